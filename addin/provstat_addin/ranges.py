@@ -13,8 +13,8 @@ from typing import Any
 import xlwings as xw
 
 from provstat import InputError
-from provstat.tables.cells import is_number
 from provstat.tables.grid import Formats, Grid, Row, fills_merged_rows
+from provstat.tables.values.cells import is_number
 from provstat_addin import places
 
 ERRORS = {

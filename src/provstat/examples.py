@@ -19,8 +19,8 @@ from provstat.setup_sheet.record import Record, fingerprint
 from provstat.setup_sheet.running import results_prefix
 from provstat.setup_sheet.writing import setup_name
 from provstat.tables import Grid, read_table, sheet_grids
-from provstat.tables.cells import is_number
 from provstat.tables.grid import on_sheet
+from provstat.tables.values.cells import is_number
 
 SYNTHETIC = "These data are synthetic: no provider or patient in them is real."
 

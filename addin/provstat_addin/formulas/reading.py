@@ -10,8 +10,8 @@ from provstat.arguments import Entry, from_entries, parameter_named
 from provstat.declaration import Analysis, File
 from provstat.errors import listing
 from provstat.tables import Grid
-from provstat.tables.cells import cell_text
 from provstat.tables.grid import Row
+from provstat.tables.values.cells import cell_text
 from provstat_addin.ranges import ERRORS, grid_of, plain_rows, table_grid
 
 

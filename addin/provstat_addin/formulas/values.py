@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from provstat import InputError
-from provstat.tables.cells import is_number
+from provstat.tables.values.cells import is_number
 
 Cell = float | str | bool | int
 Cells = list[list[Cell]]

@@ -7,7 +7,7 @@ import numpy as np
 from provstat.errors import InputError, listing, suggestion
 from provstat.methods.arrays import Ints
 from provstat.tables import Table
-from provstat.tables.headers import name_key
+from provstat.tables.layout.headers import name_key
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from provstat.tables.cells import is_number
 from provstat.tables.grid import Grid, Row, column_letter
+from provstat.tables.values.cells import is_number
 
 _GAP_LOOKED_ACROSS = 10  # empty rows
 

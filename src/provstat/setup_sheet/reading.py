@@ -12,8 +12,8 @@ from provstat.declaration import EVERY, Analysis, Parameter, Role
 from provstat.errors import InputError, suggestion
 from provstat.setup_sheet import layout, lists
 from provstat.setup_sheet.layout import FILTERS, FOR, ORDER, ROLE, SECOND_ROLE
-from provstat.tables.cells import cell_text
 from provstat.tables.grid import Grid, on_sheet
+from provstat.tables.values.cells import cell_text
 
 _MARKER_ROWS, _MARKER_COLUMNS = 20, 10  # room for rows and columns that the user has inserted
 _ERROR = re.compile(r"#(REF!|NAME\?|VALUE!|DIV/0!|NUM!|SPILL!)")

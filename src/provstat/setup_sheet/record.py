@@ -4,8 +4,8 @@ import hashlib
 import json
 from dataclasses import asdict, dataclass, field
 
-from provstat.tables.cells import is_number
 from provstat.tables.grid import Grid
+from provstat.tables.values.cells import is_number
 
 
 @dataclass(frozen=True, slots=True)

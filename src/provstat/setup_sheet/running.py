@@ -16,7 +16,7 @@ from provstat.setup_sheet.reading import Cell, Given, Setup, SetupError, is_setu
 from provstat.setup_sheet.record import Record
 from provstat.setup_sheet.sources import Located, Spreadsheet, locate, names_cells
 from provstat.tables import Grid, read_table
-from provstat.tables.headers import name_key
+from provstat.tables.layout.headers import name_key
 
 _BY_POSITION = re.compile(r"\(?col:\w+\)?$")  # how a blank or repeated header is told apart
 

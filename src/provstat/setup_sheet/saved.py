@@ -7,10 +7,10 @@ from pathlib import Path
 
 from provstat.errors import InputError
 from provstat.setup_sheet.blocks import Area
-from provstat.tables.files import open_data
+from provstat.tables.files.opening import open_data
+from provstat.tables.files.workbook import Workbook
+from provstat.tables.files.xlsx import Package
 from provstat.tables.grid import Grid
-from provstat.tables.workbook import Workbook
-from provstat.tables.xlsx import Package
 
 _HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row (?=[^>]*\bhidden="(?:1|true)")[^>]*?\br="(\d+)"')
 

@@ -2,13 +2,13 @@
 
 from provstat.tables.description import Profile, describe, guess_roles
 from provstat.tables.design import Design, design_matrix, refuse_collinear
+from provstat.tables.files.workbook import sheet_grids
 from provstat.tables.grid import Grid, column_letter
-from provstat.tables.labels import Labels
 from provstat.tables.reading import read_table, read_tables
 from provstat.tables.repeats import refuse_repeats
 from provstat.tables.table import Table
 from provstat.tables.totals import drop_labelled_totals, drop_named_totals, drop_totals
-from provstat.tables.workbook import sheet_grids
+from provstat.tables.values.labels import Labels
 
 __all__ = [
     "Design",

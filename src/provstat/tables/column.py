@@ -10,13 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from provstat.methods.arrays import Bools, Floats, Ints
-from provstat.tables import marks
-from provstat.tables.cells import Cells, flags, matching
-from provstat.tables.codes import codes_apart
 from provstat.tables.grid import DecimalMark
-from provstat.tables.headers import Heading
-from provstat.tables.labels import Labels, as_keys, keys_of, spellings
-from provstat.tables.numerals import Kind, Numerals, read_numerals, read_text
+from provstat.tables.layout.headers import Heading
+from provstat.tables.values import marks
+from provstat.tables.values.cells import Cells, flags, matching
+from provstat.tables.values.codes import codes_apart
+from provstat.tables.values.labels import Labels, as_keys, keys_of, spellings
+from provstat.tables.values.numerals import Kind, Numerals, read_numerals, read_text
 
 
 @dataclass(frozen=True, eq=False)

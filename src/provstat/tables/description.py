@@ -7,10 +7,10 @@ from typing import Literal
 import numpy as np
 
 from provstat.declaration import Analysis, Role
-from provstat.tables.cells import cell_text
 from provstat.tables.ledger import by_kind
-from provstat.tables.numerals import Kind
 from provstat.tables.table import Table
+from provstat.tables.values.cells import cell_text
+from provstat.tables.values.numerals import Kind
 
 Holding = Literal["numbers", "percentages", "yes/no", "text", "empty"]
 

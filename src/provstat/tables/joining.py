@@ -11,12 +11,12 @@ import pyarrow.compute as pc
 
 from provstat.errors import InputError, counted, listing
 from provstat.methods.arrays import Ints
-from provstat.tables import marks
-from provstat.tables.cells import Cells
 from provstat.tables.column import Column, Place
-from provstat.tables.headers import name_key
-from provstat.tables.labels import Labels, keys_of
+from provstat.tables.layout.headers import name_key
 from provstat.tables.table import Source, Table
+from provstat.tables.values import marks
+from provstat.tables.values.cells import Cells
+from provstat.tables.values.labels import Labels, keys_of
 
 
 def joined(main: Source, others: dict[str, Source], keys: Sequence[str]) -> Source:

@@ -7,7 +7,7 @@ import numpy as np
 from provstat.errors import counted, listing
 from provstat.methods.arrays import Ints
 from provstat.tables.column import Column
-from provstat.tables.labels import Labels
+from provstat.tables.values.labels import Labels
 
 
 @dataclass(eq=False)

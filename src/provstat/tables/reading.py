@@ -10,12 +10,12 @@ from typing import Any
 
 from provstat.errors import InputError
 from provstat.tables.column import Column
-from provstat.tables.files import Opened, open_data
+from provstat.tables.files.opening import Opened, open_data
+from provstat.tables.files.workbook import Workbook
 from provstat.tables.grid import Grid
 from provstat.tables.joining import has_key, joined
-from provstat.tables.sources import from_grid
+from provstat.tables.layout.sources import from_grid
 from provstat.tables.table import Source, Table
-from provstat.tables.workbook import Workbook
 
 _EVERY_SHEET = "*"
 

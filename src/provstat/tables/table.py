@@ -10,11 +10,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from provstat.methods.arrays import Bools, Floats, Ints
-from provstat.tables.cells import cell_text
 from provstat.tables.column import Column
-from provstat.tables.headers import find_column
-from provstat.tables.labels import Labels, combined
+from provstat.tables.layout.headers import find_column
 from provstat.tables.ledger import Ledger, gap_marks
+from provstat.tables.values.cells import cell_text
+from provstat.tables.values.labels import Labels, combined
 from provstat.tables.view import View
 
 _NO_ROWS = pd.DataFrame({"row": np.arange(0), "reason": pd.array([], dtype="str")})

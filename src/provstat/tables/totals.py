@@ -8,8 +8,8 @@ import numpy as np
 
 from provstat.errors import InputError
 from provstat.methods.arrays import Bools, Floats
-from provstat.tables.labels import Labels
 from provstat.tables.table import Table
+from provstat.tables.values.labels import Labels
 
 _TOLERANCE = 0.01
 _MOST_TIERS = 8

@@ -9,14 +9,14 @@ import numpy as np
 
 from provstat.errors import InputError, listing
 from provstat.methods.arrays import Bools, Floats, Ints
-from provstat.tables import marks
-from provstat.tables.cells import cell_text
-from provstat.tables.codes import SUSPECTS, codes_apart
 from provstat.tables.column import Column
 from provstat.tables.grid import on_sheet
-from provstat.tables.labels import Labels, keys_of, renumbered
 from provstat.tables.ledger import Ledger, gap_marks
-from provstat.tables.numerals import Kind, Numerals, read_text
+from provstat.tables.values import marks
+from provstat.tables.values.cells import cell_text
+from provstat.tables.values.codes import SUSPECTS, codes_apart
+from provstat.tables.values.labels import Labels, keys_of, renumbered
+from provstat.tables.values.numerals import Kind, Numerals, read_text
 
 _CELLS_NAMED = 3
 

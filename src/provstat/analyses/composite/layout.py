@@ -9,7 +9,7 @@ from provstat.analyses.long_form import LongForm, long_form
 from provstat.errors import InputError
 from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.tables import Labels, Table, drop_named_totals, limits, refuse_repeats
-from provstat.tables.headers import name_key
+from provstat.tables.layout.headers import name_key
 
 _MOST_MEASURES = 300
 

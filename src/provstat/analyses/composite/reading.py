@@ -17,7 +17,7 @@ from provstat.methods.arrays import Bools, Floats
 from provstat.methods.composite.respondents import unit_means
 from provstat.methods.composite.sampling import Sampling
 from provstat.tables import Design, Table, design_matrix, refuse_collinear
-from provstat.tables.headers import name_key
+from provstat.tables.layout.headers import name_key
 
 _PERCENT = re.compile(r"%|\bper ?cent(age)?\b", re.IGNORECASE)
 _NOT_REPORTED = re.compile(r"^(nr|n/r)$|\bnot (reported|submitted)\b", re.IGNORECASE)

@@ -9,12 +9,12 @@ import pandas as pd
 from provstat.errors import InputError, counted, listing
 from provstat.methods.arrays import Ints
 from provstat.tables import limits
-from provstat.tables.cells import Cells, cell_text, text_array, tidy
 from provstat.tables.column import Column, Place
 from provstat.tables.grid import Grid, column_letter, on_sheet
-from provstat.tables.headers import name_columns, name_key
-from provstat.tables.layout import Layout, find_layout
+from provstat.tables.layout.extent import Layout, find_layout
+from provstat.tables.layout.headers import name_columns, name_key
 from provstat.tables.table import Source
+from provstat.tables.values.cells import Cells, cell_text, text_array, tidy
 
 _ROWS_READ_SINGLY = 20
 

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from provstat.errors import InputError
 from provstat.methods.arrays import Bools
-from provstat.tables.cells import cell_text, is_number, text_array, tidy
-from provstat.tables.footer import end_of_data
 from provstat.tables.grid import DecimalMark, Grid, Row
-from provstat.tables.numerals import decimal_mark_of
-from provstat.tables.opening import first_data_row, header_text
-from provstat.tables.sample import SAMPLE_ROWS, Sample
+from provstat.tables.layout.footer import end_of_data
+from provstat.tables.layout.sample import SAMPLE_ROWS, Sample
+from provstat.tables.layout.top import first_data_row, header_text
+from provstat.tables.values.cells import cell_text, is_number, text_array, tidy
+from provstat.tables.values.numerals import decimal_mark_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from provstat.methods.arrays import Bools, Floats
-from provstat.tables.cells import cell_text, encode, text_array, tidy
 from provstat.tables.grid import Row
-from provstat.tables.numerals import Kind, Kinds, read_text
+from provstat.tables.values.cells import cell_text, encode, text_array, tidy
+from provstat.tables.values.numerals import Kind, Kinds, read_text
 
 SAMPLE_ROWS = 60
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from provstat.tables.grid import Grid
-from provstat.tables.sample import SAMPLE_ROWS, Sample
+from provstat.tables.layout.sample import SAMPLE_ROWS, Sample
 
 _LONGEST_FOOTER = 1000
 _NOTE = re.compile(

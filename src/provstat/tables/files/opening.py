@@ -10,11 +10,11 @@ import pyarrow as pa
 
 from provstat.errors import InputError
 from provstat.tables import limits
-from provstat.tables.delimited import text_grid
+from provstat.tables.files.delimited import text_grid
+from provstat.tables.files.workbook import Workbook
 from provstat.tables.grid import Grid
-from provstat.tables.sources import from_frame, from_grid
+from provstat.tables.layout.sources import from_frame, from_grid
 from provstat.tables.table import Source
-from provstat.tables.workbook import Workbook
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 

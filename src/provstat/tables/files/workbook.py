@@ -14,11 +14,12 @@ from xml.etree.ElementTree import ParseError
 import python_calamine as calamine
 
 from provstat.errors import InputError, listing, suggestion
-from provstat.tables import limits, marks
-from provstat.tables.cells import is_number
+from provstat.tables import limits
+from provstat.tables.files.xlsx import Package
 from provstat.tables.grid import Grid, column_number, fills_merged_rows
-from provstat.tables.headers import name_key
-from provstat.tables.xlsx import Package
+from provstat.tables.layout.headers import name_key
+from provstat.tables.values import marks
+from provstat.tables.values.cells import is_number
 
 _DAMAGE = (
     calamine.CalamineError,

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from provstat.errors import InputError
-from provstat.tables.numerals import Kind
-from provstat.tables.sample import Sample
+from provstat.tables.layout.sample import Sample
+from provstat.tables.values.numerals import Kind
 
 _DEEPEST_HEADER = 8
 _NAMES_A_COLUMN = re.compile(

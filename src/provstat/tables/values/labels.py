@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from provstat.methods.arrays import Bools, Ints
-from provstat.tables.cells import Distinct, cell_text, encode, matching, text_array, tidy
-from provstat.tables.marks import KEPT_AS_TEXT
+from provstat.tables.values.cells import Distinct, cell_text, encode, matching, text_array, tidy
+from provstat.tables.values.marks import KEPT_AS_TEXT
 
 _WHOLE = r"^(-?\d+)(\.0+|,00?)$"
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from provstat.tables import limits
-from provstat.tables.cells import shapes_text
 from provstat.tables.grid import column_letter, column_number, on_sheet
+from provstat.tables.values.cells import shapes_text
 
 _BOOK = "xl/workbook.xml"
 _BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}

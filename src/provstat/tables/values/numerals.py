@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from provstat.methods.arrays import Bools, Floats
-from provstat.tables import marks
-from provstat.tables.cells import Cells, Distinct, flags, matching
 from provstat.tables.grid import DecimalMark
+from provstat.tables.values import marks
+from provstat.tables.values.cells import Cells, Distinct, flags, matching
 
 
 class Kind(IntEnum):
