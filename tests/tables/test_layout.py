@@ -117,10 +117,47 @@ def test_an_odd_first_row_is_still_data(from_text, above, first):
         "* Leeds,4,80",
         "1. Leeds,4,80",
         "End of Life Unit,4,80",
+        "End of life: at home,4,80",
+        "Key: urgent,4,",
+        "Source: other,4,",
+        "Note: provisional,4,80",
+        "* Leeds,*,*",
     ],
 )
 def test_an_odd_last_row_is_still_data(from_text, last):
     assert len(from_text(HEADER + BODY + last)) == 4
+
+
+@pytest.mark.parametrize(("name", "rows"), [("numbered-wards", 120), ("end-of-life", 36)])
+def test_rows_that_are_worded_like_notes_are_data(cases, name, rows):
+    table = read_table(cases / f"{name}.csv")
+    assert (len(table), table.whole.skipped) == (rows, ())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ward,Rating,Comment\n1. Eye,Good,Kind\n2. Ear,Poor,\n2. Ear,,\n2. Ear,,It was so cold",
+        "Route,Cases\nSource: GP,4\nSource: dentist,9\nSource: self,7\nSource: other,1",
+        "Rating\n1. Good\n2. Poor\n1. Good\n3. Bad",
+        "Ward,Rating\nEye,Good\nEar,Poor\n\nEnd of life,Good\nContact,Poor",
+    ],
+)
+def test_other_rows_that_are_worded_like_notes(from_text, text):
+    assert len(from_text(text)) == 4
+
+
+def test_every_row_that_is_not_data_is_listed(from_text):
+    body = BODY.replace("B02", "\n" + HEADER + "B02")
+    source = from_text(f"3 deaths\n\n,Hips,\n{HEADER}\n{body}\nNote: 3 deaths\n\n\n").whole
+    assert (source.header_rows, source.row_numbers.tolist()) == (2, [6, 9, 10])
+    assert dict(source.skipped) == {
+        1: "A title",
+        **dict.fromkeys([2, 5, 7, 11], "A blank row"),
+        8: "A repeated header",
+        12: "A footnote",
+    }
+    assert "deaths" not in " ".join(source.notes)
 
 
 def test_a_table_of_text_alone(from_text):
@@ -186,3 +223,6 @@ def test_no_row_that_holds_a_number_is_ever_passed_over(above, body, below):
         table = read_table(Grid.from_rows(rows))
         assert table.headers == ["Who", "a", "b", "c"]
         assert numbered <= set(table.row_numbers)
+        last = max(at for at, row in enumerate(rows, 1) if any(row))
+        listed = [*table.row_numbers, *dict(table.whole.skipped)]
+        assert len(set(listed)) == len(listed) == last - table.whole.header_rows

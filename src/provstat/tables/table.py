@@ -22,7 +22,11 @@ _NO_ROWS = pd.DataFrame({"row": np.arange(0), "reason": pd.array([], dtype="str"
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """All that was read. `description` names the file, sheet and range, but no folder."""
+    """All that was read. `description` names the file, sheet and range, but no folder.
+
+    Down to its last row that holds anything, the sheet, range or file has
+    `header_rows + len(skipped) + len(row_numbers)` rows.
+    """
 
     columns: Sequence[Column]
     row_numbers: Ints
@@ -30,6 +34,8 @@ class Source:
     files: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     header_row: int | None = None  # the sheet's row on which the header ends
+    header_rows: int = 0  # how many rows the header itself takes; a DataFrame's takes none
+    skipped: tuple[tuple[int, str], ...] = ()  # each other row's number, and what kind of row it is
     found: dict[str, Column] = field(default_factory=dict, init=False)
 
     def column(self, name: str) -> Column:

@@ -1,38 +1,67 @@
-"""Telling footnotes from data. A row in doubt is data."""
+"""Telling footnotes from data. Wording alone never makes a footnote of a row that holds values."""
 
 import re
+from dataclasses import dataclass
 
 import numpy as np
 
+from provstat.methods.arrays import Bools, Ints
 from provstat.tables.grid import Grid
-from provstat.tables.layout.sample import SAMPLE_ROWS, Sample
+from provstat.tables.layout.sample import SAMPLE_ROWS, Sample, are_years
 
 _LONGEST_FOOTER = 1000
-_NOTE = re.compile(
-    r"(sources?|(foot)?notes?( \d+)?|n\.?b\.?|key|contact|data source) ?(:|$)|[*†‡#]+ ?[^\W\d]|©"
-    r"|(copyright|generated|exported|printed|published|produced|extracted|last updated|end of)\b"
+_LABEL = r"((data )?sources?|(foot)?notes?( \d+)?|n\.?b\.?) ?:|©|copyright\b"
+_NOTE_LABEL = re.compile(_LABEL, re.IGNORECASE)
+_NOTE_WORDING = re.compile(
+    rf"{_LABEL}|(sources?|(foot)?notes?( \d+)?|key|contact) ?(:|$)|[*†‡#]+ ?[^\W\d]"
+    r"|(generated|exported|printed|published|produced|extracted|last updated|end of)\b"
     r"|[\[(]?\d+[\]).] \D|\(?\d+ rows?\b|page \d|[`=_*-]{3,}$",
     re.IGNORECASE,
 )
 
 
-def end_of_data(grid: Grid, start: int, opening: Sample) -> tuple[int, list[str]]:
-    """The row after the last row of data, and the first text of each row of the footer.
+@dataclass(frozen=True, eq=False)
+class _UsualRow:
+    """What the first rows of data look like. Each array has an entry for each column."""
+
+    width: int
+    filled: Bools
+    numeric: Bools
+    words: list[int]
+    labelled: bool  # the data themselves start like notes, as in "Source: GP referral"
+
+    @classmethod
+    def of(cls, opening: Sample, start: int) -> "_UsualRow":
+        rows = start + np.flatnonzero(opening.filled[start:].any(axis=1))[:3]
+        return cls(
+            int(opening.filled[: rows.max(initial=start) + 1].any(axis=0).sum()),
+            2 * opening.filled[rows].sum(axis=0) > len(rows),
+            opening.numbers[rows].sum(axis=0) > opening.words[rows].sum(axis=0),
+            [max(map(_words, texts), default=1) for texts in opening.text[rows].T],
+            any(_NOTE_LABEL.match(opening.texts(row)[0]) for row in rows[:1]),
+        )
+
+    def matching(self, sample: Sample) -> Bools:
+        """The rows that fill the usual columns, with no words where numbers belong."""
+        fits = sample.filled & ~(sample.words & self.numeric)
+        return np.asarray(fits[:, self.filled].all(axis=1) & (sample.filled.sum(axis=1) > 1))
+
+
+def end_of_data(grid: Grid, start: int, opening: Sample) -> tuple[int, Ints]:
+    """The row after the last row of data, and the rows below it that hold footnotes.
 
     A footer starts after a blank row or with the words of a note, and holds no row of data.
     """
-    first_rows = start + np.flatnonzero(opening.filled[start:].any(axis=1))[:3]
-    width = opening.filled[: first_rows.max(initial=start) + 1].any(axis=0).sum()
-    usual_words = [max(map(_words, texts), default=1) for texts in opening.text[first_rows].T]
+    usual = _UsualRow.of(opening, start)
     stop = _last_filled(grid, start)
     for depth in (SAMPLE_ROWS, _LONGEST_FOOTER):
         first = max(stop - depth, start)
         sample = Sample.of(grid.rows(first, stop), grid.width)
         occupied = np.flatnonzero(sample.filled.any(axis=1))
-        end, whole = _end_within(sample, occupied.tolist(), int(width), usual_words)
-        if not whole or first == start:
+        end, may_start_above = _end_within(sample, occupied.tolist(), usual)
+        if not may_start_above or first == start:
             break
-    return first + end, [sample.texts(row)[0] for row in occupied[occupied >= end]]
+    return first + end, first + occupied[occupied >= end]
 
 
 def _last_filled(grid: Grid, start: int) -> int:
@@ -47,28 +76,33 @@ def _last_filled(grid: Grid, start: int) -> int:
     return start
 
 
-def _end_within(
-    sample: Sample, occupied: list[int], width: int, usual_words: list[int]
-) -> tuple[int, bool]:
+def _end_within(sample: Sample, occupied: list[int], usual: _UsualRow) -> tuple[int, bool]:
     """Where the data end, and whether the footer might begin above these rows."""
     end = occupied[-1] + 1 if occupied else 0
+    complete = usual.matching(sample)
     for before, row in zip(occupied[-2::-1], occupied[:0:-1], strict=True):
         texts, column = sample.texts(row), sample.first_filled(row)
-        noted = _NOTE.match(texts[0]) is not None
-        prose = max(map(_words, texts)) > 2 * usual_words[column]
-        figures = sample.numbers[row, column + 1 :].any()
-        if len(texts) == 1:
-            possible = noted or (width > 1 and not sample.numbers[row, column])
-        elif noted:
-            possible = ":" in texts[0] or (len(texts) < width and not figures)
-        else:
-            numbered_note = len(texts) == 2 < width and any(sample.words[row, column + 1 :])
-            possible = prose and numbered_note and column == 0 and _words(texts[1]) > 3
-        if not possible:
+        repeats_a_label = texts[0] in sample.text[:row, column][complete[:row]]
+        if repeats_a_label or not _could_be_note(sample, row, usual, complete=complete[row]):
             return end, False
-        if noted or (prose and len(texts) == 1) or row > before + 1:
+        sentence = len(texts) == 1 and _words(texts[0]) > 2 * usual.words[column]
+        if _NOTE_WORDING.match(texts[0]) or sentence or row > before + 1:
             end = before + 1
     return end, True
+
+
+def _could_be_note(sample: Sample, row: int, usual: _UsualRow, *, complete: bool) -> bool:
+    texts, column = sample.texts(row), sample.first_filled(row)
+    numbers = sample.values[row, column + 1 :][sample.numbers[row, column + 1 :]]
+    if _NOTE_LABEL.match(texts[0]) and not usual.labelled:
+        # An unquoted comma splits "Source: NHS Digital, 2019" into a label and a year.
+        return are_years(numbers)
+    if complete or len(numbers) or usual.width == 1:
+        return False
+    if len(texts) == 1:
+        return not sample.numbers[row, column]
+    explains_a_mark = len(texts) == 2 and column == 0 and _words(texts[1]) > 3
+    return explains_a_mark or _NOTE_WORDING.match(texts[0]) is not None
 
 
 def _words(text: str) -> int:

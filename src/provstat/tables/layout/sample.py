@@ -55,3 +55,7 @@ class Sample:
 
     def texts(self, row: int) -> list[str]:
         return list(self.text[row, self.filled[row]])
+
+
+def are_years(values: Floats) -> bool:
+    return bool(np.isin(values, range(1990, 2100)).all())

@@ -33,7 +33,8 @@ def from_grid(grid: Grid, header_rows: int | None) -> Source:
         return Cells.of(grid.read_column(index)[body], each)
 
     used = [at for at in range(grid.width) if layout.used[at] or not cells(at).blank_or("").all()]
-    skipped, repeated = _rows_without_data(grid, layout, used, cells)
+    blank, repeated = _rows_without_data(grid, layout, used, cells)
+    skipped = np.concatenate([blank, repeated])
     numbers = np.arange(grid.top + layout.start, grid.top + layout.stop)
     kept = np.delete(np.arange(len(numbers)), skipped) if len(skipped) else slice(None)
     if len(skipped) == len(numbers):
@@ -49,9 +50,16 @@ def from_grid(grid: Grid, header_rows: int | None) -> Source:
         for heading, at in zip(headings, used, strict=True)
     ]
     corners = grid.address(0, used[0]), grid.address(layout.stop - 1, used[-1])
-    notes = _layout_notes(grid, layout, repeated) + _check_row_sizes(grid, layout, cells)
-    where = on_sheet(grid.sheet, ":".join(corners))
-    return Source(columns, place.row_numbers, where, (), tuple(notes), grid.top + layout.start - 1)
+    notes = _layout_notes(grid, layout, len(repeated)) + _check_row_sizes(grid, layout, cells)
+    return Source(
+        columns,
+        place.row_numbers,
+        on_sheet(grid.sheet, ":".join(corners)),
+        notes=tuple(notes),
+        header_row=grid.top + layout.start - 1,
+        header_rows=len(layout.header),
+        skipped=_skipped_rows(grid, layout, blank, repeated),
+    )
 
 
 def from_frame(frame: pd.DataFrame, *, first_row: int = 0) -> Source:
@@ -85,8 +93,8 @@ def from_frame(frame: pd.DataFrame, *, first_row: int = 0) -> Source:
 
 def _rows_without_data(
     grid: Grid, layout: Layout, used: list[int], cells: Callable[[int], Cells]
-) -> tuple[Ints, int]:
-    """Blank rows and repeats of the header, as positions in the body, and how many are repeats."""
+) -> tuple[Ints, Ints]:
+    """The blank rows and the repeats of the header, as positions in the body."""
     header = layout.header[-1]
     suspects = np.flatnonzero(cells(used[0]).blank_or(header[used[0]]))
     for at in used[1:]:
@@ -94,23 +102,38 @@ def _rows_without_data(
             suspects = suspects[cells(at).take(suspects).blank_or(header[at])]
     if len(suspects) > _ROWS_READ_SINGLY:
         blank = np.all([cells(at).take(suspects).blank_or("") for at in used], axis=0)
-        return suspects, int(np.sum(~blank))
+        return suspects[blank], suspects[~blank]
     starts = (suspects + layout.start).tolist()
     keys = [[name_key(cell_text(cell)) for cell in grid.rows(at, at + 1)[0]] for at in starts]
     blank = np.array([not any(row) for row in keys], dtype=bool)
     repeats = np.array([row == list(map(name_key, header)) for row in keys], dtype=bool)
-    return suspects[blank | repeats], int(repeats.sum())
+    return suspects[blank], suspects[repeats]
+
+
+def _skipped_rows(
+    grid: Grid, layout: Layout, blank: Ints, repeated: Ints
+) -> tuple[tuple[int, str], ...]:
+    outside = [
+        *range(layout.header_start),
+        *range(layout.header_start + len(layout.header), layout.start),
+        *range(layout.stop, layout.footnotes.max(initial=0)),
+    ]
+    reasons = dict.fromkeys([*outside, *(blank + layout.start).tolist()], "A blank row")
+    reasons |= dict.fromkeys((repeated + layout.start).tolist(), "A repeated header")
+    reasons |= dict.fromkeys(layout.titles.tolist(), "A title")
+    reasons |= dict.fromkeys(layout.footnotes.tolist(), "A footnote")
+    return tuple((grid.top + row, reasons[row]) for row in sorted(reasons))
 
 
 def _layout_notes(grid: Grid, layout: Layout, repeated: int) -> list[str]:
+    """No note quotes a title or a footnote, which may hold a count that must be hidden."""
     notes = []
     if layout.start > 1:
         rows = f"{grid.top} to {grid.top + layout.start - 1}"
         notes.append(f"Rows {rows} were read as titles and headers.")
-    if layout.footer:
-        texts = listing((text[:40] for text in layout.footer), 3)
+    if len(layout.footnotes):
         last = grid.top + layout.stop - 1
-        notes.append(f"The data end at row {last:,}. Below it, {texts} was read as a footnote.")
+        notes.append(f"The data end at row {last:,}. What lies below was read as footnotes.")
     if repeated:
         notes.append(f"The header is repeated on {counted(repeated, 'row')}, which hold no data.")
     return notes

@@ -1,13 +1,11 @@
 """Telling titles and headers from data. A row in doubt is data, whose words get refused by cell."""
 
 import re
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from provstat.errors import InputError
-from provstat.tables.layout.sample import Sample
+from provstat.tables.layout.sample import Sample, are_years
 from provstat.tables.values.numerals import Kind
 
 _DEEPEST_HEADER = 8
@@ -40,7 +38,7 @@ def first_data_row(sample: Sample, top: int) -> int:
     )
 
 
-def header_text(sample: Sample, start: int) -> NDArray[Any]:
+def header_span(sample: Sample, start: int) -> slice:
     """The rows just above the data, up to a blank row or a title."""
     occupied = np.flatnonzero(sample.filled[:start].any(axis=1))
     if not len(occupied):
@@ -56,7 +54,7 @@ def header_text(sample: Sample, start: int) -> NDArray[Any]:
         if _is_caption(sample, row) or (sample.filled[row] & ~inside)[-1]:
             break
         first = row
-    return sample.text[first : last + 1]
+    return slice(first, last + 1)
 
 
 def _is_header(sample: Sample, last: int, row: int) -> bool:
@@ -110,7 +108,7 @@ def _holds_data(sample: Sample, row: int) -> bool:
         return True
     return not (
         set(np.diff(labels)) in ({1}, {-1})
-        or np.isin(labels, range(1990, 2100)).all()
+        or are_years(labels)
         or (sample.words[row] & numeric).sum() > len(labels)
         or _NAMES_A_COLUMN.fullmatch(sample.text[row, key])
     )
