@@ -1,5 +1,6 @@
 """The command line. Nothing heavy is imported until a command runs, so that help is instant."""
 
+import errno
 import io
 import os
 import sys
@@ -14,9 +15,15 @@ _BAD_INPUT, _INTERRUPTED = 2, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe lacks many letters
+    write_utf8()
     return run(parser(), arguments)
+
+
+def write_utf8() -> None:
+    """Windows gives a pipe its code page, which lacks many letters."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def parser() -> ArgumentParser:
@@ -40,13 +47,22 @@ def run(parser: ArgumentParser, arguments: Sequence[str] | None) -> int:
     parsed = parser.parse_args(arguments)
     start_quickly()
     try:
-        return int(parsed.action(parsed) or 0)
+        code = int(parsed.action(parsed) or 0)
+        sys.stdout.flush()
+        return code
     except InputError as error:
         message = "".join(x if x.isprintable() or x == "\n" else " " for x in str(error))
         print(f"{parser.prog}: {message}", file=sys.stderr)
         return _BAD_INPUT
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+    except OSError as error:
+        if not _is_closed_pipe(error):
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """The reader, such as `head`, has all that it wants. Windows says "invalid argument"."""
+    return error.errno in (errno.EPIPE, errno.EINVAL) and error.filename is None

@@ -1,5 +1,6 @@
 """Opening whatever was given as data."""
 
+import errno
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -90,7 +91,7 @@ def _refuse_unused(kind: str, **settings: object) -> None:
 
 
 def _unreadable(path: Path, error: OSError) -> str:
-    if isinstance(error, FileNotFoundError):
+    if error.errno in (errno.ENOENT, errno.EINVAL):  # Windows finds a name like *.csv invalid
         return f"There is no file '{path}'. Check the name and the folder."
     if path.is_dir():
         return f"'{path}' is a folder. Name a file in it."
