@@ -1,10 +1,12 @@
 import contextlib
+import re
 import subprocess
 import zipfile
 
 import openpyxl
 import pandas as pd
 import pytest
+import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -189,7 +191,12 @@ def test_the_zero_that_stands_in_for_an_uncalculated_formula_is_no_value(workboo
         (b"\n ,\n", "is empty"),
         (b"id,x\n", "no rows of data"),
         (b"PK\x03\x04 cut short", "damaged"),
-        (b"\xd0\xcf\x11\xe0" + bytes(600), "encrypted"),
+        (b"\xd0\xcf\x11\xe0" + bytes(600), "damaged"),
+        (b"\xd0\xcf\x11\xe0" + bytes(600) + "EncryptedPackage".encode("utf-16-le"), "a password"),
+        (b'\xef\xbb\xbf\n<HTML><table border="1">', "is a web page"),
+        ("<table><tr>".encode("utf-16"), "is a web page"),
+        (b'<?xml version="1.0"?><Workbook>', "is an XML document"),
+        (b"%PDF-1.7", "is a PDF"),
         (b"PAR1 cut short", "damaged"),
         (b"%PDF\x00\x01\x02", "not a text file"),
     ],
@@ -206,10 +213,74 @@ def test_paths_that_are_not_files(tmp_path):
         read_table(tmp_path)
 
 
-def test_a_stray_cell_in_the_far_corner_is_refused_before_it_is_read(workbook):
-    path = workbook({"Data": ROWS}, lambda book: book.worksheets()[0].write("XFD1048576", 1))
-    with pytest.raises(InputError, match="between A1 and XFD1048576"):
-        read_table(path)
+@pytest.mark.parametrize("cell", ["XFD3001", "XFD2", "A5000", "XFD1048576"])
+def test_a_stray_cell_is_passed_over_with_a_note(workbook, cell):
+    table = read_table(workbook({"Data": ROWS}, lambda book: book.worksheets()[0].write(cell, 1)))
+    assert_clean(table)
+    assert table.notes == [f"Stray cells far from the table were not read: {cell}."]
+    assert 3 + len(table.whole.skipped) == max(3, int(cell.lstrip("AXFD")))
+
+
+def test_a_vast_and_nearly_empty_sheet_is_refused_before_it_is_read(workbook):
+    def finish(book):
+        book.worksheets()[0].write_column("XFD2981", range(20))
+
+    with pytest.raises(InputError, match="between A1 and XFD3000"):
+        read_table(workbook({"Data": ROWS}, finish))
+
+
+@pytest.mark.parametrize("name", ["zip-times", "odd-dimension"])
+def test_flaws_that_a_spreadsheet_overlooks(cases, name):
+    events = read_table(cases / f"{name}.xlsx").numbers("Events")
+    assert (len(events), events[0], events[-1]) == (12, 44, 35)
+
+
+def test_a_damaged_part_is_named_as_damage(cases):
+    with pytest.raises(InputError, match=r"damaged\.xlsx is damaged"):
+        read_table(cases / "damaged.xlsx")
+
+
+def test_cells_need_no_addresses(workbook, tmp_path):
+    def finish(book):
+        book.worksheets()[0].write("B3", 0.5, book.add_format({"num_format": "0%"}))
+
+    whole = workbook({"Data": [["id", "x"], ["A", "25%"], ["B"]]}, finish)
+    with zipfile.ZipFile(whole) as old, zipfile.ZipFile(tmp_path / "bare.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, re.sub(rb' r="\w+"|<dimension[^>]*>', b"", old.read(name)))
+    assert read_table(tmp_path / "bare.xlsx").written("x").names == ["25%", "50%"]
+
+
+def test_a_raised_footnote_mark_is_no_digit(cases):
+    table = read_table(cases / "superscript.xlsx")
+    assert table.numbers("Falls")[3] == 43
+    assert "'Falls' has 1 number with a footnote mark" in table.notes[-1]
+
+
+@pytest.mark.parametrize("inline", [False, True])
+def test_raised_text(tmp_path, inline):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx", {"constant_memory": inline}) as book:
+        sheet, up = book.add_worksheet(), book.add_format({"font_script": 1})
+        sheet.write_row(0, 0, ["id", "x"])
+        cells = [(["U1", up, "2"], ["4.5", up, "1,2"]), (["1", up, "st"], [up, "a", "17"])]
+        for row, (name, value) in enumerate(cells, 1):
+            sheet.write_rich_string(row, 0, *name)
+            sheet.write_rich_string(row, 1, *value)
+        sheet.write_row(3, 0, ["U3", 8])
+    table = read_table(tmp_path / "book.xlsx")
+    assert table.ids("id").names == ["U1²", "1st", "U3"]
+    assert table.numbers("x").tolist() == [4.5, 17, 8]
+
+
+def test_a_table_in_a_zip_archive(tmp_path):
+    with zipfile.ZipFile(tmp_path / "costs.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in ("data/costs.csv", "__MACOSX/data/._costs.csv", "README.txt"):
+            archive.writestr(name, TEXT if name.startswith("data") else "Notes")
+    assert_clean(read_table(tmp_path / "costs.zip"))
+    with zipfile.ZipFile(tmp_path / "costs.zip", "a") as archive:
+        archive.writestr("more.csv", TEXT)
+    with pytest.raises(InputError, match=r"zip archive of .*'more\.csv'\. Unzip it"):
+        read_table(tmp_path / "costs.zip")
 
 
 def test_a_workbook_is_sized_before_it_is_unpacked(workbook, monkeypatch):

@@ -37,6 +37,20 @@ NAN = np.nan
         ('="042"', 42),
         ("1.5E-3", 0.0015),
         (".5", 0.5),
+        ("CHF 1'234.50", 1234.5),
+        ("CHF1'234.50", 1234.5),
+        ("Fr. 120.–", 120),
+        ("kr 120,-", 120),
+        ("1 234,50 kr.", 1234.5),
+        ("₹12,34,567", 1234567),
+        ("R$ 1.234,50", 1234.5),
+        ("-A$1,200", -1200),
+        ("12,5 zł", 12.5),
+        ("74 [note 1]", 74),
+        ("1,200 (p)", 1200),
+        ("19 p", 19),
+        ("43²", 43),
+        ("7.5%*", 0.075),
     ],
 )
 def test_numbers_as_people_write_them(column_of, text, value):
@@ -119,6 +133,39 @@ def test_points_in_a_workbooks_text_may_be_thousands(column_of):
     with pytest.raises(InputError, match="decimals or for thousands"):
         column_of(["4.029", "18.353", "7.100", 987.0]).numbers("x")
     assert column_of(["4.029", "18.353", "7.100", "0.987"]).numbers("x")[0] == 4.029
+
+
+def test_points_in_a_text_file_may_be_thousands(cases):
+    with pytest.raises(InputError, match=r"decimals or for thousands: '1\.584' in cell B2"):
+        read_table(cases / "thousands-points.txt").numbers("Cost")
+
+
+@pytest.mark.parametrize("cells", ["1.584 791", "2.010 79 1.584", "€1.584 €791", "791 * 1.584"])
+def test_other_points_that_may_be_thousands(from_text, cells):
+    with pytest.raises(InputError, match="decimals or for thousands"):
+        from_text("id,x\n" + "".join(f"A,{cell}\n" for cell in cells.split())).numbers("x")
+
+
+@pytest.mark.parametrize("cells", ["1.584 2.010 1.1", "1.584 2.010 3.999", "87.125 100 3"])
+def test_three_decimals_are_ordinary(from_text, cells):
+    table = from_text("id,x\n" + "".join(f"A,{cell}\n" for cell in cells.split()))
+    assert table.numbers("x").tolist() == list(map(float, cells.split()))
+
+
+def test_flagged_numbers_are_read_with_a_note(cases):
+    table = read_table(cases / "flagged-numbers.csv")
+    assert table.counts("Events")[[2, 5]].tolist() == [74, 19]
+    assert "'Events' has 2 numbers with a footnote mark" in table.notes[0]
+
+
+def test_what_only_looks_like_a_flag(column_of):
+    for text in ("5 k", "74 (12%)", "74 (3)", "15E", "CHF1"):
+        with pytest.raises(InputError, match="has text"):
+            column_of([1.0, 2.0, text]).numbers("x")
+    assert not column_of(["1*", "2*", "3*"]).holds_numbers("x")
+    with pytest.raises(InputError, match="'19 p' in cell B4"):
+        column_of(["£1.20", "£3", "19 p"]).numbers("x")
+    assert_array_equal(column_of(["0*", "0", "4"], missing={"x": ["0*"]}).numbers("x"), [NAN, 0, 4])
 
 
 def test_a_list_of_footnotes_does_not_make_decimal_commas(from_text):

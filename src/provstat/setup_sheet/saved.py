@@ -1,18 +1,16 @@
 """A workbook file, read with no Excel."""
 
-import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
 from provstat.errors import InputError
 from provstat.setup_sheet.blocks import Area
+from provstat.tables.files.containers import explaining_damage
 from provstat.tables.files.opening import open_data
 from provstat.tables.files.workbook import Workbook
 from provstat.tables.files.xlsx import Package
 from provstat.tables.grid import Grid
-
-_HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row (?=[^>]*\bhidden="(?:1|true)")[^>]*?\br="(\d+)"')
 
 
 class SavedWorkbook:
@@ -46,9 +44,9 @@ class SavedWorkbook:
         return "$" not in self._names[name.casefold()]  # a defined name's address is absolute
 
     def hidden_rows(self, sheet: str, area: Area) -> int:
-        xml = self._package.sheet(sheet).xml
-        rows = map(int, _HIDDEN_ROW.findall(xml)) if b" hidden=" in xml else []
-        return sum(area.top <= row <= area.bottom for row in rows)
+        with explaining_damage(self.path):
+            rows = self._package.sheet(sheet).hidden_rows()
+        return sum(area.top <= row + 1 <= area.bottom for row in rows)
 
     def folder(self) -> Path:
         return self.path.resolve().parent

@@ -65,7 +65,8 @@ class Column:
         if np.isnan(self._codes).any():
             declared |= self.named(self.missing)[self.labels.codes]
         kinds = np.where(declared, Kind.GAP, read.kinds).astype(np.int8)
-        return Numerals(np.where(declared, np.nan, read.values), kinds)
+        flagged = None if read.flagged is None else read.flagged & ~declared
+        return Numerals(np.where(declared, np.nan, read.values), kinds, flagged)
 
     @cached_property
     def numeric(self) -> bool:

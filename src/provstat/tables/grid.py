@@ -36,6 +36,7 @@ class Grid:
     other_sheets: "Callable[[], Iterable[Grid]] | None" = None
     decimal_mark: DecimalMark = "."  # of numbers held as text, where the cells do not settle it
     row_sizes: Ints | None = None  # the cells in each row, in a text file whose rows differ
+    stray_cells: Sequence[tuple[int, int]] = ()  # unread, far below or to the right of the rest
 
     @classmethod
     def from_rows(
@@ -84,6 +85,7 @@ class Grid:
             read_format=read_format,
             top=top,
             left=left,
+            stray_cells=(),
         )
 
 

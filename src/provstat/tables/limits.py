@@ -12,6 +12,7 @@ CELLS = 500_000_000
 FILE_BYTES = 4_000_000_000
 UNPACKED_BYTES = 2_000_000_000
 SHEET_CELLS = 50_000_000
+SPARSE_SHEET_CELLS = 5_000_000  # where under 1% of them hold anything
 PROVIDERS = 1_000_000
 BY_GROUPS = 10_000
 CATEGORIES = 500
@@ -37,10 +38,11 @@ def refuse_shape(height: int, width: int) -> None:
     refuse_over(CELLS, height * width, f"cells in {width:,} columns", fewer_columns)
 
 
-def refuse_sheet(height: int, width: int) -> None:
+def refuse_sheet(height: int, width: int, filled: int | None = None) -> None:
+    sparse = filled is not None and 100 * filled < height * width
     what = f"cells between A1 and {column_letter(width)}{height}"
     remedy = "Delete any stray cells far from the table, or save it as CSV."
-    refuse_over(SHEET_CELLS, height * width, what, remedy)
+    refuse_over(SPARSE_SHEET_CELLS if sparse else SHEET_CELLS, height * width, what, remedy)
 
 
 def refuse_over(limit: int, size: int, what: str, remedy: str) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from provstat.errors import InputError, listing
+from provstat.errors import InputError, counted, listing
 from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.tables.column import Column
 from provstat.tables.grid import on_sheet
@@ -65,6 +65,7 @@ class View:
             self._refuse_bare_among_percentages()
             self._note_gaps(kinds == Kind.GAP)
         self._refuse_codes(counts=counts)
+        self._note_flagged()
         return self._numerals.values.copy()
 
     def counts(self) -> Floats:
@@ -170,6 +171,14 @@ class View:
 
     def _note_gaps(self, gaps: Bools) -> None:
         self.ledger.saw_gaps(self.column, self._positions(gaps))
+
+    def _note_flagged(self) -> None:
+        flagged = self.column.numerals.flagged
+        if flagged is not None and flagged[self.rows].any():
+            self.ledger.remarks[
+                f"'{self.column.header}' has {counted(flagged.sum(), 'number')} with a footnote "
+                "mark, such as * or [note 1]. The numbers were used, and the marks ignored."
+            ] = None
 
     def _gaps_among_labels(self) -> Bools:
         column = self.column

@@ -1,6 +1,7 @@
 """Opening whatever was given as data."""
 
 import errno
+import re
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -11,13 +12,18 @@ import pyarrow as pa
 
 from provstat.errors import InputError
 from provstat.tables import limits
+from provstat.tables.files.containers import COMPOUND_START, ZIP_START, zipped_text
 from provstat.tables.files.delimited import text_grid
 from provstat.tables.files.workbook import Workbook
 from provstat.tables.grid import Grid
 from provstat.tables.layout.sources import from_frame, from_grid
 from provstat.tables.table import Source
 
-_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_OTHER_FORMATS = {
+    "a web page": rb"<(!doctype html|html|head|body|table|meta|style|div)\b|MIME-Version:",
+    "an XML document": rb"<\?xml",
+    "a PDF document": rb"%PDF-",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,14 +66,28 @@ def _content(path: Path) -> "Workbook | Grid | pd.DataFrame":
     """A file is known by how it starts, because exports often have the wrong extension."""
     limits.refuse_over(limits.FILE_BYTES, path.stat().st_size, "bytes in the file", "Split it.")
     with path.open("rb") as file:
-        start = file.peek(4)[:4]  # a pipe can be read only once
+        start = file.peek(512)[:512]  # a pipe can be read only once
         if not start:
             raise InputError(f"{path.name} is empty.")
-        if start in _WORKBOOK_STARTS:
+        if start.startswith(ZIP_START) and (text := zipped_text(path)) is not None:
+            return text_grid(text)
+        if start.startswith((ZIP_START, COMPOUND_START)):
             return Workbook(path)
-        if start == b"PAR1":
+        if start.startswith(b"PAR1"):
             return _parquet_frame(path)
+        _refuse_other_formats(path, start)
         return text_grid(file.read())
+
+
+def _refuse_other_formats(path: Path, start: bytes) -> None:
+    """Many sites export a web page under a name that ends in .xls."""
+    letters = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    for kind, opening in _OTHER_FORMATS.items():
+        if re.match(opening, letters, re.IGNORECASE):
+            raise InputError(
+                f"{path.name} is {kind}, not a workbook or a CSV file. "
+                "Bring its table into Excel, and save it as .xlsx."
+            )
 
 
 def _parquet_frame(path: Path) -> pd.DataFrame:
@@ -93,6 +113,6 @@ def _refuse_unused(kind: str, **settings: object) -> None:
 def _unreadable(path: Path, error: OSError) -> str:
     if error.errno in (errno.ENOENT, errno.EINVAL):  # Windows finds a name like *.csv invalid
         return f"There is no file '{path}'. Check the name and the folder."
-    if path.is_dir():
+    if isinstance(error, IsADirectoryError | PermissionError) and path.is_dir():
         return f"'{path}' is a folder. Name a file in it."
     return f"'{path}' could not be read ({error.strerror or error}). Close it in other programs."

@@ -1,34 +1,24 @@
 """The sheets, tables and named ranges of a workbook, as grids."""
 
 import re
-import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import ParseError
 
 import python_calamine as calamine
 
 from provstat.errors import InputError, listing, suggestion
 from provstat.tables import limits
+from provstat.tables.files.containers import explaining_damage, refuse_oversized
+from provstat.tables.files.worksheet import Worksheet
 from provstat.tables.files.xlsx import Package
-from provstat.tables.grid import Grid, column_number, fills_merged_rows
+from provstat.tables.grid import Formats, Grid, column_number, fills_merged_rows
 from provstat.tables.layout.headers import name_key
 from provstat.tables.values import marks
 from provstat.tables.values.cells import is_number
 
-_DAMAGE = (
-    calamine.CalamineError,
-    zipfile.BadZipFile,
-    zlib.error,
-    ParseError,
-    LookupError,
-    ValueError,
-)
 _RANGE = re.compile(
     r"=?(?:'(?P<quoted>.+)'|(?P<plain>[^!']+))!\$?([A-Z]{1,3})\$?(\d*):\$?([A-Z]{1,3})\$?(\d*)",
     re.IGNORECASE,
@@ -41,9 +31,10 @@ class Workbook(Mapping[str, Grid]):
     def __init__(self, path: Path) -> None:
         self.path = path
         self._grids: dict[str, Grid] = {}
-        with self._opened() as book:
-            sheets = book.sheets_metadata
+        with explaining_damage(path):
+            refuse_oversized(path, "workbook")
             self._package = Package.of(path)
+            sheets = self._open({}).sheets_metadata
         sheets = [each for each in sheets if each.typ == calamine.SheetTypeEnum.WorkSheet]
         self._shown = {
             each.name: each.visible == calamine.SheetVisibleEnum.Visible for each in sheets
@@ -62,15 +53,15 @@ class Workbook(Mapping[str, Grid]):
         if name not in self._shown:
             raise KeyError(name)
         if name not in self._grids:
-            with self._opened() as book:
-                self._grids[name] = self._read(book, name)
+            with explaining_damage(self.path):
+                self._grids[name] = self._read(name)
         return self._grids[name]
 
     def find(self, name: str) -> Grid:
         """A sheet, an Excel table, a defined name, or a range such as 'Sheet 1'!A1:F20."""
         if sheet := self._sheet_named(name):
             return self[sheet]
-        with self._opened():
+        with explaining_damage(self.path):
             ranges = self._package.named_ranges() if self._package else {}
         key = name_key(name).removesuffix("[#all]")
         address = next((to for each, to in ranges.items() if name_key(each) == key), name)
@@ -107,32 +98,17 @@ class Workbook(Mapping[str, Grid]):
             return name
         return next((sheet for sheet in self if name_key(sheet) == name_key(name)), None)
 
-    @contextmanager
-    def _opened(self) -> Iterator[calamine.CalamineWorkbook]:
-        try:
-            if zipfile.is_zipfile(self.path):
-                with zipfile.ZipFile(self.path) as archive:
-                    size = sum(part.file_size for part in archive.infolist())
-                limits.refuse_over(
-                    limits.UNPACKED_BYTES, size, "bytes in the unpacked workbook", "Save it as CSV."
-                )
-            with self.path.open("rb") as file:
-                yield calamine.CalamineWorkbook.from_filelike(file)
-        except calamine.PasswordError as error:
-            raise InputError(
-                f"{self.path.name} is protected by a password. Save a copy without one."
-            ) from error
-        except InputError:
-            raise
-        except _DAMAGE as error:
-            raise InputError(
-                f"{self.path.name} is damaged, encrypted or not a workbook ({error}). "
-                "Open it in a spreadsheet program and save a new copy."
-            ) from error
+    def _open(self, sheets: dict[str, Worksheet]) -> calamine.CalamineWorkbook:
+        if self._package:
+            return calamine.CalamineWorkbook.from_filelike(self._package.repacked(sheets))
+        with self.path.open("rb") as file:
+            return calamine.CalamineWorkbook.from_filelike(file)
 
-    def _read(self, book: calamine.CalamineWorkbook, name: str) -> Grid:
+    def _read(self, name: str) -> Grid:
         extras = self._package.sheet(name) if self._package else None
-        gives_merged = self.path.suffix.lower() != ".ods"
+        # Calamine reads a sheet a second time to find its merged cells.
+        gives_merged = b"mergeCell" in extras.xml if extras else self.path.suffix.lower() != ".ods"
+        book = self._open({name: extras} if extras else {})
         sheet = book.get_sheet_by_name(name, load_merged_cells=gives_merged)
         bottom_right = sheet.end or (0, 0)
         limits.refuse_sheet(bottom_right[0] + 1, bottom_right[1] + 1)
@@ -157,8 +133,12 @@ class Workbook(Mapping[str, Grid]):
                         column[top : bottom + 1] = [column[top]] * len(column[top : bottom + 1])
             return column
 
-        formats = (lambda at: extras.formats(at, grid.height)) if extras else None
-        return replace(grid, read_column=read_column, read_format=formats)
+        def read_format(index: int) -> Formats:
+            with explaining_damage(self.path):
+                return extras.formats(index, grid.height) if extras else None
+
+        strays = extras.stray_cells() if extras else ()
+        return replace(grid, read_column=read_column, read_format=read_format, stray_cells=strays)
 
 
 def sheet_grids(path: str | PathLike[str]) -> Workbook:

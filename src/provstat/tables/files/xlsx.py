@@ -1,68 +1,20 @@
-"""What an .xlsx file says beyond its cells' values: names, tables, formats and unsaved formulas.
+"""The parts of an .xlsx file: its sheets, names, tables, styles and formatted text."""
 
-The sheet's XML is searched rather than parsed, because a parser takes ten times as long as reading
-the values does.
-"""
-
+import io
 import posixpath
-import re
 import zipfile
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from xml.etree import ElementTree
 
-from provstat.tables import limits
-from provstat.tables.grid import column_letter, column_number, on_sheet
+from provstat.tables.files.worksheet import Worksheet
+from provstat.tables.grid import on_sheet
 from provstat.tables.values.cells import shapes_text
 
 _BOOK = "xl/workbook.xml"
 _BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}
-_CELL = rb"<(?:\w+:)?c "
-_FORMULA = re.compile(
-    _CELL + rb'(?![^>]*t="str")[^>]*?\br="([A-Z]+)(\d+)"[^>]*>\s*<(?:\w+:)?f\b[^>]*'
-    rb"(?:/>|>[^<]*</[\w:]+>)\s*(?:<(?:\w+:)?v ?/>|<(?:\w+:)?v>(0?)</[\w:]+>)?\s*</(?:\w+:)?c>"
-)
-
-
-@dataclass(frozen=True)
-class SheetXml:
-    xml: bytes
-    styles: dict[bytes, str]  # only those whose number format changes what a cell means
-    calculated: bool  # a program that only writes formulas gives each of them the value 0
-
-    def unsaved_formulas(self) -> list[tuple[int, int]]:
-        """The row and column, from 0, of each formula that was never calculated."""
-        if b"f>" not in self.xml:
-            return []
-        return [
-            (int(row) - 1, column_number(letters.decode()) - 1)
-            for letters, row, zero in _FORMULA.findall(self.xml)
-            if not (zero and self.calculated)
-        ]
-
-    def formats(self, column: int, height: int) -> list[str | None] | None:
-        if not self.styles:
-            return None
-        formats: list[str | None] = [None] * height
-        cell = rb' r="%b(\d+)"[^>]*? s="(\d+)"' % column_letter(column + 1).encode()
-        for row, style in re.findall(cell, self.xml):
-            if int(row) <= height:
-                formats[int(row) - 1] = self.styles.get(style)
-        return formats
-
-    def refuse_size(self) -> None:
-        """One stray cell far from the rest makes a rectangle too big to hold."""
-        last = self.xml.rfind(b'row r="')
-        height = int(self.xml[last + 7 : last + 20].partition(b'"')[0]) if last >= 0 else 0
-        if height * limits.COLUMNS <= limits.SHEET_CELLS:
-            return
-        filled = rb' r="([A-Z]+)(\d+)"[^>/]*>'
-        cells = re.findall(filled, self.xml) if len(self.xml) < 20_000_000 else []
-        if cells:
-            height = int(cells[-1][1])
-        letters = {each for each, _ in cells} or set(re.findall(rb' r="([A-Z]{2,})\d', self.xml))
-        width = max((column_number(each.decode()) for each in letters), default=1)
-        limits.refuse_sheet(height, width)
+_RAISED_DIGITS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 @dataclass(frozen=True)
@@ -77,11 +29,24 @@ class Package:
         with zipfile.ZipFile(path) as archive:
             return cls(path) if _BOOK in archive.namelist() else None
 
-    def sheet(self, name: str) -> SheetXml:
-        calculated = b'fullCalcOnLoad="1"' not in self._read(_BOOK)
-        sheet = SheetXml(self._read(self._sheet_parts()[name]), self._styles(), calculated)
-        sheet.refuse_size()
-        return sheet
+    def sheet(self, name: str) -> Worksheet:
+        settings = self._all(_BOOK, "calcPr")
+        calculated = not any(each.get("fullCalcOnLoad") in ("1", "true") for each in settings)
+        xml = _with_plain_superscripts(self._read(self._sheet_parts[name]))
+        return Worksheet(xml, self._styles, calculated)
+
+    def repacked(self, sheets: dict[str, Worksheet]) -> io.BytesIO:
+        """A copy for calamine, with only these sheets.
+
+        Calamine refuses flaws in an archive that Excel overlooks, such as unequal timestamps.
+        """
+        parts = {self._sheet_parts[name]: sheet.for_calamine() for name, sheet in sheets.items()}
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w") as archive:
+            for part, content in (self._common_parts | parts).items():
+                archive.writestr(part, content)
+        packed.seek(0)
+        return packed
 
     def named_ranges(self) -> dict[str, str]:
         """The address of each defined name, and of each table without its totals row."""
@@ -90,7 +55,7 @@ class Package:
             self._all(_BOOK, "definedName"), key=lambda x: "localSheetId" not in x.attrib
         )
         ranges = {each.attrib["name"]: each.text or "" for each in names}
-        for sheet, part in self._sheet_parts().items():
+        for sheet, part in self._sheet_parts.items():
             for target in self._links(part).values():
                 if "/tables/" in target:
                     table = ElementTree.fromstring(self._read(target)).attrib
@@ -99,15 +64,29 @@ class Package:
                     ranges[table["displayName"]] = on_sheet(sheet, f"{start}{last}")
         return {name: address for name, address in ranges.items() if not name.startswith("_xl")}
 
-    def _styles(self) -> dict[bytes, str]:
+    @cached_property
+    def _common_parts(self) -> dict[str, bytes]:
+        with zipfile.ZipFile(self.path) as archive:
+            return {
+                part: _with_plain_superscripts(archive.read(part))
+                for part in archive.namelist()
+                if posixpath.dirname(part) in ("", "_rels", "xl", "xl/_rels")
+                and part.endswith((".xml", ".rels"))
+                and part != "xl/calcChain.xml"
+                and part not in self._sheet_parts.values()
+            }
+
+    @cached_property
+    def _styles(self) -> dict[str, str]:
         part = "xl/styles.xml"
         codes = {each.get("numFmtId"): each.get("formatCode") for each in self._all(part, "numFmt")}
         formats = [
             codes.get(style.get("numFmtId")) or _BUILT_IN_FORMATS.get(style.get("numFmtId", ""), "")
             for style in self._all(part, "cellXfs/{*}xf")
         ]
-        return {b"%d" % at: each for at, each in enumerate(formats) if shapes_text(each)}
+        return {str(at): each for at, each in enumerate(formats) if shapes_text(each)}
 
+    @cached_property
     def _sheet_parts(self) -> dict[str, str]:
         links = self._links(_BOOK)
         return {
@@ -133,3 +112,27 @@ class Package:
     def _read(self, part: str) -> bytes:
         with zipfile.ZipFile(self.path) as archive:
             return archive.read(part) if part in archive.namelist() else b""
+
+
+def _with_plain_superscripts(xml: bytes) -> bytes:
+    """Calamine drops formatting, and so would read 43 with a raised footnote mark 2 as 432."""
+    if b"superscript" not in xml or b"rPr" not in xml:
+        return xml
+    root = ElementTree.fromstring(xml)
+    for string in root.iterfind(".//{*}r/.."):
+        raised = string.findall("{*}r/{*}rPr/{*}vertAlign[@val='superscript']/../../{*}t")
+        level = [each for each in string.findall(".//{*}t") if each not in raised]
+        number = "".join(each.text or "" for each in level)
+        mark = "".join(each.text or "" for each in raised).strip(" ()[]")
+        # Unicode has raised digits, and 1st needs no help. Any other mark on a number is bracketed.
+        legible = mark.lower() in ("", "st", "nd", "rd", "th") or (
+            mark.isdigit() and string.findall(".//{*}t")[-1].text == mark
+        )
+        if number.strip() and not legible and not any(map(str.isalpha, number)):
+            for each in raised:
+                each.text = ""
+            level[-1].text = f"{level[-1].text or ''} [{mark}]"
+        else:
+            for each in raised:
+                each.text = (each.text or "").translate(_RAISED_DIGITS)
+    return bytes(ElementTree.tostring(root))

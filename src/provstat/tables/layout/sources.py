@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, partial
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -113,16 +114,18 @@ def _rows_without_data(
 def _skipped_rows(
     grid: Grid, layout: Layout, blank: Ints, repeated: Ints
 ) -> tuple[tuple[int, str], ...]:
-    outside = [
-        *range(layout.header_start),
-        *range(layout.header_start + len(layout.header), layout.start),
-        *range(layout.stop, layout.footnotes.max(initial=0)),
-    ]
-    reasons = dict.fromkeys([*outside, *(blank + layout.start).tolist()], "A blank row")
+    strays = [row for row, _ in grid.stray_cells if row >= layout.stop]
+    reasons = dict.fromkeys(strays, "A stray cell")
     reasons |= dict.fromkeys((repeated + layout.start).tolist(), "A repeated header")
     reasons |= dict.fromkeys(layout.titles.tolist(), "A title")
     reasons |= dict.fromkeys(layout.footnotes.tolist(), "A footnote")
-    return tuple((grid.top + row, reasons[row]) for row in sorted(reasons))
+    rows = chain(
+        range(layout.header_start),
+        range(layout.header_start + len(layout.header), layout.start),
+        (np.union1d(blank, repeated) + layout.start).tolist(),
+        range(layout.stop, max(reasons, default=0) + 1),
+    )
+    return tuple((grid.top + row, reasons.get(row, "A blank row")) for row in rows)
 
 
 def _layout_notes(grid: Grid, layout: Layout, repeated: int) -> list[str]:
@@ -134,6 +137,9 @@ def _layout_notes(grid: Grid, layout: Layout, repeated: int) -> list[str]:
     if len(layout.footnotes):
         last = grid.top + layout.stop - 1
         notes.append(f"The data end at row {last:,}. What lies below was read as footnotes.")
+    if grid.stray_cells:
+        cells = listing((grid.address(*at) for at in grid.stray_cells), quote=False)
+        notes.append(f"Stray cells far from the table were not read: {cells}.")
     if repeated:
         notes.append(f"The header is repeated on {counted(repeated, 'row')}, which hold no data.")
     return notes

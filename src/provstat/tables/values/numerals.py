@@ -33,6 +33,7 @@ class Numerals:
 
     values: Floats
     kinds: Kinds
+    flagged: Bools | None = None  # the numbers that had a footnote mark, if any had
 
     def numeric(self) -> bool:
         """Whether these are numbers, perhaps with typos among them."""
@@ -40,8 +41,17 @@ class Numerals:
         return bool(numbers > np.count_nonzero(self.kinds == Kind.TEXT))
 
 
-_CURRENCY = r"(?:US\$|[$£€¥]|USD|GBP|EUR)"
-_DRESSED = re.compile(
+# Letters straight before whole digits are more likely a code, such as CHF1, than a currency.
+_CURRENCY = (
+    r"(?:(?:[A-Z]{1,3})?\$|[£¥฿\u20a0-\u20c0]|USD|GBP|EUR"
+    r"|(?:AED|AUD|BRL|CAD|CHF|CNY|CZK|DKK|HKD|HUF|ILS|INR|ISK|JPY|KRW|MXN|MYR|NOK|NZD|PLN|RON|SAR"
+    r"|SEK|SGD|TRY|ZAR|zł|Kč|Ft|lei|RM|(?:[Kk]r|S?Fr|Rs)\.?)(?!\d+$))"
+)
+_FOOTNOTE_MARK = (
+    r"(\d(?: ?%)?)"
+    r"(?: ?(?:\[[^\]%]{1,12}\]|\((?:[a-eprux]|notes? ?\d+)\)|[*†‡§]+|[⁰¹²³⁴-⁹]+)| [per])+$"
+)
+_FORMATTED = re.compile(
     rf"'?(?:{_CURRENCY} ?)?(?P<open>\( ?)?(?P<sign>[-+] ?)?(?:{_CURRENCY} ?)?(?P<inner>-)?"
     r"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.,])?)(?:[eE](?P<power>[-+]?[0-9]{1,3}))?"
     rf"(?: ?(?P<percent>%)| ?{_CURRENCY})?(?P<after>-)?(?P<close> ?\))?"
@@ -55,18 +65,16 @@ _GRAMMARS = {
 }
 _PLAIN = r"^-?(\d+\.?\d*|\.\d+)$"
 _GROUPED_BY_POINT = r"^-?[1-9]\d{0,2}\.\d{3}$"
+_THOUSANDS = r"^[^\d.]*[1-9]\d{0,2}\.\d{3}[^\d.%]*$"
 _LETTERED_CODE = r"^[a-z]{1,2}\d\w*$"  # most ids, like A81001, which need no further search
+_NO_CENTS = re.compile(r"(?<=\d)[.,:]--?(?!\d)")  # 120,- is a whole amount, not a negative one
 _SIGNS = str.maketrans("−–’", "--'")
 
 
 def read_numerals(cells: Cells, decimal_mark: DecimalMark) -> Numerals:
     values = cells.numbers if cells.text is None else _all_plain(cells, decimal_mark)
     if values is None:
-        distinct = cells.distinct
-        if decimal_mark == "." and cells.numbers is not None and _may_be_thousands(distinct):
-            decimal_mark = "unknown"
-        read = read_text(distinct.text, decimal_mark, distinct.typed)
-        return Numerals(read.values[distinct.codes], read.kinds[distinct.codes])
+        return _read_distinct(cells, decimal_mark)
     values = values.astype(float, copy=False)
     kinds = np.zeros(len(values), np.int8)
     if not np.isfinite(values).all():
@@ -104,23 +112,56 @@ def decimal_mark_of(text: pa.Array, usual: DecimalMark) -> DecimalMark:
     return _settle(*_both_readings(marked, np.ones(len(marked), bool)), usual)
 
 
+def _read_distinct(cells: Cells, decimal_mark: DecimalMark) -> Numerals:
+    distinct = cells.distinct
+    if decimal_mark == "." and _may_be_thousands(distinct, in_sheet=cells.numbers is not None):
+        decimal_mark = "unknown"
+    read = read_text(distinct.text, decimal_mark, distinct.typed)
+    flagged = read.kinds == Kind.TEXT
+    # With no plain number beside it, 3* may be a grade. Beside £1.20, 19 p is pence.
+    if flagged.any() and (read.kinds < Kind.GAP).any():
+        flagged &= flags(pc.match_substring_regex(distinct.text, _FOOTNOTE_MARK))
+        if flagged.any() and matching(distinct.text, "£").any():
+            flagged &= ~matching(distinct.text, " p$")
+        if flagged.any():
+            bare = pc.replace_substring_regex(distinct.text, _FOOTNOTE_MARK, r"\1")
+            text = pc.if_else(flagged, bare, distinct.text)
+            read = read_text(text, decimal_mark, distinct.typed)
+            flagged &= read.kinds < Kind.GAP
+            return Numerals(*(each[distinct.codes] for each in (read.values, read.kinds, flagged)))
+    return Numerals(read.values[distinct.codes], read.kinds[distinct.codes])
+
+
 def _all_plain(cells: Cells, decimal_mark: DecimalMark) -> Floats | None:
     """The usual column of a big file, which needs no search for its distinct values."""
     if decimal_mark != "." or cells.numbers is not None:
         return None
     try:
         cells.text[:100].cast(pa.float64())  # a failing cast is slow on a long column
-        return np.asarray(cells.text.cast(pa.float64()))
+        values = np.asarray(cells.text.cast(pa.float64()))
     except pa.ArrowInvalid:
         return None
+    if np.fmax.reduce(values, initial=0) < 1000:
+        pointed = cells.text.filter(pc.match_substring(cells.text, "."))
+        if len(pointed) and matching(pointed[:100], _GROUPED_BY_POINT).all():
+            return None  # the points may mark thousands
+    return values
 
 
-def _may_be_thousands(cells: Distinct) -> bool:
-    """In a workbook, 1.234 is left as text most often because it came from another country."""
-    pointed = flags(pc.match_substring(cells.text, "."))
-    grouped = matching(cells.text, _GROUPED_BY_POINT) & np.isnan(cells.typed)
-    hundreds = matching(cells.text, r"^\d{3}$").any()
-    return bool(grouped.sum() >= (1 if hundreds else 3) and (grouped == pointed).all())
+def _may_be_thousands(cells: Distinct, *, in_sheet: bool) -> bool:
+    """Whether every point is followed by three digits, with some sign that they are thousands."""
+    pointed = cells.text.filter(pc.match_substring(cells.text, "."))
+    if not len(pointed) or not matching(pointed[:100], _THOUSANDS).all():
+        return False
+    grouped = matching(cells.text, _THOUSANDS) & np.isnan(cells.typed)
+    if grouped.sum() < len(pointed):
+        return False
+    whole = cells.text.filter(matching(cells.text, r"^[^\d.]*[1-9]\d{0,2}[^\d.]*$"))
+    beside_hundreds = (matching(whole, r"\d{3}") & ~matching(whole, "100")).any()
+    # Whatever wrote 2.010 as a decimal would have written 79 as 79.000.
+    padded = len(whole) and matching(pointed, r"0\D*$").any()
+    # In a sheet, 1.234 is left as text most often because it came from another country.
+    return bool(beside_hundreds or padded or (in_sheet and len(pointed) >= 3))
 
 
 def _both_readings(text: pa.Array, wanted: Bools) -> tuple[Floats, Floats]:
@@ -130,15 +171,16 @@ def _both_readings(text: pa.Array, wanted: Bools) -> tuple[Floats, Floats]:
     by_point[plain] = text.filter(plain).cast(pa.float64())
     whole = plain & ~flags(pc.match_substring(text, "."))
     by_comma[whole] = by_point[whole]
-    dressed = wanted & ~plain & matching(text, r"^[^a-z]*(us|gbp|eur|usd)?[^a-z]*\d")
-    if dressed.any():
-        readings = [_read_one(each) for each in text.filter(dressed).to_pylist()]
-        by_point[dressed], by_comma[dressed] = np.transpose(readings)
+    formatted = wanted & ~plain & matching(text, r"^[^a-z]*([a-z]{1,3}[^a-z]*)?\d")
+    if formatted.any():
+        readings = [_read_one(each) for each in text.filter(formatted).to_pylist()]
+        by_point[formatted], by_comma[formatted] = np.transpose(readings)
     return by_point, by_comma
 
 
 def _read_one(text: str) -> list[float]:
-    parts = _DRESSED.fullmatch(re.sub(marks.KEPT_AS_TEXT, r"\1", text).translate(_SIGNS))
+    text = re.sub(marks.KEPT_AS_TEXT, r"\1", text).translate(_SIGNS)
+    parts = _FORMATTED.fullmatch(_NO_CENTS.sub("", text))
     if not parts or bool(parts["open"]) != bool(parts["close"]):
         return [np.nan, np.nan]
     signs = [sign[0] for sign in parts.group("open", "sign", "inner", "after") if sign]
