@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -74,17 +75,18 @@ def test_help_imports_nothing_heavy():
     assert not {"numpy", "pandas", "rich", "xlwings"} & set(loaded.split())
 
 
-def test_a_command_loads_numpys_tools_only_if_they_are_used():
-    code = (
-        "import sys; from provstat.cli.quick_start import start_quickly; start_quickly()\n"
-        "import numpy, scipy.special\n"
-        "print(*(f'numpy.{x}' in sys.modules for x in ['f2py.crackfortran', 'testing._private']))\n"
-        "print(numpy.f2py.crackfortran.__name__, numpy.testing.assert_equal.__name__)"
-    )
-    assert python(code).stdout.split() == [
-        *("False", "False"),
-        *("numpy.f2py.crackfortran", "assert_equal"),
-    ]
+@pytest.mark.skipif(sys.platform != "linux", reason="/dev/full is Linux's")
+def test_a_full_disk_gets_one_line(wards):
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, "-m", "provstat", "compqual", wards]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "could not be written: No space left" in done.stderr
+
+
+def test_a_name_that_is_too_long_gets_one_line(wards, capsys):
+    assert main(["compqual", wards, "-o", "r" * 300 + ".xlsx"]) == 2
+    assert capsys.readouterr().err.count("\n") == 1
 
 
 def test_no_default_run_imports_a_slow_library():

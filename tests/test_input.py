@@ -30,7 +30,7 @@ def test_inspect(tmp_path, capsys):
     assert main(["inspect", str(path)]) == 0
     printed = capsys.readouterr().out
     assert "5 rows and 4 columns, under a header that ends on row 2" in printed
-    assert "Source: synthetic" in printed
+    assert "read as footnotes" in printed
 
 
 def test_inspect_opens_a_workbook_of_many_tables(real_data, capsys):

@@ -152,7 +152,8 @@ for path in sys.argv[1:]:
 @pytest.mark.skipif(sys.platform != "linux", reason="the cap on memory is set as Linux sets it")
 def test_oversized_files_are_refused_under_a_cap_on_memory(scores, tmp_path):
     book = openpyxl.load_workbook(scores)
-    book.active["XFD1048576"] = 1
+    for row in range(1_048_500, 1_048_576):
+        book.active[f"XFD{row}"] = 1
     book.save(tmp_path / "corner.xlsx")
     with zipfile.ZipFile(tmp_path / "bomb.xlsx", "w") as archive:
         archive.writestr("xl/workbook.xml", "")

@@ -226,3 +226,15 @@ def test_no_row_that_holds_a_number_is_ever_passed_over(above, body, below):
         last = max(at for at, row in enumerate(rows, 1) if any(row))
         listed = [*table.row_numbers, *dict(table.whole.skipped)]
         assert len(set(listed)) == len(listed) == last - table.whole.header_rows
+
+
+def test_there_may_be_more_banners_than_names_beneath_them(cases):
+    table = read_table(cases / "many-questions.xlsx")
+    assert table.headers[:3] == ["Unit", "Question A Never", "Question A Rarely"]
+    assert (len(table), table.numbers("Question B Base")[0]) == (8, 588)
+
+
+def test_a_banner_does_not_rename_its_first_column(cases):
+    table = read_table(cases / "banner-and-totals.xlsx")
+    assert table.headers[5:8] == ["Share positive", "Very good", "Good"]
+    assert table.letter("Answers given Very poor") == "K"

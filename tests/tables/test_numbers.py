@@ -195,6 +195,9 @@ def test_counts_are_never_negative(column_of):
         ([*range(50), -97], -97),
         ([-0.5, 0.2, 0.8, 1, -99], -99),
         ([1, 2, 3] * 5 + [-1] * 3, -1),
+        ([1, 2, 3, 4, 5] * 9 + [-1, -2, -3] * 3, -3),
+        ([1, 2, 3, 4, 5, -1, -8, -9] * 9, -9),
+        ([0, 25, 50, 75, 100, 999] * 9, 999),
     ],
 )
 @pytest.mark.parametrize("read", ["numbers", "ids"])
@@ -219,6 +222,10 @@ def test_a_code_that_stands_apart_must_be_declared(values, code, read):
         [-9, -4, -1, 0, 3, 8],
         [-0.594, 0.1, 0.883] + [1] * 50,
         [9] * 10,
+        [19, 250, 499, 999] * 9,
+        [100, 250, 500, 999] * 9,
+        [19, 49, 199, 999] * 9,
+        [-5, -4, -3, -2, -1, -1, -1, 1, 2, 2, 5, 6],
     ],
 )
 def test_tails_ceilings_and_flags_are_real(values):

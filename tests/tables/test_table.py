@@ -7,12 +7,12 @@ from numpy.testing import assert_array_equal
 
 from provstat import InputError
 from provstat.declaration import Analysis
+from provstat.setup_sheet.roles import guess_roles
 from provstat.tables import (
     Grid,
     describe,
     design_matrix,
     drop_totals,
-    guess_roles,
     read_table,
     refuse_collinear,
     refuse_repeats,
@@ -262,3 +262,51 @@ def test_ids_in_order(ids, names):
     labels = read_table(pd.DataFrame({"id": ids, "cases": 1})).ids("id").in_order()
     assert labels.names == names
     assert labels.text.tolist() == ids
+
+
+def test_generated_ids_that_differ_only_in_case_are_kept_apart(cases):
+    path = cases / "case-sensitive-ids.csv"
+    sizes = pd.DataFrame({"Physician": ["0015000000Gv7qj"], "Size": [5]})
+    table = read_table(path, provider="Physician", join=[sizes])
+    assert table.ids("Physician").sizes().tolist() == [40] * 6
+    assert "differ only in case were kept apart" in table.notes[-1]
+    assert np.flatnonzero(table.matches("Physician", ["0015000000Gv7qj"]))[0] == 40
+    assert np.nansum(table.numbers("Size")) == 5 * 40
+
+
+@pytest.mark.parametrize(
+    "ids", [["a1", "A1", "b1", "c1"] * 9, ["aB3x", "ab3x", "kQ9z", "Zx8Y", "m2Rt"]]
+)
+def test_codes_that_case_may_tell_apart_are_refused(column_of, ids):
+    with pytest.raises(InputError, match=f"differ only in case, '{ids[0]}' and '{ids[1]}'"):
+        column_of(ids, provider="x").ids("x")
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        ["St Mary's", "ST MARY'S", "st Mary's", "Leeds"] * 9,
+        ["McKay", "MCKAY", "Mckay", "DrSmith"] * 9,
+        ["MD1", "MD2"] * 20 + ["md1"] * 5,
+        ["MD1", "MD2", "md1", "md2"] * 9,
+    ],
+)
+def test_names_and_codes_typed_in_varied_case_are_one(column_of, ids):
+    assert len(column_of(ids, provider="x").ids("x").names) == 2
+
+
+def test_question_one_is_not_question_ten(cases, column_of):
+    table = read_table(cases / "question-numbers.csv")
+    first, tenth = (table.matches("Question", [each]) for each in ("1.1", "1.10"))
+    assert (first.sum(), tenth.sum(), (first & tenth).any()) == (60, 60, False)
+    assert not column_of(["1.9", "1.10"]).matches("x", [1.1]).any()
+    assert not column_of(["1.1", "1.2"]).matches("x", ["1.10"]).any()
+    assert column_of(["0.25", "0.50"]).matches("x", [0.5]).tolist() == [False, True]
+    assert column_of(["2.5%", "50%"]).matches("x", [0.5]).tolist() == [False, True]
+
+
+def test_a_name_that_is_part_of_several_headers_is_refused(cases):
+    table = read_table(cases / "cost-centre.csv")
+    with pytest.raises(InputError, match="more than one column: 'Cost centre' and 'Total cost'"):
+        table.header("Cost")
+    assert table.header("Total") == table.whole.found["Total"].header == "Total cost"

@@ -1,6 +1,8 @@
 """The command line. Nothing heavy is imported until a command runs, so that help is instant."""
 
+import atexit
 import errno
+import gc
 import io
 import os
 import sys
@@ -9,7 +11,6 @@ from collections.abc import Sequence
 
 from provstat import ANALYSES, InputError, __version__
 from provstat.cli import analysis, demo, inspection, workbooks
-from provstat.cli.quick_start import start_quickly
 
 _BAD_INPUT, _INTERRUPTED = 2, 130
 
@@ -45,24 +46,33 @@ def parser() -> ArgumentParser:
 def run(parser: ArgumentParser, arguments: Sequence[str] | None) -> int:
     """Call the chosen command's `action`. Bad input gets its message and no traceback."""
     parsed = parser.parse_args(arguments)
-    start_quickly()
+    # Imports and workbook cells are many small objects that live to the end, so collect seldom.
+    gc.set_threshold(1_000_000)
+    atexit.register(gc.freeze)
     try:
         code = int(parsed.action(parsed) or 0)
         sys.stdout.flush()
         return code
     except InputError as error:
-        message = "".join(x if x.isprintable() or x == "\n" else " " for x in str(error))
-        print(f"{parser.prog}: {message}", file=sys.stderr)
-        return _BAD_INPUT
+        return _fail(parser, str(error))
     except KeyboardInterrupt:
         return _INTERRUPTED
     except OSError as error:
-        if not _is_closed_pipe(error):
-            raise
+        if error.filename is not None:
+            return _fail(parser, f"'{error.filename}' could not be used: {error.strerror}.")
+        # Python would otherwise try the same write again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        if _is_closed_pipe(error):
+            return 0
+        return _fail(parser, f"The output could not be written: {error.strerror or error}.")
+
+
+def _fail(parser: ArgumentParser, message: str) -> int:
+    printable = "".join(x if x.isprintable() or x == "\n" else " " for x in message)
+    print(f"{parser.prog}: {printable}", file=sys.stderr)
+    return _BAD_INPUT
 
 
 def _is_closed_pipe(error: OSError) -> bool:
     """The reader, such as `head`, has all that it wants. Windows says "invalid argument"."""
-    return error.errno in (errno.EPIPE, errno.EINVAL) and error.filename is None
+    return error.errno in (errno.EPIPE, errno.EINVAL)

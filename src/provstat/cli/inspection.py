@@ -33,7 +33,8 @@ def add_command(commands: Any) -> None:
 
 
 def _run(flags: Namespace) -> None:
-    from provstat.tables import describe, guess_roles, limits, read_tables
+    from provstat.setup_sheet.roles import guess_roles
+    from provstat.tables import describe, limits, read_tables
 
     analyses: list[Any] = (
         [ANALYSES[flags.analysis]] if flags.analysis else [Analysis, *ANALYSES.values()]

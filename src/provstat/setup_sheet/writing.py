@@ -10,7 +10,8 @@ from provstat.report.book import GREY, Book, Sheet, write_cell, write_paragraph
 from provstat.setup_sheet import layout
 from provstat.setup_sheet.filling import Cells, Filling, from_guesses, from_settings, shown
 from provstat.setup_sheet.layout import FILTERS, FOR, ORDER, ROLE, SECOND_ROLE
-from provstat.tables import Profile, Table, describe, guess_roles
+from provstat.setup_sheet.roles import guess_roles
+from provstat.tables import Profile, Table, describe
 
 _MAIN_OPTIONS = 4  # an analysis declares its most important options first
 _SPARE_ROWS = 2

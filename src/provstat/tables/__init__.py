@@ -1,6 +1,6 @@
 """Files, frames and ranges → typed columns, with every exclusion recorded."""
 
-from provstat.tables.description import Profile, describe, guess_roles
+from provstat.tables.description import Profile, describe
 from provstat.tables.design import Design, design_matrix, refuse_collinear
 from provstat.tables.files.workbook import sheet_grids
 from provstat.tables.grid import Grid, column_letter
@@ -22,7 +22,6 @@ __all__ = [
     "drop_labelled_totals",
     "drop_named_totals",
     "drop_totals",
-    "guess_roles",
     "read_table",
     "read_tables",
     "refuse_collinear",

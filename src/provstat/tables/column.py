@@ -15,7 +15,15 @@ from provstat.tables.layout.headers import Heading
 from provstat.tables.values import marks
 from provstat.tables.values.cells import Cells, flags, matching
 from provstat.tables.values.codes import codes_apart
-from provstat.tables.values.labels import Labels, as_keys, keys_of, spellings
+from provstat.tables.values.labels import (
+    Labels,
+    as_keys,
+    keys_of,
+    merged_by_case,
+    names_of,
+    share_a_key,
+    spellings,
+)
 from provstat.tables.values.numerals import Kind, Numerals, read_numerals, read_text
 
 
@@ -96,6 +104,14 @@ class Column:
         return matching(self._names, marks.MANGLED_ID)
 
     @cached_property
+    def case_sensitive(self) -> bool:
+        return share_a_key(self._names)
+
+    @cached_property
+    def merged_by_case(self) -> list[list[str]]:
+        return merged_by_case(self.cells.distinct, self.labels)
+
+    @cached_property
     def na_among_numbers(self) -> bool:
         text = self.cells.text
         written = text is not None and pc.any(pc.equal(pc.utf8_trim_whitespace(text), "NA")).as_py()
@@ -103,7 +119,17 @@ class Column:
 
     def named(self, values: Sequence[Any]) -> Bools:
         """Which of the labels' names are among these values."""
+        if self.case_sensitive:
+            return flags(pc.is_in(self._names, names_of(values)))
         return flags(pc.is_in(as_keys(self._names), keys_of(values)))
+
+    def named_by_number(self, numbers: Floats) -> Bools:
+        """Which names have these values. A final zero counts, unless it pads to a fixed width."""
+        decimals = pc.extract_regex(self._names, r"\d[.,](?P<digits>\d+)$").drop_null()
+        equal: Bools = np.isin(self.name_numerals.values, numbers)
+        if len(pc.unique(pc.utf8_length(decimals.field("digits")))) > 1:
+            equal &= ~matching(self._names, "0$")
+        return equal
 
     def codes_apart(self, *, counts: bool) -> list[float]:
         if counts not in self._apart:

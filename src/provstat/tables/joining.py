@@ -16,7 +16,7 @@ from provstat.tables.layout.headers import name_key
 from provstat.tables.table import Source, Table
 from provstat.tables.values import marks
 from provstat.tables.values.cells import Cells
-from provstat.tables.values.labels import Labels, keys_of
+from provstat.tables.values.labels import Labels, as_keys, names_of, share_a_key
 
 
 def joined(main: Source, others: dict[str, Source], keys: Sequence[str]) -> Source:
@@ -76,7 +76,8 @@ def _ids(source: Source, key: Column) -> Labels:
 
 def _partners(ours: Labels, theirs: Labels) -> Ints:
     """For each of our ids, the code of the same id among theirs, or −1."""
-    found = pc.index_in(keys_of(ours.names), keys_of(theirs.names))
+    names = names_of(ours.names), names_of(theirs.names)
+    found = pc.index_in(*(names if any(map(share_a_key, names)) else map(as_keys, names)))
     partners = np.array(found.fill_null(-1), dtype=np.intp)
     # Excel strips the zeros from 010001. Such ids match where there is only one candidate.
     ours_bare, theirs_bare = _without_zeros(ours.names), _without_zeros(theirs.names)

@@ -13,7 +13,7 @@ from provstat.tables.column import Column
 from provstat.tables.grid import on_sheet
 from provstat.tables.ledger import Ledger, gap_marks
 from provstat.tables.values import marks
-from provstat.tables.values.cells import cell_text
+from provstat.tables.values.cells import cell_text, matching
 from provstat.tables.values.codes import SUSPECTS, codes_apart
 from provstat.tables.values.labels import Labels, keys_of, renumbered
 from provstat.tables.values.numerals import Kind, Numerals, read_text
@@ -45,6 +45,8 @@ class View:
                 "has ids that a spreadsheet has rounded, so that several may now look alike",
                 "Go back to the original file, or import the column as text.",
             )
+        if self.column.identifies:
+            self._check_case()
         self._note_gaps(gaps)
         if isinstance(self.rows, slice) and not gaps.any():
             return Labels(self._codes.copy(), list(self.column.labels.names))
@@ -111,10 +113,13 @@ class View:
     def matches(self, values: Sequence[Any]) -> Bools:
         wanted = list(values) or [""]
         named = self.column.named(wanted)
-        # 0.50 is 0.5, but 010001 is not 10001.
         if any(character.isdigit() for value in wanted for character in cell_text(value)):
-            numbers = read_text(keys_of(wanted), ".").values
-            named |= np.isin(self.column.name_numerals.values, numbers[numbers % 1 > 0])
+            # 0.5 finds 0.50 and 50%. But question 1.1 is not 1.10, and 010001 is not 10001.
+            texts = keys_of(wanted)
+            numbers = read_text(texts, ".").values
+            numbers = numbers[(numbers % 1 > 0) & ~matching(texts, "0$")]
+            if len(numbers):
+                named |= self.column.named_by_number(numbers)
         return named[self._codes]
 
     def holds_numbers(self) -> bool:
@@ -171,6 +176,19 @@ class View:
 
     def _note_gaps(self, gaps: Bools) -> None:
         self.ledger.saw_gaps(self.column, self._positions(gaps))
+
+    def _check_case(self) -> None:
+        column = self.column
+        for spellings in column.merged_by_case:
+            self.refuse(
+                column.named(spellings)[self._codes],
+                f"has ids that differ only in case, {listing(spellings)}, and may be one provider "
+                "or several",
+                "If they are one, write them alike. If not, add a character that tells them apart.",
+            )
+        if column.case_sensitive:
+            note = f"Ids in '{column.header}' that differ only in case were kept apart."
+            self.ledger.remarks[note] = None
 
     def _note_flagged(self) -> None:
         flagged = self.column.numerals.flagged

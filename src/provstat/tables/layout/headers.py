@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import groupby
 from unicodedata import normalize
 
 from provstat.errors import InputError, listing, suggestion
@@ -38,9 +39,9 @@ def name_key(name: str) -> str:
 
 def name_columns(rows: Sequence[Sequence[str]], letters: Sequence[str]) -> list[Heading]:
     """Headings from the tidied text of the header's rows, top row first."""
-    main = max(range(len(rows)), key=lambda at: (len(set(rows[at]) - {""}), at))
-    spread = _spread(rows, main)
-    own = [cells[main] or next(filter(None, cells[::-1]), "") for cells in zip(*rows, strict=True)]
+    main = max(range(len(rows)), key=lambda at: (_distinct_from_left(rows[at]), at))
+    spread = _spread(rows)
+    own = [_own_name(rows, spread, main, at) for at in range(len(letters))]
     names = _told_apart(own, spread)
     uses = Counter(map(name_key, names))
     headings = []
@@ -58,20 +59,22 @@ def name_columns(rows: Sequence[Sequence[str]], letters: Sequence[str]) -> list[
 def find_column(headings: Sequence[Heading], name: str) -> int:
     """The position of the one column that has this header, alias, start or letter."""
     key = name_key(name)
-    start = re.compile(re.escape(key) + (r"(?!\d)" if key[-1:].isdigit() else ""))  # Q1 is not Q10
     tests: tuple[Callable[[Heading], bool], ...] = (
         lambda heading: name_key(heading.name) == key,
         lambda heading: name_key(f"col:{heading.reference}") == key,
         lambda heading: key in heading.keys,
         lambda heading: _unpunctuated(key) in map(_unpunctuated, heading.keys),
-        lambda heading: any(map(start.match, heading.keys)),
     )
     for test in tests if key else ():
         found = [at for at, heading in enumerate(headings) if test(heading)]
-        if len(found) == 1:
-            return found[0]
         if found:
-            raise InputError(_ambiguity(name, [headings[at] for at in found]))
+            return _only(found, headings, name)
+    # "Cost" starts "Cost centre", but may as well mean "Total cost". Q1 is no part of Q10.
+    before, after = (r"(?<!\d)" * key[:1].isdigit()), (r"(?!\d)" * key[-1:].isdigit())
+    part = re.compile(before + re.escape(key) + after)
+    found = [at for at, each in enumerate(headings) if key and any(map(part.search, each.keys))]
+    if len(found) > 1 or (found and any(map(part.match, headings[found[0]].keys))):
+        return _only(found, headings, name)
     advice = suggestion(name, [heading.name for heading in headings])
     raise InputError(f"There is no column '{name}'. {advice}")
 
@@ -81,20 +84,39 @@ def _unpunctuated(key: str) -> str:
     return re.sub(r"(?<=[^\W\d])[-_.]+|[-_.]+(?=[^\W\d])", "", key)
 
 
-def _ambiguity(name: str, headings: Sequence[Heading]) -> str:
-    choices = listing(heading.name for heading in headings)
-    letters = listing((f"col:{each.reference}" for each in headings), quote=False, last="or")
-    return f"'{name}' fits more than one column: {choices}. Give its full name, or {letters}."
+def _only(found: Sequence[int], headings: Sequence[Heading], name: str) -> int:
+    if len(found) == 1:
+        return found[0]
+    choices = listing(headings[at].name for at in found)
+    letters = listing((f"col:{headings[at].reference}" for at in found), quote=False, last="or")
+    raise InputError(
+        f"'{name}' fits more than one column: {choices}. Give its full name, or {letters}."
+    )
 
 
-def _spread(rows: Sequence[Sequence[str]], main: int) -> list[list[str]]:
-    """A cell above the main row also covers the blanks to its right, as if it were merged."""
+def _distinct_from_left(row: Sequence[str]) -> int:
+    return sum(bool(cell) for cell, _ in groupby(row))
+
+
+def _spread(rows: Sequence[Sequence[str]]) -> list[list[str]]:
+    """A banner also covers the blanks to its right that have cells below, as if it were merged."""
     spread = [list(row) for row in rows]
-    for level in range(main):
-        for at in range(1, len(rows[level])):
-            if not any(row[at] for row in rows[: level + 1]) and rows[main][at]:
-                spread[level][at] = spread[level][at - 1] if rows[main][at - 1] else ""
+    for level in range(len(rows) - 1):
+        above = [any(cells) for cells in zip(*rows[: level + 1], strict=True)]
+        below = [any(cells) for cells in zip(*rows[level + 1 :], strict=True)]
+        for at in range(1, len(below)):
+            if not above[at] and below[at] and below[at - 1]:
+                spread[level][at] = spread[level][at - 1]
     return spread
+
+
+def _own_name(
+    rows: Sequence[Sequence[str]], spread: Sequence[Sequence[str]], main: int, at: int
+) -> str:
+    """The column's cell in the main row or, if that is blank or a banner, its lowest cell."""
+    cell = rows[main][at]
+    is_banner = cell in spread[main][at + 1 : at + 2] and not rows[main][at + 1]
+    return cell if cell and not is_banner else next((row[at] for row in rows[::-1] if row[at]), "")
 
 
 def _told_apart(own: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:

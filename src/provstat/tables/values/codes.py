@@ -44,9 +44,16 @@ def _large(levels: Floats, sizes: Ints) -> int:
             continue
         # A lone 99 may well be the largest of some skewed counts, so it must lie further out.
         clearance = 1.5 if repeated else 4 if codes[0] < 100 else 2
-        if codes[0] >= clearance * np.abs(rest).max():
+        if codes[0] >= clearance * np.abs(rest).max() and not _is_price_list(rest, codes[0]):
             return number
     return 0
+
+
+def _is_price_list(rest: Floats, suspect: float) -> bool:
+    """999 is a fee like any other after 100, 250 and 500, or after 19, 49 and 199."""
+    nines = np.sum((rest > 10) & (rest % 10 >= 9))
+    in_step = len(rest) > 1 and suspect - rest[-1] < 4 * np.median(np.diff(rest))
+    return bool(in_step or nines >= max(2, len(rest) / 2))
 
 
 def _nine(levels: Floats, sizes: Ints) -> int:
@@ -71,8 +78,8 @@ def _negative(levels: Floats, sizes: Ints) -> int:
         repeated = sizes[:number].max() >= 3
         if nearest < -9:
             apart = nearest <= 3 * min(rest[0], 0) and (repeated or -nearest > rest[-1] / 2)
-        elif rest[0] < 0 or rest[-1] == -levels[0]:
-            apart = False  # a scale that runs through zero
+        elif rest[0] < 0 or _runs_through_zero(levels, sizes):
+            apart = False
         elif nearest <= -7:
             apart = repeated or (rest[-1] <= 10 and sizes[number:].sum() >= 2 * len(rest))
         else:
@@ -80,3 +87,11 @@ def _negative(levels: Floats, sizes: Ints) -> int:
         if apart:
             return number
     return 0
+
+
+def _runs_through_zero(levels: Floats, sizes: Ints) -> bool:
+    """A symmetric scale, or changes: many negatives, in a run of like size to the positives."""
+    negative = levels < 0
+    run = negative.sum() >= 3 and np.diff([*levels[negative], 0]).max() <= 2
+    changes = run and 4 * sizes[negative].sum() >= sizes.sum() and levels[-1] <= -3 * levels[0]
+    return bool(changes or levels[-1] == -levels[0])

@@ -11,10 +11,20 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from provstat.methods.arrays import Bools, Ints
-from provstat.tables.values.cells import Distinct, cell_text, encode, matching, text_array, tidy
+from provstat.tables.values.cells import (
+    Distinct,
+    cell_text,
+    encode,
+    flags,
+    matching,
+    text_array,
+    tidy,
+)
 from provstat.tables.values.marks import KEPT_AS_TEXT
 
 _WHOLE = r"^(-?\d+)(\.0+|,00?)$"
+# Anything but an unbroken code, or one in capitals, lower case or CapitalisedWords.
+_ORDINARY_CASE = r"[^\w+/=-]|^[^a-z]*$|^[^A-Z]*$|^[A-Z]*([A-Z][a-z]+[_/-]?[a-z]*)+\d*$"
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,21 +80,59 @@ def combined(parts: Sequence[Labels]) -> Labels:
 
 
 def spellings(distinct: Distinct) -> tuple[Ints, pa.Array]:
-    """Each row's code and each code's name, with case, a final full stop and 101/101.0 aside."""
+    """Each row's code and each code's name, with case, a final full stop and 101/101.0 aside.
+
+    Case counts only among generated ids, two of which it alone tells apart: Gv7qJ and Gv7qj.
+    """
     text = _unadorned(distinct.text)
     merged, keys = encode(as_keys(text))
     if len(keys) == len(text):
         return distinct.codes, text
-    # The commonest spelling names them all, so that the order of the rows does not matter.
     same, spelled = encode(text)
+    generated = _is_generated(spelled)
+    if generated.mean() > 0.5 and share_a_key(spelled.filter(generated)):
+        return same[distinct.codes], spelled
+    # The commonest spelling names them all, so that the order of the rows does not matter.
     uses = np.bincount(same[distinct.codes])[same]
     order = np.lexsort((np.asarray(pc.rank(spelled))[same], -uses, merged))
     return merged[distinct.codes], text.take(order[np.unique(merged[order], return_index=True)[1]])
 
 
+def merged_by_case(distinct: Distinct, labels: Labels) -> list[list[str]]:
+    """The spellings of each code that was merged by case, but may as well be several providers.
+
+    A slip of typing is rare, and a habit runs through the column. These are neither: each spelling
+    has many rows while other codes have one spelling, or the codes are generated ones.
+    """
+    if len(distinct.text) == len(labels.names):
+        return []
+    same, spelled = encode(_unadorned(distinct.text))
+    spelling = same[distinct.codes]
+    owners = np.empty(len(spelled), np.intp)
+    owners[spelling] = labels.codes
+    uses = np.bincount(spelling)
+    is_code = matching(spelled, r"^[\w+/=-]*\d[\w+/=-]*$")
+    doubtful = is_code & (uses >= 5) & (3 * uses >= labels.sizes()[owners])
+    ways = np.unique(owners[is_code], return_counts=True)[1]
+    doubtful &= 4 * np.sum(ways == 1) >= len(ways)
+    if _is_generated(spelled).mean() > 0.5:
+        doubtful = ~matching(spelled, r"\.$")
+    shared = np.flatnonzero(np.bincount(owners[doubtful], minlength=1) > 1)
+    return [spelled.filter(doubtful & (owners == code)).to_pylist() for code in shared[:10]]
+
+
+def share_a_key(names: pa.Array) -> bool:
+    """Whether any of these distinct names differ only in case, or the like."""
+    return len(pc.unique(as_keys(names))) < len(names)
+
+
 def keys_of(values: Sequence[Any]) -> pa.Array:
     """Values that a user gave, in the form that `spellings` compares."""
-    return as_keys(_unadorned(tidy(text_array([cell_text(value) for value in values]))))
+    return as_keys(names_of(values))
+
+
+def names_of(values: Sequence[Any]) -> pa.Array:
+    return _unadorned(tidy(text_array([cell_text(value) for value in values])))
 
 
 def as_keys(names: pa.Array) -> pa.Array:
@@ -95,6 +143,10 @@ def as_keys(names: pa.Array) -> pa.Array:
     if pc.any(pc.ends_with(keys, ".")).as_py():
         keys = pc.replace_substring_regex(keys, r"([\pL\pM])\.$", r"\1")
     return keys
+
+
+def _is_generated(names: pa.Array) -> Bools:
+    return ~flags(pc.match_substring_regex(names, _ORDINARY_CASE))
 
 
 def _unadorned(text: pa.Array) -> pa.Array:
