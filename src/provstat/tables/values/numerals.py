@@ -128,7 +128,8 @@ def _read_distinct(cells: Cells, decimal_mark: DecimalMark) -> Numerals:
             text = pc.if_else(flagged, bare, distinct.text)
             read = read_text(text, decimal_mark, distinct.typed)
             flagged &= read.kinds < Kind.GAP
-            return Numerals(*(each[distinct.codes] for each in (read.values, read.kinds, flagged)))
+            rows = distinct.codes
+            return Numerals(read.values[rows], read.kinds[rows], flagged[rows])
     return Numerals(read.values[distinct.codes], read.kinds[distinct.codes])
 
 
