@@ -49,6 +49,8 @@ def test_titles(from_text, above):
         "\nNotes\n1,Counts under five are hidden\n* see the guide\n",
         "Counts under five are hidden.,,\n",
         "(3 rows affected)\n",
+        "\nNote: the total was 1,200\n",
+        "\nData are for April, May and June\n",
         "\nGenerated,2024-01-31\n",
         "\n" + "A long list of notes\n" * 90,
     ],
@@ -139,6 +141,10 @@ def test_rows_that_are_worded_like_notes_are_data(cases, name, rows):
     [
         "Ward,Rating,Comment\n1. Eye,Good,Kind\n2. Ear,Poor,\n2. Ear,,\n2. Ear,,It was so cold",
         "Route,Cases\nSource: GP,4\nSource: dentist,9\nSource: self,7\nSource: other,1",
+        "Ward,Rating,Comment\nEye,Good,a\nEar,Poor,b\nEar,Poor,c\n4. Oncology,Fair,",
+        "Ward,Rating,Comment\nEye,Good,a\nEar,Poor,b\nEar,Poor,c\n\nEnd of life,Good,",
+        "Site,Ward,Rating\nN,Eye,Good\nN,Ear,Poor\nS,Ear,Fair\n,2. Skin,Bad",
+        "Ward,Rating\nEye,Good\nEar,Poor\nEar,Fair\nCopyright House,Poor",
         "Rating\n1. Good\n2. Poor\n1. Good\n3. Bad",
         "Ward,Rating\nEye,Good\nEar,Poor\n\nEnd of life,Good\nContact,Poor",
     ],
@@ -238,3 +244,11 @@ def test_a_banner_does_not_rename_its_first_column(cases):
     table = read_table(cases / "banner-and-totals.xlsx")
     assert table.headers[5:8] == ["Share positive", "Very good", "Good"]
     assert table.letter("Answers given Very poor") == "K"
+
+
+def test_names_lie_between_banners_and_units(from_text):
+    banners = "".join(f",Q{at}," for at in range(5))
+    text = f"{banners}\nUnit{',Poor,Good' * 5}\n{',n,n' * 5}\nA01{',4,7' * 5}\nB02{',8,3' * 5}"
+    assert from_text(text).headers[:3] == ["Unit", "Q0 Poor", "Q0 Good"]
+    table = from_text(",Deaths,Rate,Falls,Share\nUnit,n,%,n,%\nA01,4,2,7,3\nB02,9,5,1,8")
+    assert table.headers == ["Unit", "Deaths", "Rate", "Falls", "Share"]

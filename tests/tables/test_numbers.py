@@ -49,6 +49,9 @@ NAN = np.nan
         ("74 [note 1]", 74),
         ("1,200 (p)", 1200),
         ("19 p", 19),
+        ("19r", 19),
+        ("74 (1)", 74),
+        ("Rs.500", 500),
         ("43²", 43),
         ("7.5%*", 0.075),
     ],
@@ -152,6 +155,13 @@ def test_three_decimals_are_ordinary(from_text, cells):
     assert table.numbers("x").tolist() == list(map(float, cells.split()))
 
 
+def test_decimal_commas_elsewhere_put_points_in_doubt(from_text):
+    table = from_text("id\tx\ty\nA\t1.584\t0,5\nB\t2.791\t0,7\nC\t3.111\t0,7")
+    assert table.numbers("y").tolist() == [0.5, 0.7, 0.7]
+    with pytest.raises(InputError, match="decimals or for thousands"):
+        table.numbers("x")
+
+
 def test_flagged_numbers_are_read_with_a_note(cases):
     table = read_table(cases / "flagged-numbers.csv")
     assert table.counts("Events")[[2, 5]].tolist() == [74, 19]
@@ -159,7 +169,7 @@ def test_flagged_numbers_are_read_with_a_note(cases):
 
 
 def test_what_only_looks_like_a_flag(column_of):
-    for text in ("5 k", "74 (12%)", "74 (3)", "15E", "CHF1"):
+    for text in ("5 k", "74 (12%)", "74 (30)", "15E", "CHF1"):
         with pytest.raises(InputError, match="has text"):
             column_of([1.0, 2.0, text]).numbers("x")
     assert not column_of(["1*", "2*", "3*"]).holds_numbers("x")
@@ -287,3 +297,10 @@ def test_an_event_among_several_outcomes_is_noted(column_of):
 
 def test_a_sex_is_not_yes_or_no(column_of):
     assert not column_of(["F"] * 20 + ["M"]).holds_binary("x")
+
+
+def test_amounts_in_two_currencies_are_refused(column_of):
+    table = column_of(["$5", "USD 7", 8.0, "A$9"])
+    assert table.take([0, 1, 2]).numbers("x").tolist() == [5, 7, 8]
+    with pytest.raises(InputError, match=r"more than one currency: 'A\$9' in cell B5"):
+        table.numbers("x")

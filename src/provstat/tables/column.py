@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -13,7 +14,7 @@ from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.tables.grid import DecimalMark
 from provstat.tables.layout.headers import Heading
 from provstat.tables.values import marks
-from provstat.tables.values.cells import Cells, flags, matching
+from provstat.tables.values.cells import Cells, encode, flags, matching
 from provstat.tables.values.codes import codes_apart
 from provstat.tables.values.labels import (
     Labels,
@@ -24,7 +25,7 @@ from provstat.tables.values.labels import (
     share_a_key,
     spellings,
 )
-from provstat.tables.values.numerals import Kind, Numerals, read_numerals, read_text
+from provstat.tables.values.numerals import Kind, Numerals, currencies, read_numerals, read_text
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +111,20 @@ class Column:
     @cached_property
     def merged_by_case(self) -> list[list[str]]:
         return merged_by_case(self.cells.distinct, self.labels)
+
+    @cached_property
+    def currencies(self) -> Ints | None:
+        """A code for each row's currency, or −1. None unless the amounts are in several."""
+        if "distinct" not in vars(self.cells):
+            return None  # only a column of plain numbers is read without its distinct values
+        distinct = self.cells.distinct
+        amounts = np.zeros(len(distinct.text), bool)
+        amounts[distinct.codes] = self.numerals.kinds == Kind.NUMBER
+        # Thousands of amounts have only a few forms once their digits are gone.
+        codes, forms = encode(pc.replace_substring_regex(distinct.text, r"\d[\d.,' ]*", " "))
+        signs = np.where(amounts, np.array(currencies(forms), object)[codes], "")
+        found, names = pd.factorize(np.where(signs == "", None, signs))
+        return found[distinct.codes] if len(names) > 1 else None
 
     @cached_property
     def na_among_numbers(self) -> bool:

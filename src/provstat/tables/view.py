@@ -67,6 +67,7 @@ class View:
             self._refuse_bare_among_percentages()
             self._note_gaps(kinds == Kind.GAP)
         self._refuse_codes(counts=counts)
+        self._refuse_mixed_currencies()
         self._note_flagged()
         return self._numerals.values.copy()
 
@@ -93,7 +94,7 @@ class View:
         return np.append(answers, np.nan)[labels.codes]
 
     def gaps(self) -> Bools:
-        # Both ways agree. Each spares a long column the reading that it does not otherwise need.
+        # Both branches give the same gaps. Use whichever of numbers and labels is needed anyway.
         if not (self.column.identifies or self.column.is_labelled) and self.holds_numbers():
             return np.asarray(self._numerals.kinds == Kind.GAP)
         return self._gaps_among_labels()
@@ -260,13 +261,23 @@ class View:
                 "Write all of them with a % sign, or none.",
             )
 
+    def _refuse_mixed_currencies(self) -> None:
+        if self.column.currencies is not None:
+            codes = self.column.currencies[self.rows]
+            usual = np.bincount(codes[codes >= 0], minlength=1).argmax()
+            self.refuse(
+                (codes >= 0) & (codes != usual),
+                "has amounts in more than one currency",
+                "Convert them to one, and write its sign in one way.",
+            )
+
     def _refuse_codes(self, *, counts: bool = False) -> None:
         if self.column.all_real:
             return
         values = self._numerals.values
         codes = self.column.codes_apart(counts=counts)
         if not codes and not isinstance(self.rows, slice):
-            # A few rows leave holes by chance, so a code must recur to stand apart only here.
+            # In a subset, a value can lie apart by chance, so it must occur three times.
             here = codes_apart(values, counts=counts)
             codes = here if np.isin(values, here).sum() >= 3 else []
         if codes and (found := np.isin(values, codes)).any():

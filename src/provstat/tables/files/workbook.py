@@ -105,7 +105,7 @@ class Workbook(Mapping[str, Grid]):
             return calamine.CalamineWorkbook.from_filelike(file)
 
     def _read(self, name: str) -> Grid:
-        extras = self._package.sheet(name) if self._package else None
+        extras = self._package.sheet(name) if self._package else None  # only .xlsx has these
         # Calamine reads a sheet a second time to find its merged cells.
         gives_merged = b"mergeCell" in extras.xml if extras else self.path.suffix.lower() != ".ods"
         book = self._open({name: extras} if extras else {})

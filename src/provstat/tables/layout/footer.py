@@ -2,8 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from provstat.methods.arrays import Bools, Ints
 from provstat.tables.grid import Grid
@@ -24,6 +26,7 @@ _NOTE_WORDING = re.compile(
 class _UsualRow:
     """What the first rows of data look like. Each array has an entry for each column."""
 
+    text: NDArray[Any]  # the first row's cells
     width: int
     filled: Bools
     numeric: Bools
@@ -34,6 +37,7 @@ class _UsualRow:
     def of(cls, opening: Sample, start: int) -> "_UsualRow":
         rows = start + np.flatnonzero(opening.filled[start:].any(axis=1))[:3]
         return cls(
+            opening.text[rows[:1]],
             int(opening.filled[: rows.max(initial=start) + 1].any(axis=0).sum()),
             2 * opening.filled[rows].sum(axis=0) > len(rows),
             opening.numbers[rows].sum(axis=0) > opening.words[rows].sum(axis=0),
@@ -81,28 +85,37 @@ def _end_within(sample: Sample, occupied: list[int], usual: _UsualRow) -> tuple[
     end = occupied[-1] + 1 if occupied else 0
     complete = usual.matching(sample)
     for before, row in zip(occupied[-2::-1], occupied[:0:-1], strict=True):
-        texts, column = sample.texts(row), sample.first_filled(row)
-        repeats_a_label = texts[0] in sample.text[:row, column][complete[:row]]
-        if repeats_a_label or not _could_be_note(sample, row, usual, complete=complete[row]):
+        data = np.vstack([usual.text, sample.text[:row][complete[:row]]])
+        repeats_data = (data == sample.text[row])[:, sample.words[row]].any()
+        if repeats_data or not _could_be_note(sample, row, usual, complete=complete[row]):
             return end, False
-        sentence = len(texts) == 1 and _words(texts[0]) > 2 * usual.words[column]
-        if _NOTE_WORDING.match(texts[0]) or sentence or row > before + 1:
+        if row > before + 1 or _reads_as_note(sample, row, usual):
             end = before + 1
     return end, True
 
 
 def _could_be_note(sample: Sample, row: int, usual: _UsualRow, *, complete: bool) -> bool:
     texts, column = sample.texts(row), sample.first_filled(row)
-    numbers = sample.values[row, column + 1 :][sample.numbers[row, column + 1 :]]
     if _NOTE_LABEL.match(texts[0]) and not usual.labelled:
         # An unquoted comma splits "Source: NHS Digital, 2019" into a label and a year.
-        return are_years(numbers)
-    if complete or len(numbers) or usual.width == 1:
+        set_apart = not complete and not sample.filled[row - 1].any()
+        return set_apart or are_years(sample.values[row, sample.numbers[row]])
+    if complete or usual.width == 1 or sample.numbers[row, column + 1 :].any():
         return False
     if len(texts) == 1:
         return not sample.numbers[row, column]
-    explains_a_mark = len(texts) == 2 and column == 0 and _words(texts[1]) > 3
-    return explains_a_mark or _NOTE_WORDING.match(texts[0]) is not None
+    explains_a_mark = len(texts) == 2 and column == 0 and _words(sample.text[row, 1]) > 3
+    split_sentence = _words(texts[0]) > 2 and (sample.words[row] & usual.numeric).any()
+    return bool(explains_a_mark or split_sentence or _NOTE_WORDING.match(texts[0]))
+
+
+def _reads_as_note(sample: Sample, row: int, usual: _UsualRow) -> bool:
+    """Whether a row can start a footer with no blank row above it."""
+    texts = sample.texts(row)
+    worded = _NOTE_WORDING.match(texts[0]) is not None
+    if len(texts) > 1 and not _NOTE_LABEL.match(texts[0]):
+        return worded and bool((sample.words[row] & usual.numeric).any())
+    return worded or _words(texts[0]) > 2 * usual.words[sample.first_filled(row)]
 
 
 def _words(text: str) -> int:

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import groupby
 from unicodedata import normalize
 
 from provstat.errors import InputError, listing, suggestion
@@ -39,9 +38,10 @@ def name_key(name: str) -> str:
 
 def name_columns(rows: Sequence[Sequence[str]], letters: Sequence[str]) -> list[Heading]:
     """Headings from the tidied text of the header's rows, top row first."""
-    main = max(range(len(rows)), key=lambda at: (_distinct_from_left(rows[at]), at))
     spread = _spread(rows)
-    own = [_own_name(rows, spread, main, at) for at in range(len(letters))]
+    single = _without_banners(spread)
+    main = max(range(len(rows)), key=lambda at: (len(set(single[at]) - {""}), at))
+    own = [each[main] or next(filter(None, each[::-1]), "") for each in zip(*single, strict=True)]
     names = _told_apart(own, spread)
     uses = Counter(map(name_key, names))
     headings = []
@@ -94,10 +94,6 @@ def _only(found: Sequence[int], headings: Sequence[Heading], name: str) -> int:
     )
 
 
-def _distinct_from_left(row: Sequence[str]) -> int:
-    return sum(bool(cell) for cell, _ in groupby(row))
-
-
 def _spread(rows: Sequence[Sequence[str]]) -> list[list[str]]:
     """A banner also covers the blanks to its right that have cells below, as if it were merged."""
     spread = [list(row) for row in rows]
@@ -110,13 +106,15 @@ def _spread(rows: Sequence[Sequence[str]]) -> list[list[str]]:
     return spread
 
 
-def _own_name(
-    rows: Sequence[Sequence[str]], spread: Sequence[Sequence[str]], main: int, at: int
-) -> str:
-    """The column's cell in the main row or, if that is blank or a banner, its lowest cell."""
-    cell = rows[main][at]
-    is_banner = cell in spread[main][at + 1 : at + 2] and not rows[main][at + 1]
-    return cell if cell and not is_banner else next((row[at] for row in rows[::-1] if row[at]), "")
+def _without_banners(rows: Sequence[Sequence[str]]) -> list[list[str]]:
+    """A cell that its neighbour shares is a banner, if the column has a cell lower down."""
+    single = [list(row) for row in rows]
+    for level, row in enumerate(rows):
+        for at, cell in enumerate(row):
+            shared = row[max(at - 1, 0) : at + 2].count(cell) > 1
+            if shared and any(lower[at] for lower in rows[level + 1 :]):
+                single[level][at] = ""
+    return single
 
 
 def _told_apart(own: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:

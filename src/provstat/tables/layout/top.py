@@ -1,4 +1,7 @@
-"""Telling titles and headers from data. A row in doubt is data, whose words get refused by cell."""
+"""Telling titles and headers from data.
+
+A doubtful row is kept as data. If it was a header, its text is then refused, so nothing is lost.
+"""
 
 import re
 

@@ -1,12 +1,14 @@
-"""Codes for a gap that pass for numbers: 9 beside 1 to 5, 999 in a score out of 100, −97."""
+"""Missing-value codes among numbers: 9 beside 1 to 5, 999 in a score out of 100, −97."""
 
 import numpy as np
 
 from provstat.methods.arrays import Floats, Ints
 
 _NINES = [10.0**digits - 1 for digits in range(2, 10)]
-_KIN = [code for nines in _NINES for code in (nines - 1, nines - 2, nines / 9 * 8, nines / 9 * 7)]
-_LARGE = frozenset([*_NINES, *_KIN, 999.9, 9999.9, 999.99, 9999.99])
+_NEAR_NINES = [
+    code for nines in _NINES for code in (nines - 1, nines - 2, nines / 9 * 8, nines / 9 * 7)
+]
+_LARGE = frozenset([*_NINES, *_NEAR_NINES, 999.9, 9999.9, 999.99, 9999.99])
 _NEGATIVE = frozenset(-code for code in [*_LARGE, *range(1, 10)])
 SUSPECTS = sorted({9, *_LARGE, *_NEGATIVE})
 

@@ -45,11 +45,14 @@ class Numerals:
 _CURRENCY = (
     r"(?:(?:[A-Z]{1,3})?\$|[£¥฿\u20a0-\u20c0]|USD|GBP|EUR"
     r"|(?:AED|AUD|BRL|CAD|CHF|CNY|CZK|DKK|HKD|HUF|ILS|INR|ISK|JPY|KRW|MXN|MYR|NOK|NZD|PLN|RON|SAR"
-    r"|SEK|SGD|TRY|ZAR|zł|Kč|Ft|lei|RM|(?:[Kk]r|S?Fr|Rs)\.?)(?!\d+$))"
+    r"|SEK|SGD|TRY|ZAR|RM)(?!\d+$)|zł|Kč|Ft|lei|(?:[Kk]r|S?Fr|Rs)\.?+)"
 )
+_ANY_CURRENCY = re.compile(_CURRENCY)
+_SAME_CURRENCY = {"US$": "$", "USD": "$", "GBP": "£", "EUR": "€", "FR": "CHF", "SFR": "CHF"}
 _FOOTNOTE_MARK = (
     r"(\d(?: ?%)?)"
-    r"(?: ?(?:\[[^\]%]{1,12}\]|\((?:[a-eprux]|notes? ?\d+)\)|[*†‡§]+|[⁰¹²³⁴-⁹]+)| [per])+$"
+    r"(?: ?(?:\[[^\]%]{1,12}\]|\((?:[a-eprux1-9]|notes? ?\d+)\)|[*†‡§]+|[⁰¹²³⁴-⁹]+)"
+    r"| [beu]| ?[pr])+$"
 )
 _FORMATTED = re.compile(
     rf"'?(?:{_CURRENCY} ?)?(?P<open>\( ?)?(?P<sign>[-+] ?)?(?:{_CURRENCY} ?)?(?P<inner>-)?"
@@ -106,10 +109,23 @@ def read_text(text: pa.Array, decimal_mark: DecimalMark, typed: Floats | None = 
     return Numerals(np.where(kinds <= Kind.PERCENT, values, np.nan), kinds)
 
 
+def currencies(text: pa.Array) -> list[str]:
+    """The currency of each amount, or "". One currency's sign and code count as the same."""
+    found = [_ANY_CURRENCY.search(each) for each in text.to_pylist()]
+    signs = [each[0].rstrip(".").upper() if each else "" for each in found]
+    return [_SAME_CURRENCY.get(sign, sign) for sign in signs]
+
+
 def decimal_mark_of(text: pa.Array, usual: DecimalMark) -> DecimalMark:
     """The decimal mark that a sample of a file's cells shows."""
     marked = text.filter(matching(text, "[.,]"))
-    return _settle(*_both_readings(marked, np.ones(len(marked), bool)), usual)
+    by_point, by_comma = _both_readings(marked, np.ones(len(marked), bool))
+    # However many cells are like 1.584, they do not outvote 0,5 and 0,7.
+    commas = np.sum(np.isnan(by_point) & ~np.isnan(by_comma))
+    points = np.sum(np.isnan(by_comma) & ~np.isnan(by_point))
+    if commas > 1 and not points and matching(marked, _THOUSANDS).any():
+        return ","
+    return _settle(by_point, by_comma, usual)
 
 
 def _read_distinct(cells: Cells, decimal_mark: DecimalMark) -> Numerals:
@@ -119,10 +135,12 @@ def _read_distinct(cells: Cells, decimal_mark: DecimalMark) -> Numerals:
     read = read_text(distinct.text, decimal_mark, distinct.typed)
     flagged = read.kinds == Kind.TEXT
     # With no plain number beside it, 3* may be a grade. Beside £1.20, 19 p is pence.
-    if flagged.any() and (read.kinds < Kind.GAP).any():
+    if flagged.any() and not (read.kinds < Kind.GAP).any():
+        flagged &= flags(pc.ends_with(distinct.text, "]"))
+    if flagged.any():
         flagged &= flags(pc.match_substring_regex(distinct.text, _FOOTNOTE_MARK))
         if flagged.any() and matching(distinct.text, "£").any():
-            flagged &= ~matching(distinct.text, " p$")
+            flagged &= ~matching(distinct.text, "p$")
         if flagged.any():
             bare = pc.replace_substring_regex(distinct.text, _FOOTNOTE_MARK, r"\1")
             text = pc.if_else(flagged, bare, distinct.text)
