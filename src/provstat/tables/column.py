@@ -120,11 +120,16 @@ class Column:
         distinct = self.cells.distinct
         amounts = np.zeros(len(distinct.text), bool)
         amounts[distinct.codes] = self.numerals.kinds == Kind.NUMBER
+        amounts &= ~flags(pc.utf8_is_digit(pc.replace_substring(distinct.text, ".", "")))
         # Thousands of amounts have only a few forms once their digits are gone.
-        codes, forms = encode(pc.replace_substring_regex(distinct.text, r"\d[\d.,' ]*", " "))
-        signs = np.where(amounts, np.array(currencies(forms), object)[codes], "")
-        found, names = pd.factorize(np.where(signs == "", None, signs))
-        return found[distinct.codes] if len(names) > 1 else None
+        bare = pc.replace_substring_regex(distinct.text.filter(amounts), r"\d[\d.,' ]*", " ")
+        form_codes, forms = encode(bare)
+        signs, names = pd.factorize(np.array([each or None for each in currencies(forms)], object))
+        if len(names) < 2:
+            return None
+        codes = np.full(len(amounts), -1)
+        codes[amounts] = signs[form_codes]
+        return codes[distinct.codes]
 
     @cached_property
     def na_among_numbers(self) -> bool:
