@@ -66,6 +66,10 @@ _GRAMMARS = {
     )
     for mark, group in (".,", ",.")
 }
+# A quick test that spares ids and words the slow one above.
+_MAY_BE_FORMATTED = (
+    r"^[^a-z]*\d|^[^a-z]*(usd|gbp|eur|kr|rs|s?fr|[a-z]{1,3}([^a-z\d]|\d+[.,' ]))[^a-z]*\d"
+)
 _PLAIN = r"^-?(\d+\.?\d*|\.\d+)$"
 _GROUPED_BY_POINT = r"^-?[1-9]\d{0,2}\.\d{3}$"
 _THOUSANDS = r"^[^\d.]*[1-9]\d{0,2}\.\d{3}[^\d.%]*$"
@@ -190,7 +194,7 @@ def _both_readings(text: pa.Array, wanted: Bools) -> tuple[Floats, Floats]:
     by_point[plain] = text.filter(plain).cast(pa.float64())
     whole = plain & ~flags(pc.match_substring(text, "."))
     by_comma[whole] = by_point[whole]
-    formatted = wanted & ~plain & matching(text, r"^[^a-z]*([a-z]{1,3}[^a-z]*)?\d")
+    formatted = wanted & ~plain & matching(text, _MAY_BE_FORMATTED)
     if formatted.any():
         readings = [_read_one(each) for each in text.filter(formatted).to_pylist()]
         by_point[formatted], by_comma[formatted] = np.transpose(readings)
