@@ -19,6 +19,12 @@ def real_data():
     return REAL_DATA
 
 
+@pytest.fixture
+def cases():
+    """The folder of small synthetic files."""
+    return Path(__file__).parent / "cases"
+
+
 @pytest.fixture(scope="session")
 def soffice():
     """The LibreOffice program."""

@@ -24,7 +24,7 @@ def python(code):
 def test_json_is_all_that_is_printed(wards, capsys):
     assert main(["compqual", wards, "--json", "-o", "report.xlsx"]) == 0
     output = json.loads(capsys.readouterr().out)
-    assert list(output) == ["summary", "tables", "notes"]
+    assert list(output) == ["verdict", "summary", "tables", "notes"]
     assert output["summary"]["lottery"] == pytest.approx(0.25)
     assert [row["provider"] for row in output["tables"]["providers"]] == ["010001", "15E"]
     assert openpyxl.load_workbook("report.xlsx").sheetnames[0] == "Summary"

@@ -240,7 +240,11 @@ def test_notes_lose_their_counts_of_people(note, shown):
 def test_no_analysis_shows_a_hidden_provider_or_a_small_count(name):
     example, run = provstat.ANALYSES[name].example(), getattr(provstat, name)
     main = run(example.data, **example.settings).exhibits["providers"]
-    sizes = [key for key, each in main.fields.items() if each.people and not each.out_of]
+    sizes = [
+        key
+        for key, each in main.fields.items()
+        if each.quantity.meaning == "people" and not each.out_of
+    ]
     sizes = main.frame.filter(sizes)
     if sizes.empty:
         with pytest.raises(provstat.InputError, match="does not apply"):

@@ -12,6 +12,7 @@ from typing import (
     Any,
     ClassVar,
     Literal,
+    Self,
     Union,
     get_args,
     get_origin,
@@ -20,10 +21,19 @@ from typing import (
 if TYPE_CHECKING:
     import pandas as pd
 
-    from provstat.result import Findings
+    from provstat.results.findings import Findings
     from provstat.tables import Table
 
-Better = Literal["higher", "lower"]
+
+Means = Literal[
+    "count",  # adds up over providers: events, patients, costs
+    "value",  # a result that does not add up
+    "measure",  # the same or, in a long table, the name of a measure
+    "error",  # a standard error
+    "limit",  # an end of a 95% interval
+    "covariate",
+    "stratum",  # tells apart a provider's rows that are never added together: periods, measures
+]
 Shape = Literal["one", "list", "mapping", "mapping of lists"]
 
 EVERY = ""
@@ -36,11 +46,13 @@ class Role:
 
     `guess` is a case-blind regular expression for the headers that usually play this role, and
     `holds` is what such a column must contain. Both serve only to pre-fill a setup sheet.
+    `means` is all that `inputs` needs to find totals and codes, for any analysis.
     """
 
     help: str
     guess: str = ""
     holds: Literal["ids", "numbers", "anything"] = "anything"
+    means: Means | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +79,7 @@ class About:
     citation: str
     formula: tuple[str, ...]  # the roles that the formula takes by position, after the table
     shows: str  # the summary or table name that the formula gives by default
+    tables: tuple[str, ...]  # the name of every table that it can give
     icon: str  # an Office imageMso name
     or_by_position: tuple[str, ...] = ()  # with none of these roles, columns count by position
 
@@ -121,17 +134,24 @@ class Analysis(ABC):
     label: Annotated[
         str | None, Role("The column of provider names.", guess=r"name", holds="ids")
     ] = None
-    by: Annotated[list[str], Role("Run once for each value of these columns.")] = field(
-        default_factory=list
+    by: Annotated[list[str], Role("Run once for each value of these columns.", means="stratum")] = (
+        field(default_factory=list)
     )
     categorical: Annotated[
         list[str], Role("Covariates whose numbers are codes for categories.")
+    ] = field(default_factory=list)
+    continuous: Annotated[
+        list[str], Role("Columns whose whole numbers are amounts or scores, not codes.")
     ] = field(default_factory=list)
     where: Annotated[
         dict[str, list[str]], Option("Keep only the rows with these values, as COLUMN=VALUE.")
     ] = field(default_factory=dict)
     exclude: Annotated[
         dict[str, list[str]], Option("Leave out the rows with these values, as COLUMN=VALUE.")
+    ] = field(default_factory=dict)
+    keep: Annotated[
+        dict[str, list[str]],
+        Option("Real providers that would be taken for totals, as COLUMN=VALUE."),
     ] = field(default_factory=dict)
     missing: Annotated[
         dict[str, list[str]],
@@ -161,6 +181,17 @@ class Analysis(ABC):
     @abstractmethod
     def run(self, table: "Table") -> "Findings":
         """Analyse the rows that `where`, `exclude` and `by` have left."""
+
+    def completed(self, table: "Table") -> Self:
+        """With the roles filled in that were left for the table to show."""
+        return self
+
+    def count_columns(self, table: "Table", declared: list[str]) -> list[str]:
+        """The columns that add up over providers, where the declarations alone cannot say."""
+        return declared
+
+    def refuse_codes(self, table: "Table") -> None:  # noqa: B027
+        """Raise any CodeError of the analysis's own, so that one message can hold them all."""
 
     def deciding_rows(self, table: "Table") -> "Table":
         """For each row, the row whose `by` values it takes, so that related rows stay together."""

@@ -11,6 +11,10 @@ class InputError(ValueError):
         self.cell = cell  # an A1 address in the data, for a door that can point at it
 
 
+class CodeError(InputError):
+    """Numbers that may be codes, of which the user must say what they mean."""
+
+
 class FitError(InputError):
     """The model could not be fitted to these data."""
 
@@ -31,7 +35,7 @@ def counted(number: float, noun: str, plural: str = "") -> str:
     return f"{number:,.0f} {noun if number == 1 else plural or noun + 's'}"
 
 
-def suggestion(name: str, known: Iterable[str]) -> str:
+def suggestion(name: str, known: Iterable[str], most: int = 12) -> str:
     """A sentence that offers the nearest known name, or else the names that there are."""
     from difflib import get_close_matches
 
@@ -39,4 +43,4 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     nearest = get_close_matches(name.casefold(), spellings, n=1)
     if nearest:
         return f"Did you mean '{spellings[nearest[0]]}'?"
-    return f"Choose from {listing(spellings.values(), 12)}."
+    return f"Choose from {listing(spellings.values(), most)}."

@@ -14,6 +14,7 @@ from provstat.report.book import Book, Sheet, write_cell
 from provstat.report.values import plain
 from provstat.report.workbook import Page, add_report
 from provstat.result import Result
+from provstat.results.notes import Note
 from provstat.setup_sheet import add_setup_sheet
 from provstat.setup_sheet.record import Record, fingerprint
 from provstat.setup_sheet.running import results_prefix
@@ -29,7 +30,9 @@ _DATA_SHEET = "Synthetic data"
 
 def labelled_synthetic(result: Result) -> Result:
     return replace(
-        result, title=f"{result.title} (synthetic data)", notes=[SYNTHETIC, *result.notes]
+        result,
+        title=f"{result.title} (synthetic data)",
+        remarks=[Note(SYNTHETIC, weight="caution"), *result.remarks],
     )
 
 

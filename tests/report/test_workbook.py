@@ -13,7 +13,9 @@ from provstat.cli.demo import demo_result
 from provstat.report import table_sheet
 from provstat.report.book import free_sheet_name
 from provstat.report.values import shown
-from provstat.result import DECIMAL, P_VALUE, PERCENT, WHOLE, Exhibit
+from provstat.results.exhibits import Exhibit
+from provstat.results.fields import COUNT, P_VALUE, SHARE, number
+from provstat.results.notes import Note
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +38,7 @@ def test_the_verdict_leads_and_numbers_stay_numbers(result, tmp_path):
     values = {name: row[1].value for name, row in rows.items()}
     assert values == pytest.approx(result.providers["compqual"].to_dict())
     assert [name for name, row in rows.items() if row[0].font.b] == ["P007"]
-    assert (sheet.freeze_panes, sheet["B4"].number_format) == ("B4", DECIMAL)
+    assert (sheet.freeze_panes, sheet["B4"].number_format) == ("B4", "#,##0.000")
     assert sheet.auto_filter.ref.startswith("A3:")
     method = dict(book["Method"].iter_rows(values_only=True, max_col=2))
     assert (method["seed"], method["weight"]) == ("1", "List size")
@@ -52,8 +54,8 @@ def test_every_chart_is_titled_and_draws_on_its_own_sheet(name, tmp_path):
     assert not book.defined_names
     assert not any(sheet.tables for sheet in book)
     with zipfile.ZipFile(tmp_path / "report.xlsx") as parts:
-        for number, home in enumerate(homes, start=1):
-            xml = parts.read(f"xl/charts/chart{number}.xml").decode()
+        for place, home in enumerate(homes, start=1):
+            xml = parts.read(f"xl/charts/chart{place}.xml").decode()
             assert set(re.findall(r"<c:f>(.*?)!", xml)) == {home}
             assert xml.count("<c:title>") == 3
 
@@ -93,21 +95,21 @@ def test_sheet_names_are_legal_and_free():
 
 
 @pytest.mark.parametrize(
-    ("value", "format", "text"),
+    ("value", "quantity", "text"),
     [
-        (1234.5678, DECIMAL, "1,234.568"),
-        (-0.0001, DECIMAL, "0.000"),
-        (1234.4, WHOLE, "1,234"),
-        (0.1234, PERCENT, "12.3%"),
+        (1234.5678, number(3), "1,234.568"),
+        (-0.0001, number(3), "0.000"),
+        (1234.4, COUNT, "1,234"),
+        (0.1234, SHARE, "12.3%"),
         (0.00001, P_VALUE, "<0.0001"),
         (0.05, P_VALUE, "0.0500"),
     ],
 )
-def test_the_terminal_follows_the_excel_format(value, format, text):
-    assert shown(value, format) == text
+def test_the_terminal_shows_what_a_quantity_means(value, quantity, text):
+    assert shown(value, quantity) == text
 
 
 def test_a_notebook_shows_markup_as_text(result):
-    html = replace(result, notes=["<b>x</b>"])._repr_html_()
+    html = replace(result, remarks=[Note("<b>x</b>")])._repr_html_()
     assert "&lt;b&gt;x" in html
     assert "P003" in html

@@ -1,15 +1,7 @@
-from pathlib import Path
-
 import pytest
 import xlsxwriter
 
 from provstat.tables import Grid, read_table
-
-
-@pytest.fixture
-def cases():
-    """The folder of small synthetic files."""
-    return Path(__file__).parents[1] / "cases"
 
 
 @pytest.fixture

@@ -2,8 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from provstat import InputError
-from provstat.tables import describe, drop_totals, read_table
+from provstat.tables import describe, read_table
 
 
 @pytest.mark.parametrize(
@@ -52,10 +51,3 @@ def test_qof(real_data):
     assert (table.row_numbers[0], table.row_numbers[-1]) == (15, 205)
     assert [table.letter(name) for name in ("CCG code", "HYP006 Numerator")] == ["I", "AJ"]
     assert (table.counts("col:AJ") < table.counts("col:AK")).all()
-
-
-def test_england_and_its_regions_are_not_areas(real_data):
-    table = read_table(real_data / "fingertips-health-profiles-2017.csv")
-    table = table.take(table.matches("IndicatorID", [41001]) & table.matches("Sex", ["Female"]))
-    with pytest.raises(InputError, match="AreaType=County & UA"):
-        drop_totals(table, "AreaCode", ["Count", "Denominator"])

@@ -8,15 +8,7 @@ from numpy.testing import assert_array_equal
 from provstat import InputError
 from provstat.declaration import Analysis
 from provstat.setup_sheet.roles import guess_roles
-from provstat.tables import (
-    Grid,
-    describe,
-    design_matrix,
-    drop_totals,
-    read_table,
-    refuse_collinear,
-    refuse_repeats,
-)
+from provstat.tables import Grid, describe, read_table
 
 
 def test_one_id_however_it_is_typed(column_of):
@@ -152,68 +144,6 @@ def test_a_live_range_is_read_only_where_needed():
     assert (columns, sum(crossed) < 200) == ([0, 1], True)
 
 
-def test_design_matrix():
-    frame = pd.DataFrame(
-        {"age": [50, None, 70, 60], "sex": ["M", "f", "F", "*"], "ward": [2, 1, 1, 1]}
-    )
-    design = design_matrix(read_table(frame, categorical=["ward"]), ["age", "sex", "ward"])
-    assert design.terms == ["age", "sex: (no value)", "sex: M", "ward: 2"]
-    assert design.columns == ["age", "sex", "sex", "ward"]
-    assert_array_equal(
-        design.matrix.T, [[50, np.nan, 70, 60], [0, 0, 0, 1], [1, 0, 0, 0], [1, 0, 0, 0]]
-    )
-
-
-def test_collinear_and_constant_terms_are_named():
-    a, b, c = np.random.default_rng(1).normal(size=(3, 30))
-    table = read_table(pd.DataFrame({"a": a, "b": b * 1e6, "c": c, "sum": a + b, "same": "x"}))
-    refuse_collinear(design_matrix(table, ["a", "b", "c"]))
-    with pytest.raises(InputError, match="'a', 'b' and 'sum' are collinear"):
-        refuse_collinear(design_matrix(table, ["a", "b", "c", "sum"]))
-    with pytest.raises(InputError, match="'same: x' is the same"):
-        refuse_collinear(design_matrix(table, ["a", "same"]))
-
-
-AREAS = [[f"A{at}", "County", 10 + at, 100 + 7 * at] for at in range(8)]
-
-
-def areas(*more):
-    return read_table(Grid.from_rows([["id", "type", "events", "total"], *AREAS, *more]))
-
-
-@pytest.mark.parametrize("name", ["Total", "E92000001", None])
-def test_a_total_is_left_out(name):
-    table = drop_totals(areas([name, None, 108, 1000]), "id", ["events", "total"])
-    assert (len(table), table.excluded["row"].tolist()) == (8, [10])
-    assert "total of the other rows" in table.notes[0]
-
-
-def test_a_total_may_include_suppressed_counts():
-    table = areas(["A9", "County", "*", 4], ["Total", None, 111, 1000])
-    assert len(drop_totals(table, "id", ["events", "total"])) == 9
-
-
-def test_a_large_provider_is_not_a_total():
-    assert len(drop_totals(areas(["Big", "County", 60, 996]), "id", ["events", "total"])) == 9
-    few = read_table(pd.DataFrame({"id": list("ABC"), "n": [10, 20, 30]}))
-    assert len(drop_totals(few, "id", ["n"])) == 3
-
-
-@pytest.mark.parametrize("country", [[], [["E", "Country", 108, 996]]])
-def test_subtotals_are_refused_with_the_column_that_marks_them(country):
-    table = areas(["N", "Region", 46, 442], ["S", "Region", 62, 554], *country)
-    with pytest.raises(InputError, match='"type=County"'):
-        drop_totals(table, "id", ["events", "total"])
-
-
-@pytest.mark.parametrize("step", [1, 100])
-@pytest.mark.parametrize("counts", [[5, 6, 2, 3, 4, 2], [12, 1, 2, 3, 4, 2]])
-def test_small_or_round_sums_may_coincide(counts, step):
-    kinds = ["Teaching"] * 2 + ["General"] * 4
-    frame = pd.DataFrame({"id": list("ABCDEF"), "type": kinds, "n": [step * n for n in counts]})
-    assert len(drop_totals(read_table(frame), "id", ["n"])) == 6
-
-
 def test_full_width_letters_and_loose_accents_are_the_same_id(column_of):
     ids = column_of(["MD1", "\uff2d\uff24\uff11", "MD1", "Zoë", "Zoe\u0308.", "Zoe"]).ids("x")
     assert (ids.codes.tolist(), ids.names[0]) == ([0, 0, 0, 1, 1, 2], "MD1")
@@ -222,20 +152,6 @@ def test_full_width_letters_and_loose_accents_are_the_same_id(column_of):
 def test_a_header_matches_however_its_accent_is_written():
     table = read_table(pd.DataFrame({"Cou\u0302t": [1], "Âge": [2]}))
     assert [table.numbers(name)[0] for name in ("Coût", "A\u0302ge")] == [1, 2]
-
-
-def test_subtotals_are_refused_by_name():
-    table = areas(["North total", "County", 46, 442], ["South total", "County", 62, 554])
-    with pytest.raises(InputError, match="'North total' in cell A10"):
-        drop_totals(table, "id", ["events", "total"])
-
-
-def test_stacked_rows_are_refused_with_the_columns_that_differ():
-    frame = pd.DataFrame({"id": list("ABCABC"), "n": range(6), "year": [2023] * 3 + [2024] * 3})
-    table = read_table(frame)
-    refuse_repeats(table.take([0, 1, 2]), "id")
-    with pytest.raises(InputError, match=r"3 providers .* differ in 'year'.*year=2023"):
-        refuse_repeats(table, "id")
 
 
 def test_describing_and_guessing(from_text):

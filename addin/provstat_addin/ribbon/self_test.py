@@ -15,7 +15,7 @@ from provstat.examples import SYNTHETIC, add_example
 from provstat.pipeline import analyse
 from provstat.report.book import Book
 from provstat.report.table_sheet import HEADER_ROW, add_table_sheets
-from provstat.result import Exhibit
+from provstat.results.exhibits import Exhibit
 from provstat.setup_sheet import Setup, read_setup
 from provstat.setup_sheet.writing import setup_name
 from provstat.tables.grid import Row, column_letter, on_sheet

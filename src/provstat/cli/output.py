@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from provstat import progress
-from provstat.errors import InputError, suggestion
 from provstat.report.saving import check_target
 from provstat.result import Result
 
@@ -20,7 +19,7 @@ def add_flags(command: ArgumentParser) -> None:
     )
     printing = command.add_mutually_exclusive_group()
     printing.add_argument("--json", action="store_true", help="Print everything as JSON.")
-    printing.add_argument("--show", metavar="TABLE", help="Print one table in full.")
+    printing.add_argument("--show", metavar="NAME", help="Print one table in full, or one figure.")
 
 
 def check_flags(flags: Namespace, inputs: list[Path]) -> None:
@@ -44,9 +43,9 @@ def say(text: str) -> None:
 
 
 def deliver(result: Result, flags: Namespace) -> None:
-    exhibits = result.every_exhibit()
-    if flags.show and flags.show not in exhibits:
-        raise InputError(f"There is no table '{flags.show}'. {suggestion(flags.show, exhibits)}")
+    from provstat.showing import shown
+
+    part = shown(result, flags.show) if flags.show else None
     if flags.output:
         result.to_excel(flags.output)
     if flags.json:
@@ -59,11 +58,11 @@ def deliver(result: Result, flags: Namespace) -> None:
 
     from rich.console import Console
 
-    from provstat.report.terminal import literal, print_exhibit, print_result
+    from provstat.report.terminal import literal, print_part, print_result
 
     console = Console(width=None if sys.stdout.isatty() else 100)
-    if flags.show:
-        print_exhibit(exhibits[flags.show], console, whole=True)
+    if part is not None:
+        print_part(part, console)
     else:
         print_result(result, console)
     if flags.output:

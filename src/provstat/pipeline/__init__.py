@@ -1,18 +1,25 @@
 """What happens round every analysis, whichever door it came through."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from provstat.arguments import as_text, to_entries
-from provstat.declaration import Analysis, File
-from provstat.pipeline.filters import filtered
+from provstat.declaration import Analysis, File, Role
+from provstat.errors import InputError
+from provstat.inputs.preparing import all_code_problems, filtered, prepared
+from provstat.inputs.roles import names_columns
 from provstat.pipeline.hiding import without_row_counts
-from provstat.pipeline.outcome import run_once
-from provstat.pipeline.providers import highlighted, refuse_too_many
+from provstat.pipeline.outcome import Outcome, run_once
+from provstat.pipeline.providers import highlighted
 from provstat.pipeline.stacking import run_by
 from provstat.result import Result
-from provstat.tables import Grid, Table, drop_labelled_totals, limits, read_table
+from provstat.results.findings import Findings, RowAccount
+from provstat.tables import Grid, Table, limits, read_table
 from provstat.version import __version__
 
 
@@ -33,28 +40,45 @@ def _analyse(settings: Analysis, data: Any) -> Result:
         join=settings.join,
         join_on=settings.join_on,
     )
-    table = drop_labelled_totals(filtered(table, settings), settings.provider)
-    refuse_too_many(table, settings.provider)
+    table = filtered(table, settings)
+    settings = settings.completed(table)
+    with all_code_problems(table, settings):
+        table = prepared(table, settings)
     highlight = highlighted(table, settings)
     outcome = run_by(settings, table) if settings.by else run_once(settings, table)
-    findings = outcome.findings
+    excluded = _with_skipped_rows(outcome.excluded, table)
     result = Result(
+        **{each.name: getattr(outcome.findings, each.name) for each in fields(Findings)},
         title=settings.about.title,
-        verdict=findings.verdict,
-        figures=findings.figures,
-        exhibits=findings.exhibits,
-        charts=findings.charts,
-        method=findings.method,
-        excluded=outcome.excluded,
-        notes=outcome.notes,
-        provenance=list(_provenance(settings, table)),
+        excluded=excluded,
+        remarks=outcome.notes,
+        rows=(rows := _account(table, outcome, excluded)),
+        provenance=list(_provenance(settings, table, rows)),
         highlight=highlight,
         inputs=[str(Path(each).resolve()) for each in [*table.files, *_other_files(settings)]],
     )
     return without_row_counts(result) if settings.hide_below else result
 
 
-def _provenance(settings: Analysis, table: Table) -> Iterator[tuple[str, str]]:
+def _with_skipped_rows(excluded: pd.DataFrame, table: Table) -> pd.DataFrame:
+    if not table.whole.skipped:
+        return excluded
+    skipped = pd.DataFrame(table.whole.skipped, columns=["row", "reason"])
+    return pd.concat([skipped, excluded]).sort_values("row", ignore_index=True)
+
+
+def _account(table: Table, outcome: Outcome, excluded: pd.DataFrame) -> RowAccount:
+    source = table.whole
+    return RowAccount(
+        source=source.header_rows + len(source.skipped) + len(source.row_numbers),
+        header=source.header_rows,
+        used=outcome.findings.rows_used,
+        filtered_out=outcome.filtered_out,
+        left_out=len(excluded),
+    )
+
+
+def _provenance(settings: Analysis, table: Table, rows: RowAccount) -> Iterator[tuple[str, str]]:
     parameters = settings.parameters()
     entries = to_entries(settings)
     given = dict(entries)
@@ -64,11 +88,25 @@ def _provenance(settings: Analysis, table: Table) -> Iterator[tuple[str, str]]:
         if name not in given and each.shape == "one" and each.default is not None
     ]
     yield "Source", table.source
+    if not settings.hide_below:
+        yield "Rows", str(rows)
     for name, value in entries + defaults:
-        is_file = isinstance(parameters[name].kind, File)
-        yield name, _file_name(value) if is_file else as_text(value)
+        kind = parameters[name].kind
+        if isinstance(kind, Role) and names_columns(settings, kind):
+            yield name, _with_header(table, as_text(value))
+        else:
+            yield name, _file_name(value) if isinstance(kind, File) else as_text(value)
     yield "Version", f"provstat {__version__}, {settings.name()}"
     yield "Citation", settings.about.citation
+
+
+def _with_header(table: Table, entry: str) -> str:
+    """COLUMN or KEY=COLUMN, with the column's header as the table has it."""
+    key, sign, name = entry.partition("=")
+    for start, column in (("", entry), (key + sign, name)):
+        with suppress(InputError):
+            return start + table.header(column)
+    return entry
 
 
 def _other_files(settings: Analysis) -> list[str | Path]:

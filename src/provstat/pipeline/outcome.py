@@ -6,9 +6,11 @@ import pandas as pd
 
 from provstat.declaration import Analysis
 from provstat.errors import counted
+from provstat.inputs.preparing import all_code_problems
 from provstat.pipeline.hiding import hide_small_counts
-from provstat.pipeline.providers import name_lost_providers, with_labels
-from provstat.result import Findings
+from provstat.pipeline.providers import name_lost_providers, with_names
+from provstat.results.findings import Findings
+from provstat.results.notes import Note
 from provstat.tables import Table
 
 
@@ -16,27 +18,28 @@ from provstat.tables import Table
 class Outcome:
     findings: Findings
     excluded: pd.DataFrame
-    notes: list[str]
+    filtered_out: int
+    notes: list[Note]
 
 
 def run_once(settings: Analysis, table: Table) -> Outcome:
-    findings = settings.run(table)
+    with all_code_problems(table, settings):
+        findings = settings.run(table)
     excluded = table.excluded
     if len(excluded) and settings.provider:
         lost = name_lost_providers(table, settings.provider)
         findings = replace(findings, exhibits={**findings.exhibits, **lost})
-    notes = [*table.notes, *exclusion_notes(excluded)]
+    notes = [*table.remarks, *exclusion_notes(excluded)]
     if settings.hide_below:
         findings, notes = hide_small_counts(findings, notes, settings.hide_below)
-    exhibits = with_labels(findings.exhibits, table, settings)
-    return Outcome(replace(findings, exhibits=exhibits), excluded, notes)
+    return Outcome(with_names(findings, table, settings), excluded, table.filtered_out, notes)
 
 
-def exclusion_notes(excluded: pd.DataFrame) -> list[str]:
+def exclusion_notes(excluded: pd.DataFrame) -> list[Note]:
     if not len(excluded):
         return []
     counts = excluded["reason"].value_counts(sort=False)
     return [
-        f"{counted(rows, 'row')} left out: {reason.rstrip('.')}."
+        Note(f"{counted(rows, 'row')} left out: {reason.rstrip('.')}.", "left_out")
         for reason, rows in counts[counts > 0].items()
     ]

@@ -1,31 +1,39 @@
 """Naming providers: their labels, the one to highlight, and those lost to exclusions."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from provstat.declaration import Analysis
 from provstat.errors import InputError, counted, listing, suggestion
-from provstat.result import Exhibit, Field
-from provstat.tables import Table, limits
+from provstat.inputs.providers import provider_names
+from provstat.results.comparisons import Comparison
+from provstat.results.exhibits import Exhibit, exhibit
+from provstat.results.fields import Field
+from provstat.results.findings import Findings
+from provstat.tables import Table
 
 _MOST_NAMED = 12
 
 
-def with_labels(
-    exhibits: Mapping[str, Exhibit], table: Table, settings: Analysis
-) -> Mapping[str, Exhibit]:
-    """Each table of providers gains their names, from the first row that gives one."""
+def with_names(findings: Findings, table: Table, settings: Analysis) -> Findings:
+    """Each table and comparison of providers gains their names."""
     if settings.label is None:
-        return exhibits
-    ids, labels = table.ids(_provider(settings, "label")), table.ids(settings.label)
-    rows = np.flatnonzero(~ids.gaps & ~labels.gaps)
-    codes, first = np.unique(ids.codes[rows], return_index=True)
-    pairs = zip(codes, labels.codes[rows[first]], strict=True)
-    names = {ids.names[code]: labels.names[label] for code, label in pairs}
-    return {name: _labelled(exhibit, names) for name, exhibit in exhibits.items()}
+        return findings
+    names = provider_names(table, _provider(settings, "label"), settings.label)
+
+    def named(parts: Sequence[Comparison]) -> list[Comparison]:
+        return [replace(x, names=[names.get(each, each) for each in x.providers]) for x in parts]
+
+    return replace(
+        findings,
+        exhibits={name: _labelled(each, names) for name, each in findings.exhibits.items()},
+        measures=named(findings.measures),
+        overall=named(findings.overall),
+    )
 
 
 def highlighted(table: Table, settings: Analysis) -> str | None:
@@ -43,26 +51,21 @@ def highlighted(table: Table, settings: Analysis) -> str | None:
     return str(ids.names[ids.codes[rows[0]]])
 
 
-def refuse_too_many(table: Table, provider: str | None) -> None:
-    if len(table) > limits.PROVIDERS:
-        providers = len(table.ids(provider).names) if provider else len(table)
-        remedy = "Check that `provider` names the column of providers, not of patients."
-        limits.refuse_over(limits.PROVIDERS, providers, "providers", remedy)
-
-
 def name_lost_providers(table: Table, provider: str) -> dict[str, Exhibit]:
     """In a note, and in a table too where a note cannot hold them all."""
     had, dropped = _rows_each(table, provider), _rows_each(table.dropped, provider)
-    lost = [name for name, rows in dropped.items() if rows >= had[name]]
+    # Those that were left out before this run, as totals, were never providers.
+    lost = [name for name, rows in dropped.items() if rows >= had[name] > 0]
     if lost:
         names = listing(lost, _MOST_NAMED)
-        table.note(f"{counted(len(lost), 'provider')} had no usable row: {names}.")
+        table.note(f"{counted(len(lost), 'provider')} had no usable row: {names}.", "left_out")
     if len(lost) <= _MOST_NAMED:
         return {}
     dropped_ids = table.dropped.ids(provider).text
     reasons = table.excluded["reason"].groupby(dropped_ids, observed=True).first()
-    frame = reasons.loc[sorted(lost)].rename_axis("provider").to_frame()
-    return {"providers_left_out": Exhibit("Providers left out", frame, {"reason": Field("Reason")})}
+    index = pd.Index(sorted(lost), name="provider")
+    columns = {"reason": (reasons.loc[index].array, Field("Reason"))}
+    return {"providers_left_out": exhibit("Providers left out", index, columns)}
 
 
 def _rows_each(table: Table, provider: str) -> Counter[str]:

@@ -9,9 +9,14 @@ import pandas as pd
 from provstat import progress
 from provstat.declaration import Analysis
 from provstat.errors import InputError, counted, listing
+from provstat.inputs.periods import in_natural_order
+from provstat.methods.arrays import Ints
 from provstat.pipeline.hiding.overlap import refuse_total_groups
 from provstat.pipeline.outcome import Outcome, exclusion_notes, run_once
-from provstat.result import WHOLE, Exhibit, Field, Figure, Findings
+from provstat.results.exhibits import Exhibit, group_column
+from provstat.results.fields import COUNT, Field, Figure
+from provstat.results.findings import Findings
+from provstat.results.notes import Note
 from provstat.tables import Table, limits
 
 _MOST_CHARTS = 24
@@ -47,26 +52,34 @@ def run_by(settings: Analysis, table: Table) -> Outcome:
     ]
     # A verdict carries its cautions, so a few belong on the first page as well as in the table.
     verdicts = [f"{part.name}: {outcome.findings.verdict}" for part, outcome in done]
-    notes = verdicts if len(verdicts) <= _MOST_VERDICTS else []
-    notes += [*table.notes, *exclusion_notes(table.excluded), *_notes(done)]
-    notes += [f"{part.name} was not analysed. {part.failure}" for part in parts if part.failure]
+    notes = [Note(each, "model", "caution") for each in verdicts if len(done) <= _MOST_VERDICTS]
+    notes += [*table.remarks, *exclusion_notes(table.excluded), *_notes(done)]
+    notes += [
+        Note(f"{part.name} was not analysed. {part.failure}", "left_out", "caution")
+        for part in parts
+        if part.failure
+    ]
     if len(charts) > _MOST_CHARTS:
-        notes.append(
-            f"Only the first {_MOST_CHARTS} of {len(charts)} charts are drawn. "
-            "Use `where` to chart another group."
-        )
+        drawn = f"Only the first {_MOST_CHARTS} of {len(charts)} charts are drawn."
+        notes.append(Note(f"{drawn} Use `where` to chart another group."))
     findings = Findings(
         verdict=_verdict(parts, headers),
         figures={
-            "by_groups": Figure(len(done), "Groups analysed", WHOLE, headline=True),
-            "by_groups_failed": Figure(len(parts) - len(done), "Groups not analysed", WHOLE, True),
+            "by_groups": Figure(len(done), "Groups analysed", COUNT, headline=True),
+            "by_groups_failed": Figure(
+                len(parts) - len(done), "Groups not analysed", COUNT, headline=True
+            ),
         },
         exhibits={"by": _summaries(parts), **_stacked(done)},
+        measures=[replace(x, group=part.values) for part, y in done for x in y.findings.measures],
+        overall=[replace(x, group=part.values) for part, y in done for x in y.findings.overall],
+        rows_used=sum(outcome.findings.rows_used for _, outcome in done),
         charts=charts[:_MOST_CHARTS],
         method=list(dict.fromkeys(x for _, outcome in done for x in outcome.findings.method)),
     )
     excluded = pd.concat([table.excluded, *(outcome.excluded for _, outcome in done)])
-    return Outcome(findings, excluded.sort_values("row", ignore_index=True), notes)
+    filtered_out = table.filtered_out + sum(outcome.filtered_out for _, outcome in done)
+    return Outcome(findings, excluded.sort_values("row", ignore_index=True), filtered_out, notes)
 
 
 def _run_parts(settings: Analysis, table: Table, headers: list[str]) -> Iterator[_Part]:
@@ -80,18 +93,26 @@ def _run_parts(settings: Analysis, table: Table, headers: list[str]) -> Iterator
         followers.drop(np.ones(len(followers), bool), "It goes with a row that has no `by` value")
         table, deciding = table.take(~groups.gaps), deciding.take(~groups.gaps)
         groups = groups.take(~groups.gaps)
-    columns = {header: deciding.ids(header) for header in headers}
-    order = np.argsort(groups.codes, kind="stable")
-    ends = np.cumsum(np.bincount(groups.codes))
+    columns = {header: in_natural_order(deciding.ids(header)) for header in headers}
+    order = np.lexsort([ids.codes for ids in reversed(columns.values())])
+    ends = np.flatnonzero(np.diff(groups.codes[order], append=-1)) + 1
     on_step = progress.stage("Groups", len(ends))
     for step, rows in enumerate(np.split(order, ends)[:-1], start=1):
         values = {header: ids.names[ids.codes[rows[0]]] for header, ids in columns.items()}
         try:
-            yield _Part(values, run_once(settings, table.take(rows).afresh()), None)
+            yield _Part(values, run_once(settings, _group(table, rows, values)), None)
         except InputError as failure:
             table.take(rows).drop(np.ones(len(rows), bool), "its `by` group was not analysed")
             yield _Part(values, None, failure)
         on_step(step)
+
+
+def _group(table: Table, rows: Ints, values: dict[str, str]) -> Table:
+    """Its rows, with a ledger and totals of their own."""
+    totals = table.totals
+    if len(totals):
+        totals = totals.take(np.all([totals.matches(x, [y]) for x, y in values.items()], axis=0))
+    return replace(table.take(rows).afresh(), total_rows=np.asarray(totals.rows))
 
 
 def _nothing_ran(parts: list[_Part], headers: list[str]) -> InputError:
@@ -113,14 +134,16 @@ def _verdict(parts: list[_Part], headers: list[str]) -> str:
     return verdict + (f" It could not run for {listing(failed)}." if failed else "")
 
 
-def _notes(done: list[tuple[_Part, Outcome]]) -> list[str]:
+def _notes(done: list[tuple[_Part, Outcome]]) -> list[Note]:
     """A note that every group shares is given once; another names its groups."""
-    groups: dict[str, list[str]] = {}
+    groups: dict[Note, list[str]] = {}
     for part, outcome in done:
         for note in outcome.notes:
             groups.setdefault(note, []).append(part.name)
     return [
-        note if len(names) == len(done) else f"{listing(names, quote=False)}: {note}"
+        note
+        if len(names) == len(done)
+        else replace(note, text=f"{listing(names, quote=False)}: {note.text}")
         for note, names in groups.items()
     ]
 
@@ -131,7 +154,7 @@ def _summaries(parts: list[_Part]) -> Exhibit:
     frame = pd.DataFrame([{name: x.value for name, x in each.items()} for each in figures])
     frame["verdict"] = [each.verdict if each else None for each in findings]
     frame["reason"] = [str(part.failure) if part.failure else None for part in parts]
-    fields = {name: Field(x.label, x.format) for each in figures for name, x in each.items()}
+    fields = {name: Field(x.label, x.quantity) for each in figures for name, x in each.items()}
     fields |= {"verdict": Field("Verdict"), "reason": Field("Why it was not analysed")}
     return Exhibit("Each group", _with_values(frame, parts, [1] * len(parts)), fields)
 
@@ -159,7 +182,6 @@ def _stack(parts: list[_Part], exhibits: list[Exhibit]) -> Exhibit:
 
 def _with_values(frame: pd.DataFrame, parts: list[_Part], lengths: list[int]) -> pd.DataFrame:
     for place, header in enumerate(parts[0].values):
-        taken = header in [*frame.columns, *frame.index.names]
         values = np.repeat([part.values[header] for part in parts], lengths)
-        frame.insert(place, f"{header} (by)" if taken else header, values)
+        frame.insert(place, group_column(header, [*frame.columns, *frame.index.names]), values)
     return frame

@@ -1,1 +1,1 @@
-"""A Result as a workbook, terminal text, HTML or JSON. Knows no analysis by name."""
+"""A run as a workbook, terminal text, HTML or JSON. Knows no analysis by name."""

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from provstat.charts import Axis
 from provstat.report.book import GREY
+from provstat.report.values import excel_format
+from provstat.results.charts import Axis
 
 _FONT = {"size": 9, "color": GREY}
 
@@ -17,7 +18,7 @@ def axis_options(axis: Axis, values: Sequence[Any]) -> dict[str, Any]:
         "name": literal(axis.title),
         "name_font": {"size": 10, "bold": False, "color": GREY},
         "num_font": _FONT,
-        "num_format": axis.format,
+        "num_format": excel_format(axis.quantity) if axis.numbered else ";;;",
         "label_position": "low",
         "major_tick_mark": "none",
         "line": {"color": "#BFBFBF"},

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from xlsxwriter.utility import quote_sheetname, xl_range_abs
 
-from provstat.charts import Axis, BarChart, Bars, Chart, Picture, Series, XYChart
 from provstat.report.axes import axis_options, legend_options, literal
 from provstat.report.book import GREY, INK, Book, Sheet, write_cell
+from provstat.results.charts import Axis, BarChart, Bars, Chart, Picture, Series, XYChart
 
 WIDTH, HEIGHT = 760, 420  # pixels
 

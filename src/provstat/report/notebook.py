@@ -1,14 +1,13 @@
-"""A Result in a notebook."""
+"""A run in a notebook."""
 
 from html import escape
 
-from provstat.report.values import shown
-from provstat.result import Result
+from provstat.results.findings import Run
 
 
-def as_html(result: Result) -> str:
+def as_html(result: Run) -> str:
     figures = "".join(
-        f"<tr><td>{escape(each.label)}</td><td>{escape(shown(each.value, each.format))}</td></tr>"
+        f"<tr><td>{escape(each.label)}</td><td>{escape(each.text)}</td></tr>"
         for each in result.figures.values()
     )
     first = next(iter(result.exhibits.values())).frame.to_html(max_rows=16, na_rep="")

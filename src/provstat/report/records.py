@@ -1,16 +1,18 @@
-"""A Result as JSON."""
+"""A run as JSON."""
 
 import math
 from typing import Any
 
 from provstat.report.values import Plain, columns_of
-from provstat.result import Exhibit, Result
+from provstat.results.exhibits import Exhibit
+from provstat.results.findings import Run
 
 
-def as_records(result: Result) -> dict[str, Any]:
+def as_records(result: Run) -> dict[str, Any]:
     """JSON has no NaN or infinity, so both become null."""
     return {
-        "summary": {name: _finite(value) for name, value in result.summary.items()},
+        "verdict": result.verdict,
+        "summary": {name: _finite(each.value) for name, each in result.figures.items()},
         "tables": {name: _rows(each) for name, each in result.every_exhibit().items()},
         "notes": result.notes,
     }

@@ -4,8 +4,9 @@ import math
 from typing import Any
 
 from provstat.report.book import Book, Sheet, write_cell, write_paragraph
-from provstat.report.values import Column, columns_of, shown
-from provstat.result import Exhibit
+from provstat.report.values import Column, columns_of, excel_format, shown
+from provstat.results.exhibits import Exhibit
+from provstat.results.fields import NUMBER
 
 HEADER_ROW = 2
 ROWS_PER_SHEET = 1_048_576 - HEADER_ROW - 1
@@ -45,7 +46,7 @@ def _lay_out(book: Book, sheet: Sheet, exhibit: Exhibit, columns: list[Column]) 
     for place, (column, width) in enumerate(zip(columns, widths, strict=True)):
         sheet.set_column(place, place, width)
         # The indent keeps a right-hand header clear of its filter button.
-        side = {"align": "right", "indent": 2} if column.format else {"indent": 1}
+        side = {"align": "right", "indent": 2} if column.quantity else {"indent": 1}
         write_cell(sheet, HEADER_ROW, place, column.label, book.format("header", **side))
         if column.name in exhibit.shaded:
             sheet.conditional_format(HEADER_ROW + 1, place, last_row, place, dict(_SHADES))
@@ -69,8 +70,12 @@ def _write_values(book: Book, sheet: Sheet, columns: list[Column], highlight: st
     providers = next((column.values for column in columns if column.name == "provider"), [])
     marked = {row for row, each in enumerate(providers) if highlight and each == highlight}
     for place, column in enumerate(columns):
-        look: dict[str, Any] = {"num_format": column.format, "align": "right", "indent": 1}
-        if not column.format:
+        look: dict[str, Any] = {
+            "num_format": excel_format(column.quantity or NUMBER),
+            "align": "right",
+            "indent": 1,
+        }
+        if not column.quantity:
             look = {"num_format": "General", "align": "left", "indent": 1}
             look["text_wrap"] = _longest(column) > _WIDEST
         formats = book.format(**look), book.format("marked", **look)
@@ -87,5 +92,5 @@ def _width(column: Column) -> float:
 def _longest(column: Column) -> int:
     texts = [value for value in column.values if isinstance(value, str)]
     numbers = [value for value in column.values if isinstance(value, int | float)]
-    extremes = [shown(pick(numbers, default=0), column.format) for pick in (min, max)]
+    extremes = [shown(pick(numbers, default=0), column.quantity) for pick in (min, max)]
     return max(map(len, texts + extremes))

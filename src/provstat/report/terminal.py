@@ -1,4 +1,4 @@
-"""A Result in the terminal."""
+"""A run in the terminal."""
 
 from io import StringIO
 
@@ -8,26 +8,27 @@ from rich.table import Table
 from rich.text import Text
 
 from provstat.report.values import Column, columns_of, shown
-from provstat.result import Exhibit, Result
+from provstat.results.exhibits import Exhibit
+from provstat.results.fields import Figure
+from provstat.results.findings import Run
 
 _ENDS = 8  # rows shown from each end of a long table
 _WIDEST_CELL = 32
 
 
-def as_text(result: Result) -> str:
+def as_text(result: Run) -> str:
     output = StringIO()
     print_result(result, Console(file=output, width=100, force_jupyter=False))
     return output.getvalue().rstrip()
 
 
-def print_result(result: Result, console: Console) -> None:
+def print_result(result: Run, console: Console) -> None:
     console.print(literal(result.title, "bold"), literal(result.verdict), sep="\n", end="\n\n")
     figures = Table(box=None, show_header=False, pad_edge=False)
     figures.add_column()
     figures.add_column(justify="right", no_wrap=True)
     for figure in result.figures.values():
-        value = shown(figure.value, figure.format) or "not available"
-        figures.add_row(literal(figure.label), value, style="bold" if figure.headline else "")
+        figures.add_row(literal(figure.label), figure.text, style="bold" if figure.headline else "")
     console.print(figures, end="")
     first, *others = result.exhibits
     console.print()
@@ -38,12 +39,21 @@ def print_result(result: Result, console: Console) -> None:
         console.print(literal(f"Note: {note}"))
 
 
+def print_part(part: Figure | Exhibit | str | list[str], console: Console) -> None:
+    if isinstance(part, Exhibit):
+        print_exhibit(part, console, whole=True)
+        return
+    text = part.text if isinstance(part, Figure) else part
+    for line in [text] if isinstance(text, str) else text:
+        console.print(literal(line))
+
+
 def print_exhibit(exhibit: Exhibit, console: Console, *, whole: bool = False) -> None:
     """Unless whole, the ends of the table and the columns that fit."""
     length = len(exhibit.frame)
     cut = not whole and length > 3 * _ENDS
     columns = columns_of(exhibit, [*range(_ENDS), *range(-_ENDS, 0)] if cut else slice(None))
-    cells = [[literal(shown(value, each.format)) for value in each.values] for each in columns]
+    cells = [[literal(shown(value, each.quantity)) for value in each.values] for each in columns]
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     used = 0
     for column, texts in zip(columns, cells, strict=True):
@@ -52,7 +62,7 @@ def print_exhibit(exhibit: Exhibit, console: Console, *, whole: bool = False) ->
             break
         used += width + 2
         table.add_column(
-            literal(column.label), justify="right" if column.format else "left", width=width
+            literal(column.label), justify="right" if column.quantity else "left", width=width
         )
     for place, row in enumerate(zip(*cells[: len(table.columns)], strict=True)):
         if cut and place == _ENDS:

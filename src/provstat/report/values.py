@@ -1,14 +1,14 @@
-"""Columns as plain Python values, with the labels and formats that they are shown in."""
+"""Columns as plain Python values, with the labels and quantities that they are shown in."""
 
 import math
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from provstat.result import DECIMAL, MONEY, P_VALUE, WHOLE, Exhibit, Field
+from provstat.results.exhibits import Exhibit
+from provstat.results.fields import NUMBER, SMALLEST_P_VALUE, Field, Quantity
 
 Plain = str | float | int | bool | None
 
@@ -19,7 +19,7 @@ _COMMON = {"provider": Field("Provider"), "label": Field("Name")}
 class Column:
     name: str
     label: str
-    format: str | None  # None for text
+    quantity: Quantity | None  # None for text
     values: list[Plain]
 
 
@@ -28,8 +28,8 @@ def columns_of(exhibit: Exhibit, rows: Any = slice(None)) -> list[Column]:
     columns = []
     for name, series in exhibit.flat().items():
         field = exhibit.fields.get(name) or _COMMON.get(name) or Field(str(name))
-        format = field.format or _format_for(series)
-        columns.append(Column(str(name), field.label, format, plain(series.iloc[rows])))
+        quantity = _settled(field.quantity, series)
+        columns.append(Column(str(name), field.label, quantity, plain(series.iloc[rows])))
     return columns
 
 
@@ -40,36 +40,31 @@ def plain(series: pd.Series) -> list[Plain]:
     return values
 
 
-def shown(value: Plain, format: str | None) -> str:
-    """A value as its Excel number format would show it."""
+def shown(value: Plain, quantity: Quantity | None) -> str:
     if isinstance(value, str | bool):
         return str(value).upper() if isinstance(value, bool) else value
-    if value is None or math.isnan(value):
-        return ""
-    if format == P_VALUE and value < 0.0001:
-        return "<0.0001"
-    pattern = (format or "General").split(";")[-1 if format == P_VALUE else 0]
-    if pattern == "General":
-        return f"{value:.6g}"
-    decimals = len("".join(re.findall(r"\.([0#]+)", pattern)[:1]))
-    sign = "+" if pattern.startswith("+") else ""
-    style = "%" if "%" in pattern else "E" if "E+" in pattern else "f"
-    return f"{value:{sign}z{',' if ',' in pattern else ''}.{decimals}{style}}"
+    return "" if value is None else (quantity or NUMBER).text(value)
 
 
-def _format_for(series: pd.Series) -> str | None:
+def excel_format(quantity: Quantity) -> str:
+    if quantity.decimals is None:
+        return "General"
+    digits = ("0." + "0" * quantity.decimals).rstrip(".")
+    if quantity.meaning == "p_value":
+        return f'[<{SMALLEST_P_VALUE}]"<{SMALLEST_P_VALUE}";{digits}'
+    return {"share": f"{digits}%", "row": digits}.get(quantity.meaning, f"#,##{digits}")
+
+
+def _settled(quantity: Quantity, series: pd.Series) -> Quantity | None:
+    """With decimals that show about four significant figures of a typical value."""
     if series.dtype.kind not in "iuf":
-        return None
+        return None if quantity == NUMBER or series.dtype.kind == "b" else quantity
+    if quantity.decimals is not None:
+        return quantity
     numbers = series.to_numpy(dtype=float, na_value=np.nan)
-    return format_for(numbers)
-
-
-def format_for(numbers: Any) -> str:
-    """A format that shows about four significant figures of a typical value."""
     sizes = np.abs(numbers[np.isfinite(numbers) & (numbers != 0)])
-    if (sizes == np.round(sizes)).all():
-        return WHOLE
-    typical = float(np.median(sizes))
+    if (sizes == np.round(sizes)).all() or (typical := float(np.median(sizes))) >= 10_000:
+        return replace(quantity, decimals=0)
     if typical >= 0.05:
-        return WHOLE if typical >= 10_000 else MONEY if typical >= 10 else DECIMAL
-    return "0." + "0" * min(2 - math.floor(math.log10(typical)), 12)
+        return replace(quantity, decimals=2 if typical >= 10 else 3)
+    return replace(quantity, decimals=min(2 - math.floor(math.log10(typical)), 12))

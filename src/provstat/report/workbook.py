@@ -6,11 +6,14 @@ from os import PathLike
 import numpy as np
 import pandas as pd
 
-from provstat.charts import Chart
 from provstat.report.book import Book, Sheet, new_book, write_cell, write_paragraph
 from provstat.report.drawing import HEIGHT, WIDTH, Easel
 from provstat.report.table_sheet import add_table_sheets
-from provstat.result import Exhibit, Field, Figure, Result
+from provstat.report.values import excel_format
+from provstat.results.charts import Chart
+from provstat.results.exhibits import Exhibit
+from provstat.results.fields import ROW, Field, Figure
+from provstat.results.findings import Run
 
 _ROW_PIXELS = 20
 _CHART_ROWS = HEIGHT // _ROW_PIXELS + 1
@@ -19,12 +22,12 @@ _CHARACTERS = 116  # to a line of it
 _CHART_DATA_COLUMN = 12
 
 
-def save_report(result: Result, path: str | PathLike[str]) -> None:
+def save_report(result: Run, path: str | PathLike[str]) -> None:
     with new_book(path, result.inputs) as book:
         add_report(book, result)
 
 
-def add_report(book: Book, result: Result, prefix: str = "") -> list[Sheet]:
+def add_report(book: Book, result: Run, prefix: str = "") -> list[Sheet]:
     """Add the report's sheets, with a prefix to their names."""
     sheets = [_summary(book, f"{prefix}Summary", result)]
     if len(result.charts) > 1:
@@ -60,7 +63,9 @@ class Page:
         for figure in figures:
             label = self.book.format("prose")
             write_paragraph(self.sheet, self.row, range(1), figure.label, label, 96)
-            number = self.book.format("prose", num_format=figure.format, bold=bold, align="right")
+            number = self.book.format(
+                "prose", num_format=excel_format(figure.quantity), bold=bold, align="right"
+            )
             value = "not available" if np.isnan(figure.value) else figure.value
             write_cell(self.sheet, self.row, 1, value, number)
             self.row += 1
@@ -74,7 +79,7 @@ class Page:
         return self.sheet
 
 
-def _summary(book: Book, name: str, result: Result) -> Sheet:
+def _summary(book: Book, name: str, result: Run) -> Sheet:
     page = Page(book, name, WIDTH - 130)
     page.paragraph(result.title, "title", 17)
     page.paragraph(result.verdict, "verdict", 12.5)
@@ -103,7 +108,7 @@ def _charts(book: Book, name: str, charts: Sequence[Chart], highlight: str | Non
     return page.finish()
 
 
-def _method(book: Book, name: str, result: Result) -> Sheet:
+def _method(book: Book, name: str, result: Run) -> Sheet:
     page = Page(book, name, 170)
     page.paragraph("Method", "title", 17)
     for sentence in result.method:
@@ -129,8 +134,8 @@ def _excluded(excluded: pd.DataFrame) -> Exhibit:
             {"first": first, "last": first + lengths - 1, "rows": lengths, "why": reasons}
         ),
         {
-            "first": Field("From row", "0"),
-            "last": Field("To row", "0"),
+            "first": Field("From row", ROW),
+            "last": Field("To row", ROW),
             "rows": Field("Rows"),
             "why": Field("Reason"),
         },

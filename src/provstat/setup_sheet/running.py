@@ -12,6 +12,7 @@ from provstat.declaration import Analysis, File
 from provstat.errors import InputError, listing, suggestion
 from provstat.pipeline import analyse
 from provstat.result import Result
+from provstat.results.notes import Note
 from provstat.setup_sheet.reading import Cell, Given, Setup, SetupError, is_setup, record_cell
 from provstat.setup_sheet.record import Record
 from provstat.setup_sheet.sources import Located, Spreadsheet, locate, names_cells
@@ -42,7 +43,7 @@ def run_setup(book: Spreadsheet, setup: Setup) -> Result:
         result = analyse(settings, data.grid)
     return replace(
         result,
-        notes=[*data.notes, *result.notes],
+        remarks=[*map(Note, data.notes), *result.remarks],
         provenance=[("Setup sheet", setup.sheet), *result.provenance],
     )
 

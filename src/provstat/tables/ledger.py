@@ -6,6 +6,7 @@ import numpy as np
 
 from provstat.errors import counted, listing
 from provstat.methods.arrays import Ints
+from provstat.results.notes import Note
 from provstat.tables.column import Column
 from provstat.tables.values.labels import Labels
 
@@ -14,19 +15,23 @@ from provstat.tables.values.labels import Labels
 class Ledger:
     """Rows are positions in the whole table."""
 
-    remarks: dict[str, None] = field(default_factory=dict)
+    remarks: dict[str, Note] = field(default_factory=dict)
     gaps: dict[Column, list[Ints]] = field(default_factory=dict)
     exclusions: list[tuple[Ints, str]] = field(default_factory=list)
+    filtered_out: int = 0
+
+    def note(self, note: Note) -> None:
+        self.remarks[note.text] = note
 
     def saw_gaps(self, column: Column, rows: Ints) -> None:
         if len(rows):
             self.gaps.setdefault(column, []).append(rows)
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         gaps = [
             _gap_note(column, np.unique(np.concatenate(rows))) for column, rows in self.gaps.items()
         ]
-        return [*self.remarks, *gaps]
+        return [*self.remarks.values(), *(Note(text, "gaps") for text in gaps)]
 
     def excluded(self) -> tuple[Ints, Labels]:
         """The rows left out, in order, and the first reason given for each."""

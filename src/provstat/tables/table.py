@@ -1,6 +1,6 @@
 """Some rows of the user's table, and what an analysis can ask of them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -10,10 +10,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from provstat.methods.arrays import Bools, Floats, Ints
+from provstat.results.notes import Kind, Note
 from provstat.tables.column import Column
 from provstat.tables.layout.headers import find_column
 from provstat.tables.ledger import Ledger, gap_marks
-from provstat.tables.values.cells import cell_text
+from provstat.tables.values.cells import Cells, cell_text, text_array
 from provstat.tables.values.labels import Labels, combined
 from provstat.tables.view import View
 
@@ -60,10 +61,12 @@ class Table:
     whole: Source
     rows: Ints | slice
     ledger: Ledger
+    categories: frozenset[str] = frozenset()  # headers whose numbers were found to be codes
+    total_rows: Ints = field(default_factory=lambda: np.arange(0))
 
     @classmethod
     def of(cls, source: Source) -> "Table":
-        return cls(source, slice(None), Ledger(dict.fromkeys(source.notes)))
+        return cls(source, slice(None), Ledger({text: Note(text) for text in source.notes}))
 
     def __len__(self) -> int:
         return len(self.whole.row_numbers if isinstance(self.rows, slice) else self.rows)
@@ -111,6 +114,10 @@ class Table:
         """NaN for a gap. Refuses typos, error cells and undeclared codes."""
         return self.view(name).numbers()
 
+    def peek(self, name: str) -> Floats:
+        """The numbers, and NaN for anything else, with nothing refused or noted."""
+        return self.whole.column(name).numerals.values[self.rows]
+
     def counts(self, name: str) -> Floats:
         return self.view(name).counts()
 
@@ -137,8 +144,22 @@ class Table:
         return self.view(name).holds_percentages()
 
     def is_categorical(self, name: str) -> bool:
-        """Whether the column holds text, or numbers that were declared to be categories."""
-        return self.whole.column(name).categorical or not self.holds_numbers(name)
+        """Whether the column holds text, or numbers that are codes."""
+        column = self.whole.column(name)
+        return (
+            column.categorical or column.header in self.categories or not self.holds_numbers(name)
+        )
+
+    def as_categories(self, headers: Sequence[str]) -> "Table":
+        return replace(self, categories=self.categories | set(headers))
+
+    def respelled(self, name: str, spellings: Mapping[str, str]) -> "Table":
+        """With some of a column's labels replaced by others."""
+        old = self.whole.column(name)
+        names = text_array([spellings.get(each, each) for each in old.labels.names])
+        new = replace(old, load=lambda: Cells(text=names.take(old.labels.codes)))
+        columns = [new if each is old else each for each in self.whole.columns]
+        return replace(self, whole=replace(self.whole, columns=columns))
 
     def refuse(self, name: str, mask: ArrayLike, problem: str, remedy: str) -> None:
         """Raise an InputError if the mask marks any row.
@@ -152,6 +173,19 @@ class Table:
         """Some rows, by position or by mask, with nothing recorded."""
         picked = np.asarray(rows)
         return replace(self, rows=self._positions[picked if picked.size else slice(0)])
+
+    def only(self, mask: Bools) -> "Table":
+        """The rows that were asked for. The others are counted as filtered out."""
+        self.ledger.filtered_out += len(self) - int(mask.sum())
+        return self.take(mask)
+
+    def with_totals(self, mask: Bools) -> "Table":
+        return replace(self, total_rows=self._positions[mask])
+
+    @property
+    def totals(self) -> "Table":
+        """The rows that were left out as the total of all providers, such as a nation's."""
+        return replace(self, rows=self.total_rows, ledger=Ledger())
 
     def drop(self, mask: ArrayLike, reason: str) -> "Table":
         """The table without these rows, which are recorded as excluded."""
@@ -178,12 +212,25 @@ class Table:
         """The same rows with an empty ledger."""
         return replace(self, ledger=Ledger())
 
-    def note(self, text: str) -> None:
-        self.ledger.remarks[text] = None
+    def note(self, text: str, kind: Kind = "reading") -> None:
+        """A detail, for the back of the report."""
+        self.ledger.note(Note(text, kind))
+
+    def caution(self, text: str, kind: Kind = "model") -> None:
+        """What could change a decision, for the first page."""
+        self.ledger.note(Note(text, kind, "caution"))
+
+    @property
+    def remarks(self) -> list[Note]:
+        return self.ledger.notes()
 
     @property
     def notes(self) -> list[str]:
-        return self.ledger.notes()
+        return [note.text for note in self.remarks]
+
+    @property
+    def filtered_out(self) -> int:
+        return self.ledger.filtered_out
 
     @property
     def excluded(self) -> pd.DataFrame:

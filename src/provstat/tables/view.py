@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from provstat.errors import InputError, counted, listing
+from provstat.errors import CodeError, InputError, counted, listing
 from provstat.methods.arrays import Bools, Floats, Ints
+from provstat.results.notes import Note
 from provstat.tables.column import Column
 from provstat.tables.grid import on_sheet
 from provstat.tables.ledger import Ledger, gap_marks
@@ -38,7 +39,7 @@ class View:
             and np.isin(names.values, SUSPECTS).any()
             and self.holds_numbers()
         ):
-            self._refuse_codes()
+            self.refuse_codes()
         if self.column.identifies and self.column.mangled_names.any():
             self.refuse(
                 self.column.mangled_names[self._codes] & ~gaps,
@@ -66,7 +67,7 @@ class View:
             )
             self._refuse_bare_among_percentages()
             self._note_gaps(kinds == Kind.GAP)
-        self._refuse_codes(counts=counts)
+        self.refuse_codes(counts=counts)
         self._refuse_mixed_currencies()
         self._note_flagged()
         return self._numerals.values.copy()
@@ -137,7 +138,9 @@ class View:
             return bool(((values == 0) | (values == 1) | np.isnan(values)).all())
         return _share_of_answers(self._labels()) == 1
 
-    def refuse(self, mask: Bools, problem: str, remedy: str) -> None:
+    def refuse(
+        self, mask: Bools, problem: str, remedy: str, error: type[InputError] = InputError
+    ) -> None:
         if not mask.any():
             return
         rows = self._positions(mask)
@@ -154,7 +157,7 @@ class View:
         found = [f"{value} in {spot}" for value, spot in zip(shown, spots, strict=True)]
         if len(rows) > len(first):
             found.append(f"{len(rows) - len(first):,} more")
-        raise InputError(
+        raise error(
             f"Column '{self.column.header}' {problem.rstrip('.')}: "
             f"{listing(found, quote=False)}. {remedy}",
             cell=cells[0] if place.addressed and not self.column.heading.origin else None,
@@ -189,15 +192,17 @@ class View:
             )
         if column.case_sensitive:
             note = f"Ids in '{column.header}' that differ only in case were kept apart."
-            self.ledger.remarks[note] = None
+            self.ledger.note(Note(note))
 
     def _note_flagged(self) -> None:
         flagged = self.column.numerals.flagged
         if flagged is not None and flagged[self.rows].any():
-            self.ledger.remarks[
-                f"'{self.column.header}' has {counted(flagged.sum(), 'number')} with a footnote "
-                "mark, such as * or [note 1]. The numbers were used, and the marks ignored."
-            ] = None
+            self.ledger.note(
+                Note(
+                    f"'{self.column.header}' has {counted(flagged.sum(), 'number')} with a "
+                    "footnote mark, such as * or [note 1]. The marks were ignored."
+                )
+            )
 
     def _gaps_among_labels(self) -> Bools:
         column = self.column
@@ -213,12 +218,14 @@ class View:
         if not na.any():
             return gaps
         is_gap = self.file_uses_na()
-        self.ledger.remarks[
-            f"'NA' in '{column.header}' was read as a gap, as it is among the table's numbers."
-            if is_gap
-            else f"'NA' in '{column.header}' was read as a value. If it is a gap, "
-            f"{self._declare(na)}."
-        ] = None
+        self.ledger.note(
+            Note(
+                f"'NA' in '{column.header}' was read as a gap, as it is among the table's numbers."
+                if is_gap
+                else f"'NA' in '{column.header}' was read as a value. If it is a gap, "
+                f"{self._declare(na)}."
+            )
+        )
         return gaps | na if is_gap else gaps
 
     def _declare(self, mask: Bools) -> str:
@@ -271,7 +278,7 @@ class View:
                 "Convert them to one, and write its sign in one way.",
             )
 
-    def _refuse_codes(self, *, counts: bool = False) -> None:
+    def refuse_codes(self, *, counts: bool = False) -> None:
         if self.column.all_real:
             return
         values = self._numerals.values
@@ -288,6 +295,7 @@ class View:
                 "has a code that stands apart from its other values",
                 f"If it means a gap, set `missing` to {listing(entries, quote=False)}. "
                 f'If it is a real value, set `missing` to "{header}=" (in Python, an empty list).',
+                CodeError,
             )
 
     def _is_event(self, labels: Labels, event: Any) -> Floats:
@@ -303,7 +311,7 @@ class View:
             if self.holds_numbers():
                 self._refuse_text(self._numerals.kinds == Kind.TEXT)
             note = f"In '{header}', '{code}' is the event, and {listing(others)} count as no event."
-            self.ledger.remarks[note] = None
+            self.ledger.note(Note(note))
         return np.asarray(found, dtype=float)
 
 

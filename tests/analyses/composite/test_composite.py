@@ -173,6 +173,9 @@ def test_in_long_input_all_measures_can_be_reversed_at_once(plans):
 def test_a_national_row_is_not_a_provider(plans):
     expected = named(plans[1:]).providers
     plans.loc[0, "plan"] = "National"
+    with pytest.raises(provstat.InputError, match=r"'National' .* may be a total"):
+        named(plans)
+    plans.loc[0, A + B] = plans[A + B][1:].mean().round()
     assert_frame_equal(named(plans).providers, expected)
     assert_frame_equal(
         named(plans.melt("plan"), measure="variable", value="value").providers, expected

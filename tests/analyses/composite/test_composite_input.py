@@ -49,7 +49,7 @@ def test_bad_data_are_named(gappy, change, message):
         ({"weights": {"a1": 1}, "weighting": "equal"}, "not both"),
         ({"totals": "n", "standard_errors": "n"}, "Give it one of"),
         ({"interval_low": "n"}, "with `interval_high`"),
-        ({"interval_low": "n", "interval_high": "n"}, "a limit above its value"),
+        ({"interval_low": "n", "interval_high": "n"}, "values outside their intervals"),
         ({"totals": "zero"}, "denominator below 1"),
         ({"totals": "n", "lower": "cost"}, "'cost' does not look like one"),
         ({"scale": "percent", "lower": "cost"}, "'cost' outside 0 to 100"),

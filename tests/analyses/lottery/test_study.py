@@ -9,7 +9,7 @@ from matplotlib.image import imread
 
 import provstat
 from provstat import InputError
-from provstat.charts import Picture
+from provstat.results.charts import Picture
 
 
 def test_table_1_comes_from_one_call(survey):

@@ -143,11 +143,11 @@ def test_a_stacked_table_is_refused_until_pooled(analysis, hospitals):
     doubled = hospitals.assign(deaths=2 * hospitals["deaths"], cases=2 * hospitals["cases"])
     assert_same(analysis(stacked, **COUNTS, pool=True), analysis(doubled, **COUNTS))
     assert len(analysis(stacked, **COUNTS, by="year").tables["by"]) == 2
-    with pytest.raises(InputError, match="count events twice"):
+    with pytest.raises(InputError, match="count them twice"):
         analysis(pd.concat([stacked, doubled.assign(year=0)]), **COUNTS, pool=True)
 
 
-@pytest.mark.parametrize("name", ["All hospitals", "E92000001"])
+@pytest.mark.parametrize("name", ["All hospitals", "England"])
 def test_a_total_row_is_left_out(analysis, hospitals, name):
     expected = analysis(hospitals, **COUNTS)
     hospitals.loc[40] = [name, hospitals["deaths"].sum(), hospitals["cases"].sum()]
@@ -160,10 +160,10 @@ def test_subtotals_that_no_column_marks_are_refused(analysis, hospitals):
     rounded = regions.assign(id=regions["id"] + " region", cases=regions["cases"].round(-2))
     nation = counts.sum().to_frame().T.assign(id="E92")
     for extra in ([regions], [rounded], [regions, nation]):
-        with pytest.raises(InputError, match="add up other providers"):
+        with pytest.raises(InputError, match="may be a total"):
             analysis(pd.concat([hospitals, *extra], ignore_index=True), **COUNTS)
     years = pd.concat([hospitals, nation] * 2, ignore_index=True)
-    with pytest.raises(InputError, match=r"add up other providers.*'E92'"):
+    with pytest.raises(InputError, match=r"'E92'.* may be a total"):
         analysis(years, **COUNTS, pool=True)
 
 

@@ -158,7 +158,7 @@ def test_the_later_period_is_reported(names):
 
 
 def test_period_needs_two_values():
-    with pytest.raises(InputError, match="needs two values"):
+    with pytest.raises(InputError, match="needs two periods"):
         provstat.midrange(two_periods("2024", "2024"), **COUNTS, period="when")
 
 

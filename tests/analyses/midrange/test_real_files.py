@@ -22,10 +22,11 @@ def test_suicides_of_women(fingertips, areas):
 def test_regions_and_stacked_sexes_are_refused(analysis, fingertips):
     with pytest.raises(InputError, match="AreaType=County & UA"):
         analysis(fingertips, **SUICIDES, where=WOMEN)
+    areas = {"AreaType": "County & UA"}
     with pytest.raises(InputError, match="differ in 'Sex'"):
-        analysis(fingertips, **SUICIDES, where={"IndicatorID": 41001})
+        analysis(fingertips, **SUICIDES, where=areas | {"IndicatorID": 41001})
     with pytest.raises(InputError, match="differ in 'IndicatorID'"):
-        analysis(fingertips, **SUICIDES)
+        analysis(fingertips, **SUICIDES, where=areas)
     published = {"estimate": "Value", "interval_low": "LowerCI", "interval_high": "UpperCI"}
     with pytest.raises(InputError, match="AreaType=County & UA"):
         analysis(fingertips, provider="AreaCode", **published, where=WOMEN | {"IndicatorID": 90366})

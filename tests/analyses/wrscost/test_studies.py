@@ -58,7 +58,7 @@ def test_the_later_period_is_rated(claims, run, earlier, later):
     assert f"rated in {later}," in run(claims, period="Year").verdict
 
 
-@pytest.mark.parametrize(("earlier", "later"), [("before", "after"), ("Q4 19", "Q1 20")])
+@pytest.mark.parametrize(("earlier", "later"), [("wet", "dry"), ("01/02/2020", "02/01/2020")])
 def test_the_order_of_periods_is_not_guessed(claims, run, earlier, later):
     claims["Year"] = claims["Year"].map({2023: earlier, 2024: later})
     with pytest.raises(InputError, match="Set `current_period`"):

@@ -7,7 +7,7 @@ from provstat.analyses.lottery import Lottery
 from provstat.declaration import About, Analysis, Example, Role
 
 if TYPE_CHECKING:
-    from provstat.result import Findings
+    from provstat.results.findings import Findings
     from provstat.tables import Table
 
 
@@ -24,15 +24,20 @@ class Agreement(Analysis):
         citation=Lottery.about.citation,
         formula=("provider", "indicators", "lower"),
         shows="pairs",
+        tables=("pairs", "quintiles", "providers"),
         icon="ChartTypeLineInsertGallery",
     )
 
     indicators: Annotated[
         list[str],
-        Role("Two or more columns of scores, ranks or ratings, with a row per provider."),
+        Role(
+            "Two or more columns of scores, ranks or ratings, with a row per provider.",
+            means="value",
+        ),
     ] = field(default_factory=list)
     lower: Annotated[
-        list[str], Role("Indicators that run the other way, such as ranks, and are reversed.")
+        list[str],
+        Role("Indicators that run the other way, such as ranks, and are reversed.", means="value"),
     ] = field(default_factory=list)
 
     def run(self, table: "Table") -> "Findings":

@@ -7,28 +7,32 @@ import numpy as np
 import pandas as pd
 
 from provstat.analyses.agreement import Agreement
-from provstat.analyses.scores import drop_unrated, read_scores
-from provstat.charts import Axis, Series, XYChart
 from provstat.errors import InputError, counted
+from provstat.inputs.providers import provider_ids, refuse_repeats
+from provstat.inputs.ratings import drop_unrated, read_scores
 from provstat.methods.arrays import Floats, Ints
 from provstat.methods.cross_tables import bands_by_share, concordance, cross_table
 from provstat.methods.kendall import Tau, tau_a
 from provstat.methods.ranks import league_ranks
-from provstat.result import DECIMAL, PERCENT, WHOLE, Exhibit, Field, Figure, Findings
-from provstat.tables import Table, refuse_repeats
+from provstat.results.charts import Axis, Series, XYChart
+from provstat.results.comparisons import Comparison, comparison
+from provstat.results.exhibits import Exhibit
+from provstat.results.fields import COUNT, NUMBER, SHARE, Field, Figure, number
+from provstat.results.findings import Findings
+from provstat.tables import Table
 
 _MOST_INDICATORS, _MOST_CHARTS = 50, 6
 _FIFTHS = ["Highest", "2nd", "3rd", "4th", "Lowest"]
 _FIELDS = {
     "first": Field("First indicator"),
     "second": Field("Second indicator"),
-    "tau_a": Field("Kendall's tau-a", DECIMAL),
-    "tau_a_se": Field("Standard error", DECIMAL),
-    "tau_a_low": Field("95% low", DECIMAL),
-    "tau_a_high": Field("95% high", DECIMAL),
-    "same_quintile": Field("In the same fifth", PERCENT),
+    "tau_a": Field("Kendall's tau-a", number(3)),
+    "tau_a_se": Field("Standard error", number(3)),
+    "tau_a_low": Field("95% low", number(3)),
+    "tau_a_high": Field("95% high", number(3)),
+    "same_quintile": Field("In the same fifth", SHARE),
     "quintile": Field("Fifth on the first"),
-    **{name: Field(f"{name} on the second", WHOLE) for name in _FIFTHS},
+    **{name: Field(f"{name} on the second", COUNT) for name in _FIFTHS},
 }
 
 
@@ -42,8 +46,7 @@ class _Pair:
 
 def findings(table: Table, settings: Agreement) -> Findings:
     table, values = _read(table, settings)
-    rows = [f"Row {number}" for number in table.row_numbers]
-    ids = table.ids(settings.provider).names if settings.provider else rows
+    ids = provider_ids(table, settings.provider).names
     ranks = {name: league_ranks(each) for name, each in values.items()}
     fifths = {name: 4 - bands_by_share(x, [0.2, 0.4, 0.6, 0.8]) for name, x in values.items()}
     pairs = [
@@ -63,6 +66,8 @@ def findings(table: Table, settings: Agreement) -> Findings:
             "quintiles": Exhibit("Providers in each pair of fifths", _quintiles(pairs), _FIELDS),
             "providers": Exhibit("Providers", providers.sort_index(), caption="1 is the highest."),
         },
+        measures=[_comparison(table, name, ids, ranks[name]) for name in values],
+        rows_used=len(ids),
         charts=[_chart(pair, ranks, ids) for pair in pairs[:_MOST_CHARTS]],
         method=[
             "Tau-a counts a tied pair as neither agreeing nor disagreeing, so ties hold it down.",
@@ -95,6 +100,21 @@ def _read(table: Table, settings: Agreement) -> tuple[Table, dict[str, Floats]]:
     return table, values
 
 
+def _comparison(table: Table, header: str, ids: list[str], ranks: Ints) -> Comparison:
+    values = table.peek(header)
+    return comparison(
+        header,
+        SHARE if table.holds_percentages(header) else NUMBER,
+        ids,
+        values,
+        better=None,
+        sides=np.nan,
+        benchmark=float(np.median(values)),
+        rank=ranks,
+        reason="Rankings are compared here, and no provider is tested",
+    )
+
+
 def _verdict(pairs: list[_Pair], providers: int) -> str:
     strongest, weakest = (pick(pairs, key=lambda pair: pair.tau.value) for pick in (max, min))
     tau, several = strongest.tau, len(pairs) > 1
@@ -110,13 +130,13 @@ def _verdict(pairs: list[_Pair], providers: int) -> str:
 
 
 def _figures(pairs: list[_Pair], providers: int) -> dict[str, Figure]:
-    count = {"providers_compared": Figure(providers, "Providers", WHOLE, headline=True)}
+    count = {"providers_compared": Figure(providers, "Providers", COUNT, headline=True)}
     if len(pairs) > 1:
         mean = float(np.mean([pair.tau.value for pair in pairs]))
         return {"tau_a": Figure(mean, "Mean tau-a of the pairs", headline=True), **count}
     only = _pairs(pairs).iloc[0, 2:]
     return {
-        name: Figure(value, _FIELDS[name].label, _FIELDS[name].format or DECIMAL, headline=True)
+        name: Figure(value, _FIELDS[name].label, _FIELDS[name].quantity, headline=True)
         for name, value in only.items()
     } | count
 
@@ -140,7 +160,7 @@ def _quintiles(pairs: list[_Pair]) -> pd.DataFrame:
 
 def _chart(pair: _Pair, ranks: dict[str, Ints], ids: list[str]) -> XYChart:
     ends = [0, len(ids) + 1]
-    x, y = (Axis(f"Rank on {name}", "#,##0", False, *ends) for name in (pair.first, pair.second))
+    x, y = (Axis(f"Rank on {name}", COUNT, False, *ends) for name in (pair.first, pair.second))
     series = [
         Series("Providers", ranks[pair.first], ranks[pair.second], providers=ids),
         Series("The same rank", ends, ends, "dashed", "reference"),

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from provstat.analyses.per_measure import PerMeasure
 from provstat.declaration import About, Analysis, Example, Option, Role
+from provstat.inputs.per_measure import PerMeasure
 
 if TYPE_CHECKING:
-    from provstat.result import Findings
+    from provstat.results.findings import Findings
     from provstat.tables import Table
 
 Weighting = Literal["provider_sd", "respondent_sd", "reliability", "equal"]
@@ -29,6 +29,11 @@ class Composite(Analysis):
         ),
         formula=("provider", "measures", "lower"),
         shows="providers",
+        tables=(
+            *("providers", "scores", "consistency", "measures", "weighting"),
+            *("loadings", "communalities", "factor_correlation", "eigenvalues", "gaps"),
+            *("gap_marks", "non_reporting", "imputed"),
+        ),
         icon="AutoSum",
     )
 
@@ -38,37 +43,63 @@ class Composite(Analysis):
             "The measures to combine. Higher is better, unless a measure is also in `lower`.",
             guess=r"^[A-Z]{1,3}\d{2,3}: ",
             holds="numbers",
+            means="measure",
         ),
     ] = field(default_factory=list)
     lower: Annotated[
-        list[str], Role("Measures on which lower is better. They are reversed.", holds="numbers")
+        list[str],
+        Role(
+            "Measures on which lower is better. They are reversed.",
+            holds="numbers",
+            means="measure",
+        ),
     ] = field(default_factory=list)
     composites: Annotated[
         dict[str, list[str]],
-        Role("Your own groups, as NAME=MEASURE. Left out, the factor analysis proposes them."),
+        Role(
+            "Your own groups, as NAME=MEASURE. Left out, the factor analysis proposes them.",
+            means="measure",
+        ),
     ] = field(default_factory=dict)
     measure: Annotated[
-        str | None, Role("With a row per provider and measure: the column that names the measure.")
+        str | None,
+        Role(
+            "With a row per provider and measure: the column that names the measure.",
+            means="stratum",
+        ),
     ] = None
     value: Annotated[
         str | None,
-        Role("With a row per provider and measure: the column of values.", holds="numbers"),
+        Role(
+            "With a row per provider and measure: the column of values.",
+            holds="numbers",
+            means="value",
+        ),
     ] = None
     standard_errors: Annotated[
-        PerMeasure, Role("Standard errors, as MEASURE=COLUMN, or one column for all measures.")
+        PerMeasure,
+        Role("Standard errors, as MEASURE=COLUMN, or one column for all measures.", means="error"),
     ] = field(default_factory=dict)
     totals: Annotated[
         PerMeasure,
-        Role("Denominators of percentages, as MEASURE=COLUMN, or one column for all measures."),
+        Role(
+            "Denominators of percentages, as MEASURE=COLUMN, or one column for all measures.",
+            means="count",
+        ),
     ] = field(default_factory=dict)
     interval_low: Annotated[
-        PerMeasure, Role("Lower 95% limits, as MEASURE=COLUMN, or one column for all measures.")
+        PerMeasure,
+        Role("Lower 95% limits, as MEASURE=COLUMN, or one column for all measures.", means="limit"),
     ] = field(default_factory=dict)
     interval_high: Annotated[
-        PerMeasure, Role("Upper 95% limits, as MEASURE=COLUMN, or one column for all measures.")
+        PerMeasure,
+        Role("Upper 95% limits, as MEASURE=COLUMN, or one column for all measures.", means="limit"),
     ] = field(default_factory=dict)
     covariates: Annotated[
-        list[str], Role("With a row per respondent: the case mix to adjust for, such as age.")
+        list[str],
+        Role(
+            "With a row per respondent: the case mix to adjust for, such as age.", means="covariate"
+        ),
     ] = field(default_factory=list)
     respondents: Annotated[
         bool, Option("Each row is one survey respondent. Giving `covariates` implies it.")
@@ -85,7 +116,10 @@ class Composite(Analysis):
     ] = field(default_factory=list)
     families: Annotated[
         dict[str, list[str]],
-        Role("Measures that share one non-reporting flag, as NAME=MEASURE. Default: composites."),
+        Role(
+            "Measures that share one non-reporting flag, as NAME=MEASURE. Default: composites.",
+            means="measure",
+        ),
     ] = field(default_factory=dict)
     max_missing: Annotated[
         float, Option("Leave out a measure that more than this share of providers lack.", 0, 1)

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from provstat.analyses.caterpillar import caterpillar
 from provstat.analyses.composite import Composite
 from provstat.analyses.composite.grouping import Structure
 from provstat.analyses.composite.measures import Measures
 from provstat.analyses.composite.scoring import ABOVE, BELOW, SAME, UNKNOWN, UNTESTED, Scored
-from provstat.charts import Axis, Chart, Series, Tone, XYChart
+from provstat.results.caterpillar import caterpillar
+from provstat.results.charts import Axis, Chart, Series, Tone, XYChart
+from provstat.results.fields import NUMBER
 
 _TONES: dict[str, Tone] = {
     BELOW: "bad",
@@ -31,7 +32,7 @@ def _scores(settings: Composite, measures: Measures, each: Scored) -> XYChart:
     return caterpillar(
         f"{each.label}: {adjusted} scores"
         + (f", with {bars.lower()}" if scores.error.any() else ""),
-        Axis(f"Score ({each.scale}, higher is better)", "General"),
+        Axis(f"Score ({each.scale}, higher is better)", NUMBER),
         measures.providers,
         scores.estimate,
         (scores.low, scores.high) if scores.error.any() else None,
@@ -45,7 +46,7 @@ def _scree(structure: Structure) -> XYChart:
     numbers = np.arange(1, len(structure.eigenvalues) + 1)
     return XYChart(
         "Scree plot: how many factors stand above chance",
-        Axis("Eigenvalue number", "General", minimum=0, maximum=len(numbers) + 1),
+        Axis("Eigenvalue number", NUMBER, minimum=0, maximum=len(numbers) + 1),
         Axis("Eigenvalue", minimum=0),
         [
             Series("These measures", numbers, structure.eigenvalues),

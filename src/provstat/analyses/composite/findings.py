@@ -10,13 +10,13 @@ from provstat.analyses.composite.grouping import choose_composites, propose
 from provstat.analyses.composite.layout import Layout, lay_out
 from provstat.analyses.composite.measure_exhibits import measure_exhibits
 from provstat.analyses.composite.measures import Measures
-from provstat.analyses.composite.provider_exhibits import provider_exhibits
+from provstat.analyses.composite.provider_exhibits import against_mean, provider_exhibits
 from provstat.analyses.composite.reading import read_measures, refuse_unless_grouped
 from provstat.analyses.composite.scoring import is_percentage, score
 from provstat.analyses.composite.selection import select, with_data
 from provstat.analyses.composite.weighting import own_weights
 from provstat.methods.composite.factors import chance_eigenvalues
-from provstat.result import Findings
+from provstat.results.findings import Findings
 from provstat.tables import Table
 
 
@@ -56,6 +56,8 @@ def analyse(settings: Composite, table: Table) -> Findings:
             **measure_exhibits(measures, structure, composites),
             **gap_exhibits(every, read, measures, imputations),
         },
+        measures=[against_mean(measures, each) for each in composites],
+        rows_used=layout.rows_of(measures.providers),
         charts=charts(settings, measures, structure, composites),
         method=wording.method(settings, measures, filling, structure),
     )

@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from provstat.analyses.columns import Columns, exhibit
 from provstat.analyses.composite.measures import Measures
 from provstat.methods.arrays import Bools, Floats
 from provstat.methods.composite.imputation import Imputations
 from provstat.methods.composite.non_reporting import differences_elsewhere
-from provstat.result import P_VALUE, PERCENT, WHOLE, Exhibit, Field
+from provstat.results.exhibits import Columns, Exhibit, exhibit
+from provstat.results.fields import COUNT, P_VALUE, SHARE, Field, number
 
-_NUMBER = "#,##0.00"
+_NUMBER = number(2)
 
 
 def gap_exhibits(
@@ -39,10 +39,10 @@ def _words(kind: str) -> str:
 
 
 def _gaps(read: Measures, measures: Measures) -> Exhibit:
-    columns: Columns = {"reported": ((~read.missing).sum(axis=0), Field("Reported", WHOLE))}
+    columns: Columns = {"reported": ((~read.missing).sum(axis=0), Field("Reported", COUNT))}
     for kind, gaps in (_kinds(read) | {"missing": read.missing}).items():
-        columns[kind] = (gaps.sum(axis=0), Field(_words(kind), WHOLE))
-        columns[f"{kind}_share"] = (gaps.mean(axis=0), Field(f"{_words(kind)}, share", PERCENT))
+        columns[kind] = (gaps.sum(axis=0), Field(_words(kind), COUNT))
+        columns[f"{kind}_share"] = (gaps.mean(axis=0), Field(f"{_words(kind)}, share", SHARE))
     columns["used"] = (np.where(read.among(measures.names), "yes", "left out"), Field("Used"))
     return exhibit(
         "Gaps",
@@ -62,7 +62,7 @@ def _marks(every: Measures) -> Exhibit:
         pd.Index([mark for mark, _ in ordered], name="mark"),
         {
             "kind": (kinds, Field("Read as")),
-            "gaps": (list(counts.values()), Field("Gaps", WHOLE)),
+            "gaps": (list(counts.values()), Field("Gaps", COUNT)),
         },
         "Over all providers, scored or not. Give a mark in `not_reported` to read it as that.",
     )
@@ -73,7 +73,7 @@ def _non_reporting(read: Measures, measures: Measures) -> Exhibit:
     columns: Columns = {}
     for kind, gaps in _kinds(read).items():
         found = differences_elsewhere(standard, gaps, ~read.missing)
-        columns[kind] = ([x.size for x in found], Field(f"{_words(kind)}: difference", "0.00"))
+        columns[kind] = ([x.size for x in found], Field(f"{_words(kind)}: difference", number(2)))
         columns[f"{kind}_p"] = ([x.p_value for x in found], Field(f"{_words(kind)}: p", P_VALUE))
     return exhibit(
         "Do non-reporters score lower",
@@ -93,12 +93,12 @@ def _imputed(measures: Measures, imputations: Imputations) -> Exhibit:
     columns: Columns = {
         "observed_mean": (measures.centre, Field("Observed mean", _NUMBER)),
         "observed_sd": (measures.spread, Field("Observed SD", _NUMBER)),
-        "imputed": (missing.sum(axis=0), Field("Gaps filled", WHOLE)),
+        "imputed": (missing.sum(axis=0), Field("Gaps filled", COUNT)),
         "imputed_mean": (mean, Field("Imputed mean", _NUMBER)),
         "imputed_sd": (spread, Field("Imputed SD", _NUMBER)),
         "difference": (
             (mean - measures.centre) / measures.spread,
-            Field("Difference, SDs", "0.00"),
+            Field("Difference, SDs", number(2)),
         ),
     }
     for kind, gaps in _kinds(measures).items():

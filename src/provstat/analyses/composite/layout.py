@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from provstat.analyses.composite import Composite
-from provstat.analyses.long_form import LongForm, long_form
 from provstat.errors import InputError
+from provstat.inputs.covariates import drop_numeric_gaps
+from provstat.inputs.long_form import LongForm, long_form
+from provstat.inputs.providers import refuse_repeats
 from provstat.methods.arrays import Bools, Floats, Ints
-from provstat.tables import Labels, Table, drop_named_totals, limits, refuse_repeats
+from provstat.tables import Table, limits
 from provstat.tables.layout.headers import name_key
 
 _MOST_MEASURES = 300
@@ -74,21 +76,15 @@ class Layout:
         rows = self.long.kinds == self.long.measures.index(measure)
         return Cells(self.table.take(rows), str(self.settings.value), self.owners[rows])
 
+    def rows_of(self, providers: list[str]) -> int:
+        return int(np.isin(self.providers, providers)[self.owners].sum())
+
     def exclude(self, providers: Bools, reason: str) -> None:
         self.table.drop(providers[self.owners], reason)
 
 
 def has_respondents(settings: Composite) -> bool:
     return settings.respondents or bool(settings.covariates)
-
-
-def _national_rows(settings: Composite, table: Table, provider: str, ids: Labels) -> Bools:
-    """The rows of a "provider" called England, National or the like."""
-    first = np.unique(ids.codes, return_index=True)[1]
-    names = [provider, *filter(None, [settings.label])]
-    kept = drop_named_totals(table.take(first).afresh(), names, np.full(len(first), np.nan))
-    real = set(kept.ids(provider).names)
-    return np.array([name not in real for name in ids.names])[ids.codes]
 
 
 def lay_out(settings: Composite, table: Table) -> Layout:
@@ -107,8 +103,7 @@ def lay_out(settings: Composite, table: Table) -> Layout:
         long = long_form(table, provider, settings.measure)
         table = long.table
     elif has_respondents(settings):
-        numeric = [name for name in settings.covariates if not table.is_categorical(name)]
-        table = table.drop_gaps(provider, *numeric)
+        table = drop_numeric_gaps(table.drop_gaps(provider), settings.covariates)
     else:
         table = table.drop_gaps(provider)
         refuse_repeats(
@@ -119,7 +114,4 @@ def lay_out(settings: Composite, table: Table) -> Layout:
     if not len(table):
         raise InputError(f"No row is left with a value in '{provider}'. Check `provider`.")
     ids = table.ids(provider).in_order()
-    national = _national_rows(settings, table, provider, ids)
-    if national.any():
-        return lay_out(settings, table.drop(national, "A total or average, not a provider"))
     return Layout(settings, table, ids.names, ids.codes, long)

@@ -5,13 +5,13 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from provstat.analyses.columns import Columns, exhibit, stacked
 from provstat.analyses.composite.grouping import Structure
 from provstat.analyses.composite.measures import Measures
 from provstat.analyses.composite.scoring import ABOVE, BELOW, SAME, UNKNOWN, UNTESTED, Scored
 from provstat.methods.arrays import Floats
 from provstat.methods.composite.factors import LEAST_LOADING
-from provstat.result import DECIMAL, PERCENT, WHOLE, Exhibit, Field
+from provstat.results.exhibits import Columns, Exhibit, exhibit, stacked
+from provstat.results.fields import COUNT, SHARE, Field, number
 
 
 def measure_exhibits(
@@ -36,20 +36,20 @@ def measure_exhibits(
 
 def _consistency(composites: list[Scored]) -> Exhibit:
     columns: Columns = {
-        "alpha": ([x.consistency.alpha for x in composites], Field("Cronbach's alpha", DECIMAL)),
-        "measures": ([x.members.sum() for x in composites], Field("Measures", WHOLE)),
+        "alpha": ([x.consistency.alpha for x in composites], Field("Cronbach's alpha", number(3))),
+        "measures": ([x.members.sum() for x in composites], Field("Measures", COUNT)),
         "scale": ([x.scale for x in composites], Field("Scale")),
-        "constant": ([x.formula.constant for x in composites], Field("Constant", DECIMAL)),
-        "mean": ([x.scores.estimate.mean() for x in composites], Field("Mean score", "0.00")),
-        "sd": ([x.scores.variance**0.5 for x in composites], Field("SD of scores", "0.00")),
+        "constant": ([x.formula.constant for x in composites], Field("Constant", number(3))),
+        "mean": ([x.scores.estimate.mean() for x in composites], Field("Mean score", number(2))),
+        "sd": ([x.scores.variance**0.5 for x in composites], Field("SD of scores", number(2))),
         "reliability": (
             [x.scores.inter_unit_reliability for x in composites],
-            Field("Inter-unit reliability", DECIMAL),
+            Field("Inter-unit reliability", number(3)),
         ),
     }
     for rating in (ABOVE, BELOW, SAME, UNKNOWN, UNTESTED):
         counts = [each.count(rating) for each in composites]
-        columns[rating.replace(" ", "_")] = (counts, Field(rating.capitalize(), WHOLE))
+        columns[rating.replace(" ", "_")] = (counts, Field(rating.capitalize(), COUNT))
     return exhibit(
         "Composites",
         pd.Index([each.name for each in composites], name="composite"),
@@ -64,12 +64,12 @@ def _members(measures: Measures, each: Scored) -> tuple[pd.Index, Columns]:
     return pd.Index(names, name="measure"), {
         "composite": ([each.name] * len(names), Field("Composite")),
         "better": (np.where(measures.signs[members] < 0, "lower", "higher"), Field("Better")),
-        "mean": (measures.centre[members], Field("Mean", "#,##0.00")),
-        "sd": (measures.spread[members], Field("SD", DECIMAL)),
+        "mean": (measures.centre[members], Field("Mean", number(2))),
+        "sd": (measures.spread[members], Field("SD", number(3))),
         "weight": (each.formula.weights[members], Field("Multiplier")),
-        "say": (each.say[members], Field("Say in the score", PERCENT)),
-        "item_total": (found.item_total, Field("Correlation with the rest", DECIMAL)),
-        "alpha_if_dropped": (found.alpha_if_dropped, Field("Alpha if dropped", DECIMAL)),
+        "say": (each.say[members], Field("Say in the score", SHARE)),
+        "item_total": (found.item_total, Field("Correlation with the rest", number(3))),
+        "alpha_if_dropped": (found.alpha_if_dropped, Field("Alpha if dropped", number(3))),
     }
 
 
@@ -80,9 +80,9 @@ def _schemes(each: Scored) -> tuple[pd.Index, Columns]:
     return pd.Index([each.name] * len(first), name="composite"), {
         "scheme": (names[first], Field("Weights")),
         "other": (names[second], Field("Other weights")),
-        "correlation": (each.agreement.correlation[first, second], Field("Correlation", DECIMAL)),
-        "median_move": (np.median(moves, axis=1), Field("Median move in rank", WHOLE)),
-        "largest_move": (moves.max(axis=1), Field("Largest move in rank", WHOLE)),
+        "correlation": (each.agreement.correlation[first, second], Field("Correlation", number(3))),
+        "median_move": (np.median(moves, axis=1), Field("Median move in rank", COUNT)),
+        "largest_move": (moves.max(axis=1), Field("Largest move in rank", COUNT)),
     }
 
 
@@ -105,7 +105,7 @@ def _factor_exhibits(measures: Measures, structure: Structure) -> dict[str, Exhi
             by_measure,
             {
                 "factor": ([proposed.get(x, "unassigned") for x in by_measure], Field("Joins")),
-                "communality": (factors.communalities, Field("Communality", DECIMAL)),
+                "communality": (factors.communalities, Field("Communality", number(3))),
             },
             "A communality is the share of a measure's variance that the factors explain.",
         ),
@@ -116,13 +116,13 @@ def _factor_exhibits(measures: Measures, structure: Structure) -> dict[str, Exhi
             "Eigenvalues",
             pd.Index(np.arange(1, len(sizes) + 1), name="number"),
             {
-                "eigenvalue": (sizes, Field("Eigenvalue", DECIMAL)),
-                "chance": (structure.chance, Field("By chance (95th centile)", DECIMAL)),
-                "share": (sizes / len(sizes), Field("Share of variance", PERCENT)),
-                "cumulative": (sizes.cumsum() / len(sizes), Field("Cumulative share", PERCENT)),
+                "eigenvalue": (sizes, Field("Eigenvalue", number(3))),
+                "chance": (structure.chance, Field("By chance (95th centile)", number(3))),
+                "share": (sizes / len(sizes), Field("Share of variance", SHARE)),
+                "cumulative": (sizes.cumsum() / len(sizes), Field("Cumulative share", SHARE)),
                 "explained": (
                     np.append(factors.explained, [np.nan] * (len(sizes) - len(names))),
-                    Field("Explained by the rotated factor", PERCENT),
+                    Field("Explained by the rotated factor", SHARE),
                 ),
             },
             "Of the correlation matrix. Factors explain only shared variance, so less than these.",
@@ -132,6 +132,6 @@ def _factor_exhibits(measures: Measures, structure: Structure) -> dict[str, Exhi
 
 def _by_factor(names: list[str], matrix: Floats) -> Columns:
     return {
-        name: (column, Field(name.replace("_", " ").capitalize(), DECIMAL))
+        name: (column, Field(name.replace("_", " ").capitalize(), number(3)))
         for name, column in zip(names, matrix.T, strict=True)
     }

@@ -6,12 +6,13 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from provstat.analyses.columns import Columns, exhibit, stacked
 from provstat.analyses.composite.measures import Measures
-from provstat.analyses.composite.scoring import Scored
+from provstat.analyses.composite.scoring import ABOVE, BELOW, SAME, Scored
 from provstat.errors import InputError, listing
 from provstat.methods.ranks import league_ranks, rank_intervals
-from provstat.result import P_VALUE, WHOLE, Exhibit, Field
+from provstat.results.comparisons import Comparison, comparison
+from provstat.results.exhibits import Columns, Exhibit, exhibit, stacked
+from provstat.results.fields import COUNT, P_VALUE, RANK, Field, number, share
 
 _SUFFIXES = ("", "_se", "_rating", "_caution", "_rank", "_penalised", "_penalised_rank")
 _NO_SAMPLING = (
@@ -30,7 +31,7 @@ def provider_exhibits(
     columns = _side_by_side(_score_columns, composites)
     if read.withheld.any():
         withheld = read.withheld[measures.rows_in(read)].sum(axis=1)
-        columns["not_reported"] = (withheld, Field("Measures not reported", WHOLE))
+        columns["not_reported"] = (withheld, Field("Measures not reported", COUNT))
     for part in (_rank_columns, _caution_columns):
         columns |= _side_by_side(part, composites)
     return {
@@ -47,6 +48,23 @@ def provider_exhibits(
             f"A row for each provider and composite. Ranges are 95% intervals.{warning}",
         ),
     }
+
+
+def against_mean(measures: Measures, each: Scored) -> Comparison:
+    scores = each.scores
+    sides = np.select([each.ratings == x for x in (BELOW, SAME, ABOVE)], [-1, 0, 1], np.nan)
+    untested = np.isnan(sides) & (each.cautions == "")
+    return comparison(
+        each.label,
+        each.quantity,
+        measures.providers,
+        scores.estimate,
+        better="higher",
+        sides=sides,
+        benchmark=float(scores.estimate.mean()),
+        interval=(scores.low, scores.high),
+        reason=np.where(untested, "No sampling error was given", np.char.capitalize(each.cautions)),
+    )
 
 
 def _refuse_clashes(names: list[str]) -> None:
@@ -67,14 +85,14 @@ def _side_by_side(part: Callable[[Scored], Columns], composites: list[Scored]) -
 def _score_columns(each: Scored) -> Columns:
     """The rating stands by its score, so that an unknown one is not taken at face value."""
     return {
-        each.name: (each.scores.estimate, Field(each.label, each.format)),
-        f"{each.name}_se": (each.scores.error, Field(f"{each.label}: standard error", "0.00")),
+        each.name: (each.scores.estimate, Field(each.label, each.quantity)),
+        f"{each.name}_se": (each.scores.error, Field(f"{each.label}: standard error", number(2))),
         f"{each.name}_rating": (each.ratings, Field(f"{each.label}: rating")),
     }
 
 
 def _rank_columns(each: Scored) -> Columns:
-    return {f"{each.name}_rank": (each.ranks, Field(f"{each.label}: rank", WHOLE))}
+    return {f"{each.name}_rank": (each.ranks, Field(f"{each.label}: rank", RANK))}
 
 
 def _caution_columns(each: Scored) -> Columns:
@@ -82,8 +100,8 @@ def _caution_columns(each: Scored) -> Columns:
     if each.penalised is not None:
         label = f"{each.label}: with penalty"
         ranks = league_ranks(each.penalised)
-        columns[f"{each.name}_penalised"] = (each.penalised, Field(label, each.format))
-        columns[f"{each.name}_penalised_rank"] = (ranks, Field(f"{label}, rank", WHOLE))
+        columns[f"{each.name}_penalised"] = (each.penalised, Field(label, each.quantity))
+        columns[f"{each.name}_penalised_rank"] = (ranks, Field(f"{label}, rank", RANK))
     return columns
 
 
@@ -92,19 +110,19 @@ def _detail_columns(each: Scored) -> Columns:
     best, worst = rank_intervals(scores.estimate, scores.error)
     return {
         "composite": ([each.name] * len(best), Field("Composite")),
-        "score": (scores.estimate, Field("Score", "0.00")),
-        "low": (scores.low, Field("Score, from", "0.00")),
-        "high": (scores.high, Field("Score, to", "0.00")),
+        "score": (scores.estimate, Field("Score", number(2))),
+        "low": (scores.low, Field("Score, from", number(2))),
+        "high": (scores.high, Field("Score, to", number(2))),
         "rating": (each.ratings, Field("Rating")),
         "caution": (each.cautions, Field("Caution")),
-        "rank": (each.ranks, Field("Rank", WHOLE)),
-        "rank_low": (best, Field("Rank, from", WHOLE)),
-        "rank_high": (worst, Field("Rank, to", WHOLE)),
-        "imputed": (each.imputed, Field("Share imputed", "0%")),
-        "reliability": (scores.reliability, Field("Reliability", "0.00")),
+        "rank": (each.ranks, Field("Rank", RANK)),
+        "rank_low": (best, Field("Rank, from", RANK)),
+        "rank_high": (worst, Field("Rank, to", RANK)),
+        "imputed": (each.imputed, Field("Share imputed", share(0))),
+        "reliability": (scores.reliability, Field("Reliability", number(2))),
         "p_value": (scores.p_value, Field("P-value against the mean", P_VALUE)),
-        "sampling_se": (scores.sampling_error, Field("Error from sampling", "0.00")),
-        "imputation_se": (scores.imputation_error, Field("Error from imputation", "0.00")),
-        "rank_best_scheme": (ranks.min(axis=0), Field("Best rank under any weights", WHOLE)),
-        "rank_worst_scheme": (ranks.max(axis=0), Field("Worst rank under any weights", WHOLE)),
+        "sampling_se": (scores.sampling_error, Field("Error from sampling", number(2))),
+        "imputation_se": (scores.imputation_error, Field("Error from imputation", number(2))),
+        "rank_best_scheme": (ranks.min(axis=0), Field("Best rank under any weights", RANK)),
+        "rank_worst_scheme": (ranks.max(axis=0), Field("Worst rank under any weights", RANK)),
     }

@@ -11,12 +11,13 @@ from provstat.analyses.composite.layout import Cells, Layout, has_respondents
 from provstat.analyses.composite.measures import Measures
 from provstat.analyses.composite.sampling_errors import error_columns, sampling_variances
 from provstat.analyses.composite.units import Unit, unit_of
-from provstat.analyses.rating_scales import no_opinion, places_on_scale
 from provstat.errors import InputError, listing
+from provstat.inputs.covariates import design_matrix, identified
+from provstat.inputs.rating_scales import no_opinion, places_on_scale
 from provstat.methods.arrays import Bools, Floats
 from provstat.methods.composite.respondents import unit_means
 from provstat.methods.composite.sampling import Sampling
-from provstat.tables import Design, Table, design_matrix, refuse_collinear
+from provstat.tables import Table
 from provstat.tables.layout.headers import name_key
 
 _PERCENT = re.compile(r"%|\bper ?cent(age)?\b", re.IGNORECASE)
@@ -163,7 +164,7 @@ def _case_mix(layout: Layout, names: list[str]) -> Floats:
     both = [name for name in names if name in design.columns]
     if both:
         raise InputError(f"{listing(both)} cannot be in both `measures` and `covariates`.")
-    refuse_collinear(design)
+    design = design.only(identified(layout.table, design))
     # Slopes come from within providers, so the terms must also be distinct there.
     first_rows = np.unique(layout.owners, return_index=True)[1]
     within = design.matrix - design.matrix[first_rows][layout.owners]
@@ -173,5 +174,4 @@ def _case_mix(layout: Layout, names: list[str]) -> Floats:
             f"{listing(fixed)} never differs between a provider's respondents, so it cannot be "
             "told apart from the provider. Leave it out of `covariates`."
         )
-    refuse_collinear(Design(within, design.terms, design.columns))
-    return design.matrix
+    return design.only(identified(layout.table, replace(design, matrix=within))).matrix

@@ -14,6 +14,7 @@ from provstat.methods.composite.imputation import Imputations
 from provstat.methods.composite.scores import Scores, combine
 from provstat.methods.composite.weights import Agreement, Formula, compare_schemes
 from provstat.methods.ranks import league_ranks
+from provstat.results.fields import Quantity, number
 
 ABOVE, BELOW, SAME = "above average", "below average", "not different"
 UNKNOWN, UNTESTED = "unknown", "not tested"
@@ -47,8 +48,8 @@ class Scored:
         return next(iter(self.formulas.values()))
 
     @property
-    def format(self) -> str:
-        return "0.0" if self.percentage else "0.00"
+    def quantity(self) -> Quantity:
+        return number(1) if self.percentage else number(2)
 
     @property
     def scale(self) -> str:

@@ -37,21 +37,3 @@ def unit_of(values: Floats, *, marked: bool, answers: bool = False) -> Unit:
         return Unit(1, False)
     rating = high <= _LARGEST_RATING and (answers or known.std() < _RATING_SPREAD * known.mean())
     return Unit(1, not rating, assumed=not rating)
-
-
-def error_factor(errors: Floats, points: Floats, unit: Unit, *, marked: bool) -> float:
-    """Beside 76% (`marked`) or 0.76, a plain standard error may be written as 2.1 or as 0.021.
-
-    Values up to 1 need not be shares, so only a % sign rules out an error above 0.5.
-    """
-    known = ~np.isnan(errors) & ~np.isnan(points)
-    if unit.factor == 1 or not known.any():
-        return 1
-    fits = 100 * np.median(errors[known]) <= 3 * np.nanstd(points)
-    return 100 if fits and not (marked and errors[known].max() > 0.5) else 1
-
-
-def limit_factor(limits: Floats, points: Floats) -> float:
-    """Whichever puts an interval's limits nearer to their values."""
-    misses = [np.nansum(np.abs(limits * factor - points)) for factor in (1, 100)]
-    return 1 if misses[0] <= misses[1] else 100

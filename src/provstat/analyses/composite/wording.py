@@ -13,7 +13,7 @@ from provstat.analyses.composite.scoring import ABOVE, BELOW, UNKNOWN, UNTESTED,
 from provstat.analyses.composite.weighting import SCHEMES, chosen_scheme
 from provstat.errors import counted, listing
 from provstat.methods.composite.non_reporting import Difference, overall_difference
-from provstat.result import PERCENT, WHOLE, Figure
+from provstat.results.fields import COUNT, SHARE, Figure, number
 
 _GOOD_ALPHA = 0.7
 _BACKWARD = 0.2  # the size of a negative correlation with the other composites
@@ -99,25 +99,36 @@ def figures(
     count, sizes = len(structure.names), structure.eigenvalues
     complete = int((~measures.missing).all(axis=1).sum())
     found = {
-        "providers_scored": Figure(len(measures.providers), "Providers scored", WHOLE, True),
-        "providers_complete": Figure(complete, "Providers with every measure", WHOLE, True),
-        "measures_used": Figure(len(measures.names), "Measures analysed", WHOLE, True),
-        "share_imputed": Figure(float(measures.missing.mean()), "Values imputed", PERCENT, True),
-        "factors": Figure(count, "Factors", WHOLE, True),
-        "factors_suggested": Figure(structure.suggested, "Factors by parallel analysis", WHOLE),
+        "providers_scored": Figure(
+            len(measures.providers), "Providers scored", COUNT, headline=True
+        ),
+        "providers_complete": Figure(
+            complete, "Providers with every measure", COUNT, headline=True
+        ),
+        "measures_used": Figure(len(measures.names), "Measures analysed", COUNT, headline=True),
+        "share_imputed": Figure(
+            float(measures.missing.mean()), "Values imputed", SHARE, headline=True
+        ),
+        "factors": Figure(count, "Factors", COUNT, headline=True),
+        "factors_suggested": Figure(structure.suggested, "Factors by parallel analysis", COUNT),
         "variance_explained": Figure(
-            float(structure.factors.explained.sum()), "Variance the factors explain", PERCENT, True
+            float(structure.factors.explained.sum()),
+            "Variance the factors explain",
+            SHARE,
+            headline=True,
         ),
         "variance_in_eigenvalues": Figure(
-            float(sizes[:count].sum() / len(sizes)), "Variance in as many eigenvalues", PERCENT
+            float(sizes[:count].sum() / len(sizes)), "Variance in as many eigenvalues", SHARE
         ),
     }
     for each in composites:
         label = f"Agreement within {each.label} (alpha)"
-        found[f"alpha_{each.name}"] = Figure(each.consistency.alpha, label, "0.00", True)
+        found[f"alpha_{each.name}"] = Figure(
+            each.consistency.alpha, label, number(2), headline=True
+        )
     if measures.withheld.any():
         label = "Non-reporters less the rest, in SDs"
-        found["non_reporter_difference"] = Figure(_non_reporters(measures).size, label, "0.00")
+        found["non_reporter_difference"] = Figure(_non_reporters(measures).size, label, number(2))
     return found
 
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from provstat.analyses.per_measure import PerMeasure
 from provstat.declaration import About, Analysis, Example, File, Option, Role
+from provstat.inputs.per_measure import PerMeasure
 
 if TYPE_CHECKING:
-    from provstat.result import Findings
+    from provstat.results.findings import Findings
     from provstat.tables import Table
 
 
@@ -28,20 +28,32 @@ class Dominance(Analysis):
         ),
         formula=("provider", "higher", "lower", "covariates"),
         shows="providers",
+        tables=(
+            *("providers", "profiles", "estimates", "pairs", "characteristics"),
+            *(
+                "approaches",
+                "outcomes",
+                "provider_correlation",
+                "patient_correlation",
+                "correlations",
+            ),
+            *("coefficients", "choice", "posteriors"),
+        ),
         icon="ChartTypeXYScatterInsertGallery",
     )
 
-    higher: Annotated[list[str], Role("Outcomes on which higher is better.")] = field(
-        default_factory=list
+    higher: Annotated[list[str], Role("Outcomes on which higher is better.", means="measure")] = (
+        field(default_factory=list)
     )
-    lower: Annotated[list[str], Role("Outcomes on which lower is better.")] = field(
-        default_factory=list
+    lower: Annotated[list[str], Role("Outcomes on which lower is better.", means="measure")] = (
+        field(default_factory=list)
     )
     covariates: Annotated[
         list[str] | dict[str, list[str]],
         Role(
             "The case mix to adjust every outcome for. OUTCOME=COLUMN adjusts one outcome only.",
             guess=r"^(patient )?(age|age band|age group|sex|gender)$",
+            means="covariate",
         ),
     ] = field(default_factory=list)
     event: Annotated[
@@ -52,9 +64,6 @@ class Dominance(Analysis):
     ] = 0.9
     min_patients: Annotated[int, Option("Leave out providers with fewer patients.", 1)] = 30
 
-    continuous: Annotated[
-        list[str], Role("Outcomes with only a few values that are scores, not codes.")
-    ] = field(default_factory=list)
     log: Annotated[
         list[str], Role("Skewed outcomes, such as length of stay, to model as logarithms.")
     ] = field(default_factory=list)
@@ -92,19 +101,30 @@ class Dominance(Analysis):
 
     standard_errors: Annotated[
         PerMeasure,
-        Role("With providers' estimates: standard errors, as OUTCOME=COLUMN or one for all."),
+        Role(
+            "With providers' estimates: standard errors, as OUTCOME=COLUMN or one for all.",
+            means="error",
+        ),
     ] = field(default_factory=dict)
     totals: Annotated[
-        PerMeasure, Role("With providers' events: denominators, as OUTCOME=COLUMN or one for all.")
+        PerMeasure,
+        Role(
+            "With providers' events: denominators, as OUTCOME=COLUMN or one for all.", means="count"
+        ),
     ] = field(default_factory=dict)
     measure: Annotated[
-        str | None, Role("With a row per provider and measure: the column that names the measure.")
+        str | None,
+        Role(
+            "With a row per provider and measure: the column that names the measure.",
+            means="stratum",
+        ),
     ] = None
     value: Annotated[
         str | None,
         Role(
             "With `measure`: the column of values. `higher` and `lower` then name measures.",
             holds="numbers",
+            means="value",
         ),
     ] = None
 
@@ -130,6 +150,16 @@ class Dominance(Analysis):
         from provstat.analyses.dominance.findings import analyse
 
         return analyse(self, table)
+
+    def count_columns(self, table: "Table", declared: list[str]) -> list[str]:
+        from provstat.analyses.dominance.provider_input import event_columns
+
+        return [*declared, *event_columns(self, table)]
+
+    def refuse_codes(self, table: "Table") -> None:
+        from provstat.analyses.dominance.outcomes import refuse_coded_outcomes
+
+        refuse_coded_outcomes(self, table)
 
     @classmethod
     def example(cls) -> Example:

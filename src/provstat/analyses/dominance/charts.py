@@ -13,8 +13,9 @@ from provstat.analyses.dominance.assessment import (
     Assessment,
 )
 from provstat.analyses.dominance.provider_tables import balances, best_first, held_back_by
-from provstat.charts import Axis, BarChart, Bars, Chart, Series, Tone, XYChart
 from provstat.methods.arrays import Floats
+from provstat.results.charts import Axis, BarChart, Bars, Chart, Series, Tone, XYChart
+from provstat.results.fields import COUNT, NUMBER, share
 
 _MOST_PANELS = 15
 _MOST_PROFILES = 6
@@ -44,8 +45,8 @@ def _overview(found: Assessment, adjustment: str) -> XYChart:
     ranks, chances = np.arange(1, len(order) + 1), found.chances
     return XYChart(
         f"Chance of being better, or worse, on every outcome ({adjustment})",
-        Axis("Providers, best first", "#,##0", minimum=0, maximum=len(order) + 1, places=True),
-        Axis("Chance", "0%", minimum=0, maximum=1),
+        Axis("Providers, best first", COUNT, minimum=0, maximum=len(order) + 1, places=True),
+        Axis("Chance", share(0), minimum=0, maximum=1),
         [
             Series("Dominant", ranks, chances.dominant[order], tone="good", providers=names),
             Series("Dominated", ranks, chances.dominated[order], tone="bad", providers=names),
@@ -62,7 +63,7 @@ def _panel(found: Assessment, leads: Floats, pair: tuple[int, int], adjustment: 
         own = np.flatnonzero(found.status == status)
         names = [found.study.providers[place] for place in own]
         series.append(Series(status.capitalize(), x[own], y[own], tone=tone, providers=names))
-    axes = [Axis(f"Lead on {each.name}", "0.0%" if each.binary else "General") for each in outcomes]
+    axes = [Axis(f"Lead on {each.name}", share(1) if each.binary else NUMBER) for each in outcomes]
     title = f"Lead over the benchmark: up and right is better ({adjustment})"
     return XYChart(title, axes[0], axes[1], series)
 
@@ -74,7 +75,9 @@ def _profile(found: Assessment, place: int, adjustment: str) -> BarChart:
         f"Profile of {found.study.providers[place]}: {reading} ({adjustment})",
         "Outcome",
         found.study.names.outcomes,
-        Axis("Chance better than the benchmark, less chance worse", "0%", minimum=-1, maximum=1),
+        Axis(
+            "Chance better than the benchmark, less chance worse", share(0), minimum=-1, maximum=1
+        ),
         [Bars("Lead", balances(found)[:, place])],
         layout="horizontal",
         providers=[found.study.providers[place]] * len(found.study.outcomes),

@@ -8,8 +8,8 @@ from scipy.special import ndtri
 
 from provstat.analyses.dominance import Dominance
 from provstat.analyses.dominance.study import Outcome, Study
-from provstat.analyses.settings_checks import refuse_unused
 from provstat.errors import InputError
+from provstat.inputs.settings_checks import refuse_unused
 from provstat.methods.arrays import Floats
 from provstat.methods.dominance.probabilities import extreme_rays
 from provstat.methods.dominance.standards import Benchmark, Standardised

@@ -20,7 +20,9 @@ from provstat.analyses.dominance.provider_input import read_results
 from provstat.analyses.dominance.study import Study, refuse_unjudgeable
 from provstat.errors import InputError
 from provstat.methods.arrays import Floats
-from provstat.result import P_VALUE, WHOLE, Exhibit, Figure, Findings
+from provstat.results.exhibits import Exhibit
+from provstat.results.fields import COUNT, P_VALUE, PEOPLE, Figure, number
+from provstat.results.findings import Findings
 from provstat.tables import Table
 
 
@@ -42,6 +44,9 @@ def analyse(settings: Dominance, table: Table) -> Findings:
         verdict=wording.verdict(found),
         figures=_figures(found),
         exhibits=_exhibits(found, compared, described),
+        measures=provider_tables.on_each_outcome(found),
+        overall=[provider_tables.on_every_outcome(found)],
+        rows_used=len(study.table),
         charts=charts(found, list(dict.fromkeys(mine + compared)), wording.adjustment(study)),
         method=list(wording.method(found)),
     )
@@ -62,27 +67,27 @@ def _read(settings: Dominance, table: Table) -> Study:
 def _figures(found: Assessment) -> dict[str, Figure]:
     study, fit = found.study, found.fit
     figures = {
-        "dominant": Figure(found.count(DOMINANT), "Dominant providers", WHOLE, headline=True),
-        "dominated": Figure(found.count(DOMINATED), "Dominated providers", WHOLE, headline=True),
-        "non_comparable": Figure(found.count(NON_COMPARABLE), "Neither", WHOLE, headline=True),
+        "dominant": Figure(found.count(DOMINANT), "Dominant providers", COUNT, headline=True),
+        "dominated": Figure(found.count(DOMINATED), "Dominated providers", COUNT, headline=True),
+        "non_comparable": Figure(found.count(NON_COMPARABLE), "Neither", COUNT, headline=True),
         "dominant_cautious": Figure(
-            found.count_confirmed(DOMINANT), "Still dominant by the cautious chances", WHOLE
+            found.count_confirmed(DOMINANT), "Still dominant by the cautious chances", COUNT
         ),
         "dominated_cautious": Figure(
-            found.count_confirmed(DOMINATED), "Still dominated by the cautious chances", WHOLE
+            found.count_confirmed(DOMINATED), "Still dominated by the cautious chances", COUNT
         ),
-        "incomplete": Figure(found.count(INCOMPLETE), "Providers that lack an outcome", WHOLE),
-        "provider_count": Figure(len(study.providers), "Providers", WHOLE),
+        "incomplete": Figure(found.count(INCOMPLETE), "Providers that lack an outcome", COUNT),
+        "provider_count": Figure(len(study.providers), "Providers", COUNT),
     }
     if study.patients is not None:
-        figures["patients"] = Figure(len(study.table), "Patients", WHOLE, people=True)
-    figures["log_likelihood"] = Figure(fit.log_likelihood, "Log-likelihood", "#,##0.00")
+        figures["patients"] = Figure(len(study.table), "Patients", PEOPLE)
+    figures["log_likelihood"] = Figure(fit.log_likelihood, "Log-likelihood", number(2))
     if study.choice:
         residuals = np.zeros_like(fit.uses)
         residuals[:, -1] = True
         statistic, degrees = fit.wald(residuals), len(residuals)
         label = f"Joint test of the choice residuals: chi-squared on {degrees} degrees of freedom"
-        figures["selection_chi_squared"] = Figure(statistic, label, "0.00")
+        figures["selection_chi_squared"] = Figure(statistic, label, number(2))
         figures["selection_p_value"] = Figure(chdtrc(degrees, statistic), "Its p-value", P_VALUE)
     return figures
 

@@ -12,11 +12,12 @@ from provstat.methods.dominance.choice import ChoiceFit
 from provstat.methods.dominance.estimates import Covariance
 from provstat.methods.dominance.probabilities import confidence_box
 from provstat.methods.intervals import normal_interval, two_sided_p
-from provstat.result import DECIMAL, P_VALUE, PERCENT, WHOLE, Exhibit, Field
+from provstat.results.exhibits import Exhibit
+from provstat.results.fields import COUNT, NUMBER, P_VALUE, PEOPLE, SHARE, Field, number
 from provstat.tables import limits
 
 _THRESHOLDS = (0.5, 0.8, 0.9, 0.99)
-_PRECISE = "#,##0.0000"
+_PRECISE = number(4)
 _TESTED = {
     "estimate": Field("Estimate", _PRECISE),
     "se": Field("Standard error", _PRECISE),
@@ -43,12 +44,12 @@ def outcomes(found: Assessment) -> Exhibit:
         "outcome": Field("Outcome"),
         "better": Field("Better"),
         "scale": Field("Model's scale"),
-        "provider_sd": Field("SD between providers", DECIMAL),
-        "patient_sd": Field("SD between patients", DECIMAL),
-        "average": Field("Average provider", DECIMAL),
-        "benchmark": Field("Benchmark", DECIMAL),
-        "providers": Field("Providers", WHOLE),
-        "patients": Field("Patients", WHOLE, people=True),
+        "provider_sd": Field("SD between providers", number(3)),
+        "patient_sd": Field("SD between patients", number(3)),
+        "average": Field("Average provider", number(3)),
+        "benchmark": Field("Benchmark", number(3)),
+        "providers": Field("Providers", COUNT),
+        "patients": Field("Patients", PEOPLE),
     }
     caption = "The SDs are on the model's scale. The average and benchmark are means or rates."
     return Exhibit("Outcomes", pd.DataFrame(columns, index=_index(study)), fields, caption)
@@ -57,7 +58,7 @@ def outcomes(found: Assessment) -> Exhibit:
 def square_correlations(study: Study, covariance: Covariance, level: str) -> Exhibit:
     names = study.names.outcomes
     frame = pd.DataFrame(_estimated(covariance), index=_index(study), columns=names)
-    fields = {"outcome": Field("Outcome")} | {name: Field(name, "0.00") for name in names}
+    fields = {"outcome": Field("Outcome")} | {name: Field(name, number(2)) for name in names}
     caption = "Signs are as in the data, whichever way is better."
     return Exhibit(f"Correlations at {level} level", frame, fields, caption, shaded=names)
 
@@ -99,7 +100,7 @@ def coefficients(found: Assessment) -> Exhibit:
 def choice(fit: ChoiceFit) -> Exhibit:
     terms = ["Distance", "Distance squared", "Distance cubed", "Nearest provider"]
     frame = pd.DataFrame({"term": terms, **_tested(fit.coefficients, fit.errors)})
-    fields = {name: Field(field.label, "0.000E+00") for name, field in _TESTED.items()}
+    fields = {name: Field(field.label, NUMBER) for name, field in _TESTED.items()}
     fields |= {"term": Field("Term"), "p_value": _TESTED["p_value"]}
     caption = "A conditional logit. Distances from latitude and longitude are in kilometres."
     return Exhibit("Patients' choice of provider", frame, fields, caption)
@@ -114,12 +115,12 @@ def approaches(found: Assessment) -> Exhibit:
         "cautious": found.cautious.chances.reaching,
     }
     levels = sorted({*_THRESHOLDS, found.threshold})
-    columns, fields = {}, {"threshold": Field("Probability threshold", PERCENT)}
+    columns, fields = {}, {"threshold": Field("Probability threshold", SHARE)}
     for name, rule in rules.items():
         counts = (np.array([rule(level) for level in levels]) & found.complete).sum(axis=-1)
         for status, own in zip(STATUSES[:2], counts.T, strict=True):
             columns[f"{name}_{status}"] = own
-            fields[f"{name}_{status}"] = Field(f"{name.capitalize()}: {status}", WHOLE)
+            fields[f"{name}_{status}"] = Field(f"{name.capitalize()}: {status}", COUNT)
     caption = (
         "Univariate fits and tests each outcome alone, intermediate fits them together but tests "
         "each alone (both with Bonferroni's correction), and full does both together."
@@ -154,9 +155,9 @@ def characteristics(found: Assessment, described: dict[str, Floats]) -> Exhibit:
     for group in STATUSES[:3]:
         own, key = providers[status == group], group.replace("-", "_")
         for name, label, values, format in (
-            ("providers", "providers", own.count(), WHOLE),
-            ("mean", "mean", own.mean(), "#,##0.00"),
-            ("sd", "SD", own.std(), "#,##0.00"),
+            ("providers", "providers", own.count(), COUNT),
+            ("mean", "mean", own.mean(), number(2)),
+            ("sd", "SD", own.std(), number(2)),
         ):
             columns[f"{key}_{name}"] = values
             fields[f"{key}_{name}"] = Field(

@@ -8,7 +8,8 @@ import numpy as np
 from provstat.analyses.dominance import Dominance
 from provstat.analyses.dominance.study import Names, Outcome, refuse_too_few_providers
 from provstat.arguments import as_text
-from provstat.errors import InputError, counted, listing
+from provstat.errors import CodeError, InputError, counted, listing
+from provstat.inputs.roles import headers
 from provstat.methods.arrays import Floats, Ints
 from provstat.tables import Table
 
@@ -18,7 +19,8 @@ _HANDFUL = 6
 def read_outcomes(settings: Dominance, table: Table, names: Names) -> tuple[Floats, list[bool]]:
     """The values (K, rows) as they are, and which outcomes are binary."""
     events = names.keyed("event", settings.event)
-    scores = names.among("continuous", settings.continuous)
+    scores = list(map(table.header, settings.continuous))
+    refuse_coded_outcomes(settings, table)
     if both := [name for name in scores if name in events]:
         raise InputError(f"{listing(both)} is in both `event` and `continuous`. Choose one.")
     rows, binary = [], []
@@ -26,8 +28,6 @@ def read_outcomes(settings: Dominance, table: Table, names: Names) -> tuple[Floa
         is_binary = name not in scores and (
             name in events or table.holds_binary(name) or not table.holds_numbers(name)
         )
-        if not is_binary and name not in scores:
-            _refuse_codes(table, name)
         rows.append(table.binary(name, events.get(name)) if is_binary else table.numbers(name))
         binary.append(is_binary)
     return np.array(rows), binary
@@ -91,20 +91,32 @@ def refuse_derived(outcomes: Sequence[Outcome], values: Floats, design: Floats) 
             )
 
 
-def _refuse_codes(table: Table, name: str) -> None:
+def refuse_coded_outcomes(settings: Dominance, table: Table) -> None:
+    """Patients' outcomes with a handful of values, of which the event is not known."""
+    if settings.standard_errors or settings.totals or settings.measure:
+        return
+    explained = set(map(table.header, [*settings.event, *settings.continuous]))
+    problems = []
+    for name in headers(settings, table, "measure"):
+        plain = name in explained or table.holds_binary(name) or not table.holds_numbers(name)
+        if not plain and len(codes := _few_codes(table, name)) > 1:
+            problems.append(
+                f"The outcome '{name}' holds only the codes {listing(codes, quote=False)}. "
+                f'Give the code of the event in `event`, such as "{name}={codes[0]}", '
+                "and any code for a gap in `missing`. If it is a score, list it in `continuous`."
+            )
+    if problems:
+        raise CodeError("\n".join(problems))
+
+
+def _few_codes(table: Table, name: str) -> list[str]:
     # Judged on the whole column: a small group can have few values by chance.
-    values = table.view(name).column.numerals.values
+    values = Table.of(table.whole).peek(name)
     for some in (values[:200], values):
         levels = np.unique(some[~np.isnan(some)])
         if len(levels) > _HANDFUL or (levels % 1).any():
-            return
-    if len(levels) > 1:
-        codes = [as_text(level) for level in levels]
-        raise InputError(
-            f"The outcome '{name}' holds only the codes {listing(codes, quote=False)}. "
-            f'Give the code of the event in `event`, such as "{name}={codes[0]}", '
-            "and any code for a gap in `missing`. If it is a score, list it in `continuous`."
-        )
+            return []
+    return [as_text(level) for level in levels]
 
 
 def _capped(table: Table, name: str, values: Floats, percentile: float) -> Floats:

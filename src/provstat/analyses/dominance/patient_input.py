@@ -10,6 +10,7 @@ from provstat.analyses.dominance.study import (
     refuse_too_few_providers,
 )
 from provstat.errors import InputError
+from provstat.inputs.covariates import drop_numeric_gaps
 from provstat.methods.arrays import Floats
 from provstat.methods.dominance.patients import Patients
 from provstat.tables import Table
@@ -21,8 +22,7 @@ def read_patients(settings: Dominance, table: Table, column: str) -> Study:
     places = selection.place_columns(settings)
     table = table.drop_gaps(column)
     _refuse_one_row_each(table, column)
-    for needed in [*terms.numeric_headers(table, covariates), *places]:
-        table = table.drop_gaps(needed)
+    table = drop_numeric_gaps(table, terms.headers_of(covariates)).drop_gaps(*places)
     values, binary = outcomes.read_outcomes(settings, table, names)
     table, values = _large_enough(table, values, column, settings.min_patients)
 
@@ -37,7 +37,7 @@ def read_patients(settings: Dominance, table: Table, column: str) -> Study:
     choice = selection.fit_choices(settings, table, provider, providers) if places else None
     if choice:
         equations = equations.plus("Choice residual", choice.residuals)
-    terms.refuse_unidentified(equations, names.outcomes, ~np.isnan(values))
+    equations = terms.identified_terms(table, equations, names.outcomes, ~np.isnan(values))
     outcomes.refuse_derived(described, values, equations.matrix)
     return Study(
         table=table,

@@ -1,6 +1,5 @@
 """Providers' results: estimates with standard errors, or events with totals, wide or long."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,15 +12,19 @@ from provstat.analyses.dominance.study import (
     outcome_names,
     refuse_too_few_providers,
 )
-from provstat.analyses.long_form import long_form
-from provstat.analyses.per_measure import PerMeasure, own_and_shared
-from provstat.analyses.settings_checks import refuse_unused
 from provstat.errors import InputError
+from provstat.inputs.covariates import drop_numeric_gaps
+from provstat.inputs.estimates import read_estimates
+from provstat.inputs.long_form import long_form
+from provstat.inputs.per_measure import PerMeasure, own_and_shared
+from provstat.inputs.providers import refuse_repeats
+from provstat.inputs.roles import headers
+from provstat.inputs.settings_checks import refuse_unused
+from provstat.inputs.suppression import is_suppressed
 from provstat.methods.arrays import Bools, Floats
 from provstat.methods.dominance.summary_fit import Summaries
-from provstat.tables import Table, drop_totals, refuse_repeats
+from provstat.tables import Table
 
-_SUPPRESSED = re.compile(r"too few|too small|suppress|fewer than|^[<≤*]", re.IGNORECASE)
 _FOR_PATIENTS = (
     *("event", "continuous", "log", "top_code", "provider_means"),
     *("patient_location", "provider_location", "coordinates", "distances", "origin"),
@@ -49,9 +52,7 @@ def read_results(settings: Dominance, table: Table, column: str) -> Study:
     table, names, value = (_long if settings.measure else _wide)(settings, table, column)
     sources = _sources(settings, table, names, value)
     covariates = terms.covariates_of(settings, table, names)
-    table = _without_totals(table, column, sources)
-    for needed in terms.numeric_headers(table, covariates):
-        table = table.drop_gaps(needed)
+    table = drop_numeric_gaps(table, terms.headers_of(covariates))
     values, sizes = np.array([_read(table, source) for source in sources]).swapaxes(0, 1)
     suppressed = sum(_suppressed(table, source) for source in sources if source.binary)
     binary = np.array([source.binary for source in sources])
@@ -62,7 +63,7 @@ def read_results(settings: Dominance, table: Table, column: str) -> Study:
     ids = table.ids(column).in_order()
     provider, providers = ids.codes, ids.names
     equations = terms.build_terms(settings, table, covariates, provider)
-    terms.refuse_unidentified(equations, names.outcomes, ~np.isnan(values))
+    equations = terms.identified_terms(table, equations, names.outcomes, ~np.isnan(values))
     wide_values, wide_sizes = np.full((2, len(sources), len(providers)), np.nan)
     design = np.zeros((len(sources), len(equations.names), len(providers)))
     for k, seen in enumerate(~np.isnan(values)):
@@ -104,7 +105,7 @@ def _long(settings: Dominance, table: Table, column: str) -> tuple[Table, Names,
         value, every = (higher + lower)[0], sorted(long.measures)
         higher, lower = (every, []) if higher else ([], every)
     names = outcome_names(higher, lower, long.measure)
-    return long.table.take(long.table.matches(measure, names.outcomes)), names, value
+    return long.table.only(long.table.matches(measure, names.outcomes)), names, value
 
 
 def _sources(settings: Dominance, table: Table, names: Names, value: str | None) -> list[_Source]:
@@ -136,13 +137,12 @@ def _per_outcome(
     return names.keyed(setting, own), shared
 
 
-def _without_totals(table: Table, column: str, sources: list[_Source]) -> Table:
-    for source in filter(lambda each: each.binary, sources):
-        mine = source.rows(table)
-        kept = drop_totals(table.take(mine), column, [source.sizes])
-        if len(kept) < mine.sum():
-            table = table.take(~mine | table.matches(column, kept.ids(column).names))
-    return table
+def event_columns(settings: Dominance, table: Table) -> list[str]:
+    """The outcomes that are counts out of `totals`, and so add up over providers."""
+    if not settings.totals or settings.standard_errors:
+        return []
+    outcomes = headers(settings, table, "measure", "value")
+    return [header for header in outcomes if not (table.peek(header) % 1 > 0).any()]
 
 
 def _read(table: Table, source: _Source) -> Floats:
@@ -153,7 +153,8 @@ def _read(table: Table, source: _Source) -> Floats:
         sizes = rows.counts(source.sizes)
         values = _events(rows, source, sizes)
     else:
-        values, sizes = rows.numbers(source.values), rows.numbers(source.sizes)
+        read = read_estimates(rows, source.values, [source.sizes])
+        values, sizes = read.values, read.errors
         remedy = "Correct it, or leave it blank to treat the estimate as a gap."
         unusable = (sizes <= 0) & ~np.isnan(values)
         rows.refuse(source.sizes, unusable, "has a standard error that is not positive", remedy)
@@ -182,8 +183,7 @@ def _events(rows: Table, source: _Source, totals: Floats) -> Floats:
 
 
 def _suppressed(table: Table, source: _Source) -> int:
-    marks = table.take(source.rows(table)).gaps(source.values)
-    return int(marks.sizes()[[bool(_SUPPRESSED.search(mark)) for mark in marks.names]].sum())
+    return int(is_suppressed(table.take(source.rows(table)), source.values, {}).sum())
 
 
 def _usable(

@@ -8,13 +8,15 @@ import pandas as pd
 from scipy.special import ndtr
 
 from provstat.analyses.dominance import Dominance
-from provstat.analyses.dominance.assessment import DOMINANT, Assessment
+from provstat.analyses.dominance.assessment import DOMINANT, DOMINATED, NON_COMPARABLE, Assessment
 from provstat.analyses.dominance.study import Study
 from provstat.errors import InputError, suggestion
 from provstat.methods.arrays import Floats, Ints
 from provstat.methods.dominance import probabilities
 from provstat.methods.intervals import normal_interval
-from provstat.result import PERCENT, WHOLE, Exhibit, Field
+from provstat.results.comparisons import Comparison, comparison, sides_of_interval
+from provstat.results.exhibits import Exhibit
+from provstat.results.fields import NUMBER, PEOPLE, SHARE, Field, number, share
 
 _MOST_COMPARED = 100
 
@@ -51,27 +53,27 @@ def providers(found: Assessment) -> Exhibit:
     if study.patients is not None:
         columns["patients"] = study.patients.astype(int)
     fields = {
-        "p_dominant": Field("Chance dominant", PERCENT),
-        "p_dominated": Field("Chance dominated", PERCENT),
+        "p_dominant": Field("Chance dominant", SHARE),
+        "p_dominated": Field("Chance dominated", SHARE),
         "status": Field("Status"),
-        "p_non_comparable": Field("Chance neither", PERCENT),
-        "p_dominant_cautious": Field("Cautious chance dominant", PERCENT),
-        "p_dominated_cautious": Field("Cautious chance dominated", PERCENT),
+        "p_non_comparable": Field("Chance neither", SHARE),
+        "p_dominant_cautious": Field("Cautious chance dominant", SHARE),
+        "p_dominated_cautious": Field("Cautious chance dominated", SHARE),
         "status_cautious": Field("Cautious status"),
         "held_back_by": Field("Held back by"),
-        "patients": Field("Patients", WHOLE, people=True),
+        "patients": Field("Patients", PEOPLE),
     }
     estimates = np.where(np.isnan(study.observed), np.nan, found.reported(found.posterior.mean))
     for outcome, own in zip(study.outcomes, estimates, strict=True):
         name = f"estimate: {outcome.name}"
         columns[name] = own
-        fields[name] = Field(f"Estimate: {outcome.name}", PERCENT if outcome.binary else None)
+        fields[name] = Field(f"Estimate: {outcome.name}", SHARE if outcome.binary else NUMBER)
     for k in np.flatnonzero(study.data.binary):
         name, totals = study.outcomes[k].name, study.counts[k]
         columns[f"events: {name}"] = (study.observed[k] * totals).round(6)
         columns[f"total: {name}"] = totals
-        fields[f"events: {name}"] = Field(f"Events: {name}", WHOLE, True, f"total: {name}")
-        fields[f"total: {name}"] = Field(f"Out of: {name}", WHOLE, people=True)
+        fields[f"events: {name}"] = Field(f"Events: {name}", PEOPLE, out_of=f"total: {name}")
+        fields[f"total: {name}"] = Field(f"Out of: {name}", PEOPLE)
     caption = (
         "Dominant is better than the benchmark on every outcome, and dominated is worse on every "
         "one. The cautious chances also allow for the model itself being an estimate."
@@ -83,7 +85,7 @@ def profiles(found: Assessment) -> Exhibit:
     names = [f"lead: {name}" for name in found.study.names.outcomes]
     columns = {"status": found.status, **dict(zip(names, balances(found), strict=True))}
     fields = {"status": Field("Status")}
-    fields |= {name: Field(name.removeprefix("lead: "), "+0.00;-0.00;0.00") for name in names}
+    fields |= {name: Field(name.removeprefix("lead: "), number(2)) for name in names}
     caption = (
         "On each outcome, the chance of being better than the benchmark less the chance of being "
         "worse: +1 is surely better and −1 surely worse. The lowest holds the provider back."
@@ -106,13 +108,13 @@ def estimates(found: Assessment) -> Exhibit:
     }
     fields = {
         "outcome": Field("Outcome"),
-        "patients": Field("Patients", WHOLE, people=True),
+        "patients": Field("Patients", PEOPLE),
         "observed_mean": Field("Observed mean"),
-        "observed_rate": Field("Observed rate", PERCENT, people=True, out_of="patients"),
-        "estimate": Field("Estimate", "#,##0.000"),
-        "low": Field("95% low", "#,##0.000"),
-        "high": Field("95% high", "#,##0.000"),
-        "p_better": Field("Chance better than benchmark", PERCENT),
+        "observed_rate": Field("Observed rate", SHARE, out_of="patients"),
+        "estimate": Field("Estimate", number(3)),
+        "low": Field("95% low", number(3)),
+        "high": Field("95% high", number(3)),
+        "p_better": Field("Chance better than benchmark", SHARE),
     }
     caption = (
         "An estimate is the mean or rate that the provider would have with everybody's case mix, "
@@ -124,13 +126,56 @@ def estimates(found: Assessment) -> Exhibit:
     return Exhibit("Estimates by outcome", _by_outcome(found, columns), fields, caption)
 
 
+def on_each_outcome(found: Assessment) -> list[Comparison]:
+    study, cautious = found.study, found.cautious
+    lacking = np.isnan(study.observed)
+    values, low, high = (
+        np.where(lacking, np.nan, found.reported(each))
+        for each in (found.posterior.mean, *normal_interval(cautious.means, cautious.sds))
+    )
+    benchmarks = found.reported(found.benchmark[:, None])
+    return [
+        comparison(
+            outcome.name,
+            SHARE if outcome.binary else NUMBER,
+            study.providers,
+            values[k],
+            better="higher" if outcome.higher_is_better else "lower",
+            sides=sides_of_interval(low[k], high[k], benchmarks[k]),
+            benchmark=benchmarks[k],
+            interval=(low[k], high[k]),
+            size=study.counts[k],
+            reason=np.where(lacking[k], "No data on this outcome", ""),
+        )
+        for k, outcome in enumerate(study.outcomes)
+    ]
+
+
+def on_every_outcome(found: Assessment) -> Comparison:
+    status = found.status
+    sides = np.select(
+        [status == x for x in (DOMINATED, NON_COMPARABLE, DOMINANT)], [-1, 0, 1], np.nan
+    )
+    return comparison(
+        "Chance of being better on every outcome, less that of being worse on every one",
+        share(0),
+        found.study.providers,
+        np.where(found.complete, found.chances.dominant - found.chances.dominated, np.nan),
+        better="higher",
+        sides=sides,
+        benchmark=0,
+        size=found.study.patients,
+        reason=np.where(found.complete, "", "It lacks an outcome"),
+    )
+
+
 def posteriors(found: Assessment) -> Exhibit:
     posterior = found.posterior
     columns = {"mean": posterior.mean, "sd": posterior.sds}
     fields = {"outcome": Field("Outcome"), "mean": Field("Mean"), "sd": Field("SD")}
     for name, own in zip(found.study.names.outcomes, posterior.covariance, strict=True):
         columns[f"covariance: {name}"] = own
-        fields[f"covariance: {name}"] = Field(f"Covariance with {name}", "0.000E+00")
+        fields[f"covariance: {name}"] = Field(f"Covariance with {name}", NUMBER)
     caption = "Provider effects on the model's scales (probit for yes/no), signs as in the data."
     return Exhibit("Posterior means and covariances", _by_outcome(found, columns), fields, caption)
 
@@ -153,9 +198,9 @@ def pairs(found: Assessment, chosen: Sequence[int]) -> Exhibit:
     }
     fields = {
         "other": Field("Compared with"),
-        "p_dominates": Field("Chance it dominates", PERCENT),
-        "p_dominated": Field("Chance it is dominated", PERCENT),
-        "p_non_comparable": Field("Chance neither", PERCENT),
+        "p_dominates": Field("Chance it dominates", SHARE),
+        "p_dominated": Field("Chance it is dominated", SHARE),
+        "p_non_comparable": Field("Chance neither", SHARE),
     }
     frame = pd.DataFrame(columns, index=pd.Index(names[own], name="provider"))
     return Exhibit("Providers compared in pairs", frame, fields)

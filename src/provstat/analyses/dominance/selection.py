@@ -7,8 +7,8 @@ import numpy as np
 
 from provstat import progress
 from provstat.analyses.dominance import Dominance
-from provstat.analyses.settings_checks import refuse_unused
 from provstat.errors import FitError, InputError, listing
+from provstat.inputs.settings_checks import refuse_unused
 from provstat.methods.arrays import Floats, Ints
 from provstat.methods.dominance import choice
 from provstat.methods.dominance.choice import ChoiceFit, Choices

@@ -1,7 +1,7 @@
 """The terms of each outcome's equation: covariates, their squares and their provider means."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,13 +9,12 @@ from provstat.analyses.dominance import Dominance
 from provstat.analyses.dominance.study import Names, provider_means
 from provstat.declaration import EVERY
 from provstat.errors import InputError, counted, listing
+from provstat.inputs.covariates import Design, design_matrix, identified
 from provstat.methods.arrays import Bools, Floats, Ints
-from provstat.tables import Design, Table, design_matrix, refuse_collinear
+from provstat.tables import Table
 
 Covariates = dict[str, list[str]]
 """Each outcome's covariates, by header."""
-
-_SAMPLE = 3_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,11 +24,21 @@ class Terms:
     names: list[str]
     matrix: Floats
     uses: Bools
+    columns: list[str]  # the header behind each term
+    indicators: Bools
+
+    def design(self, terms: Ints, rows: Ints) -> Design:
+        names, columns = ([each[term] for term in terms] for each in (self.names, self.columns))
+        return Design(self.matrix[np.ix_(terms, rows)].T, names, columns, self.indicators[terms])
 
     def plus(self, name: str, values: Floats) -> "Terms":
         """With one more term, in every equation."""
         uses = np.column_stack([self.uses, np.ones(len(self.uses), dtype=bool)])
-        return Terms([*self.names, name], np.vstack([self.matrix, values - values.mean()]), uses)
+        matrix, indicators = (
+            np.vstack([self.matrix, values - values.mean()]),
+            np.append(self.indicators, False),
+        )
+        return Terms([*self.names, name], matrix, uses, [*self.columns, name], indicators)
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,11 +69,6 @@ def headers_of(covariates: Covariates) -> list[str]:
     return list(dict.fromkeys(header for each in covariates.values() for header in each))
 
 
-def numeric_headers(table: Table, covariates: Covariates) -> list[str]:
-    """Those in which a gap costs the row. A gap among categories is a category."""
-    return [header for header in headers_of(covariates) if not table.is_categorical(header)]
-
-
 def build_terms(settings: Dominance, table: Table, covariates: Covariates, provider: Ints) -> Terms:
     headers = headers_of(covariates)
     _refuse_provider_in_disguise(table, headers, provider)
@@ -88,32 +92,23 @@ def build_terms(settings: Dominance, table: Table, covariates: Covariates, provi
         ["Intercept", *(term.name for term in terms)],
         np.array([np.ones(len(table)), *(term.values for term in terms)]),
         np.array([[True, *(term.header in own for term in terms)] for own in covariates.values()]),
+        ["", *(term.header for term in terms)],
+        np.array([False, *(table.is_categorical(term.header) for term in terms)]),
     )
 
 
-def refuse_unidentified(terms: Terms, outcomes: Sequence[str], observed: Bools) -> None:
+def identified_terms(table: Table, terms: Terms, outcomes: Sequence[str], observed: Bools) -> Terms:
     """Each equation is judged on the rows that have its outcome."""
-    for name, used, seen in zip(outcomes, terms.uses, observed, strict=True):
+    uses = terms.uses.copy()
+    for name, used, seen in zip(outcomes, uses, observed, strict=True):
         own, rows = np.flatnonzero(used)[1:], np.flatnonzero(seen)
         if len(rows) < len(own) + 3:
             raise InputError(
                 f"'{name}' has {counted(len(rows), 'value')} for {counted(len(own), 'covariate')}, "
                 "counting each category. Use fewer `covariates`."
             )
-        # Terms that can be told apart in some of the rows can be told apart in all of them.
-        if _fault(terms, own, rows[:: len(rows) // _SAMPLE + 1]) and (
-            fault := _fault(terms, own, rows)
-        ):
-            raise InputError(f"For the outcome '{name}': {fault}")
-
-
-def _fault(terms: Terms, own: Ints, rows: Ints) -> str:
-    names = [terms.names[term] for term in own]
-    try:
-        refuse_collinear(Design(terms.matrix[np.ix_(own, rows)].T, names, names))
-    except InputError as error:
-        return str(error)
-    return ""
+        used[own] = identified(table, terms.design(own, rows), name)
+    return replace(terms, uses=uses)
 
 
 def _among(table: Table, setting: str, typed: Sequence[str], headers: Sequence[str]) -> list[str]:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from provstat.analyses.indicator import FORMULA_ROLES, IndicatorAnalysis
 from provstat.declaration import About, Example, Option
-from provstat.result import Findings
+from provstat.inputs.indicator import FORMULA_ROLES, IndicatorAnalysis
+from provstat.results.findings import Findings
 
 if TYPE_CHECKING:
     from provstat.tables import Table
@@ -27,6 +27,7 @@ class Funnel(IndicatorAnalysis):
         ),
         formula=FORMULA_ROLES,
         shows="providers",
+        tables=("providers", "outliers", "limits"),
         icon="Filter",
     )
 

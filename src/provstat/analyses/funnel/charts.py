@@ -3,12 +3,12 @@
 import numpy as np
 
 from provstat.analyses.funnel.comparison import Comparison
-from provstat.analyses.funnel.exhibits import LEVELS, side_words
-from provstat.charts import Axis, Series, Tone, XYChart
-from provstat.declaration import Better
+from provstat.analyses.funnel.exhibits import LEVELS
 from provstat.methods.arrays import Floats
 from provstat.methods.funnel.limits import TAIL_95, TAIL_998
-from provstat.result import WHOLE
+from provstat.results.charts import Axis, Series, Tone, XYChart
+from provstat.results.comparisons import side_words
+from provstat.results.fields import COUNT, NUMBER, Better
 
 _CURVE_POINTS = 100
 _MOST_LABELS = 8
@@ -39,10 +39,10 @@ def funnel_chart(
         f"{title} ({indicator.adjustment})",
         Axis(
             _SIZES.get(units.kind, units.out_of),
-            WHOLE if x.max() > 20 else "General",
+            COUNT if x.max() > 20 else NUMBER,
             log=x.max() > _LOG_SPAN * float(np.median(x)),
         ),
-        Axis(units.title, units.format),
+        Axis(units.title, units.quantity),
         series,
     )
 

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from provstat.analyses.funnel import Funnel as Settings
-from provstat.analyses.indicator.indicator import Indicator
 from provstat.errors import InputError
+from provstat.inputs.indicator.indicator import Indicator
 from provstat.methods import count_intervals
 from provstat.methods.arrays import Floats
 from provstat.methods.funnel.limits import TAIL_95, TAIL_998, Funnel, Overdispersion, sides

@@ -1,6 +1,6 @@
 """The worked example."""
 
-from provstat.analyses.indicator.example import SETTINGS, readmissions
+from provstat.analyses.midrange.hospitals import SETTINGS, readmissions
 from provstat.declaration import Example
 
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from provstat.analyses.columns import Columns
 from provstat.analyses.funnel.comparison import Band, Comparison
-from provstat.declaration import Better
 from provstat.methods.funnel.limits import TAIL_95, TAIL_998
-from provstat.result import MONEY, P_VALUE, Exhibit, Field
+from provstat.results import comparisons
+from provstat.results.exhibits import Columns, Exhibit
+from provstat.results.fields import P_VALUE, Better, Field, number
 
 LEVELS = {TAIL_998: "99.8%", TAIL_95: "95%"}
 BANDS = {
@@ -19,11 +19,22 @@ BANDS = {
 }
 
 
-def side_words(better: Better | None) -> tuple[str, str]:
-    """For a provider below the limits, and for one above."""
-    if better is None:
-        return "lower", "higher"
-    return ("better", "worse") if better == "lower" else ("worse", "better")
+def against_centre(comparison: Comparison, better: Better | None) -> comparisons.Comparison:
+    indicator, sides = comparison.indicator, comparison.bands[TAIL_998, False].sides
+    units, hidden = indicator.units, indicator.hidden
+    low, high = (end * units.per + hidden for end in comparison.interval)
+    return comparisons.comparison(
+        units.title,
+        units.quantity,
+        indicator.providers,
+        comparison.values * units.per + hidden,
+        better=better,
+        sides=sides,
+        benchmark=comparison.funnel.target * units.per,
+        interval=(low, high),
+        size=indicator.sizes,
+        reason=np.where(np.isnan(hidden), "Its count is suppressed", ""),
+    )
 
 
 def tables(comparison: Comparison, better: Better | None) -> dict[str, Exhibit]:
@@ -55,7 +66,7 @@ def _columns(comparison: Comparison, better: Better | None) -> Columns:
         "high": (high * per + hidden, field("95% interval to", reveals=True)),
         **flags,
         **indicator.size_columns(),
-        "z": (funnel.z_scores(values, size) + hidden, Field("z-score", MONEY)),
+        "z": (funnel.z_scores(values, size) + hidden, Field("z-score", number(2))),
         "p_value": (funnel.p_values(values, size) + hidden, Field("P-value", P_VALUE)),
     }
 
@@ -84,6 +95,4 @@ def _level(tail: float, widened: bool) -> str:
 
 
 def _flags(band: Band, better: Better | None) -> object:
-    below, above = side_words(better)
-    words = np.array([below, "similar", above, "not rated"], dtype=object)
-    return words[np.nan_to_num(band.sides + 1, nan=3).astype(int)]
+    return comparisons.verdicts(band.sides, better, "not rated")

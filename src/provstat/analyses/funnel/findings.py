@@ -5,10 +5,12 @@ import numpy as np
 from provstat.analyses.funnel import Funnel, exhibits
 from provstat.analyses.funnel.charts import funnel_chart
 from provstat.analyses.funnel.comparison import Comparison, compare
-from provstat.analyses.indicator.reading import read_indicator
 from provstat.errors import InputError, counted, listing
+from provstat.inputs.indicator.reading import read_indicator
 from provstat.methods.funnel.limits import TAIL_95, TAIL_998
-from provstat.result import MONEY, WHOLE, Figure, Findings
+from provstat.results.comparisons import side_words
+from provstat.results.fields import COUNT, Figure, number
+from provstat.results.findings import Findings
 from provstat.tables import Table
 
 _LIMITS = {
@@ -32,6 +34,8 @@ def find(settings: Funnel, table: Table) -> Findings:
         verdict=" ".join([_finding(settings, comparison, centre), *indicator.caveats()]),
         figures=_figures(settings, comparison, centre),
         exhibits=exhibits.tables(comparison, settings.better),
+        measures=[exhibits.against_centre(comparison, settings.better)],
+        rows_used=indicator.rows,
         charts=[funnel_chart(comparison, settings.better, centre, widened=x) for x in views],
         method=_method(settings, comparison),
     )
@@ -54,7 +58,7 @@ def _finding(settings: Funnel, comparison: Comparison, centre: str) -> str:
     counts = _outside(comparison, TAIL_998, widened=False)
     if not any(counts):
         return f"None of the {providers} lies outside {limits}."
-    words = exhibits.side_words(settings.better)
+    words = side_words(settings.better)
     sides = " and ".join(f"{n:,} {word}" for n, word in zip(counts, words, strict=True) if n)
     verb = "lies" if sum(counts) == 1 else "lie"
     finding = f"{sum(counts):,} of the {providers} {verb} outside {limits}: {sides}"
@@ -70,23 +74,30 @@ def _finding(settings: Funnel, comparison: Comparison, centre: str) -> str:
 def _figures(settings: Funnel, comparison: Comparison, centre: str) -> dict[str, Figure]:
     units, excess = comparison.indicator.units, comparison.overdispersion
     target = comparison.funnel.target * units.per
-    figures = {"target": Figure(target, f"{centre.capitalize()} {units.noun}", units.format, True)}
+    figures = {
+        "target": Figure(
+            target, f"{centre.capitalize()} {units.noun}", units.quantity, headline=True
+        )
+    }
     for suffix, (tail, widened) in exhibits.BANDS.items():
         counts = _outside(comparison, tail, widened=widened)
         limits = f"the {exhibits.LEVELS[tail]} limits" + ", allowing for overdispersion" * widened
         figures[f"outside{suffix}"] = Figure(
-            sum(counts), f"Outside {limits}", WHOLE, tail != TAIL_95
+            sum(counts), f"Outside {limits}", COUNT, headline=tail != TAIL_95
         )
         for side, count, word in zip(
-            ["below", "above"], counts, exhibits.side_words(settings.better), strict=True
+            ["below", "above"], counts, side_words(settings.better), strict=True
         ):
             label = f"{side.capitalize()} {limits}" + f" ({word})" * bool(settings.better)
-            figures[f"{side}{suffix}"] = Figure(count, label, WHOLE)
+            figures[f"{side}{suffix}"] = Figure(count, label, COUNT)
     return figures | {
         "phi": Figure(
-            excess.phi, "Overdispersion factor (above 1 is more than chance)", MONEY, True
+            excess.phi,
+            "Overdispersion factor (above 1 is more than chance)",
+            number(2),
+            headline=True,
         ),
-        "tau": Figure(excess.variance**0.5, "SD allowed for, on the transformed scale", "0.00000"),
+        "tau": Figure(excess.variance**0.5, "SD allowed for, on the transformed scale", number(5)),
         **comparison.indicator.size_figures(),
     }
 

@@ -1,12 +1,13 @@
 """LOTTERY and COMPQUAL, declared."""
 
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 
-from provstat.declaration import About, Analysis, Better, Example, File, Option, Role
+from provstat.declaration import About, Analysis, Example, File, Option, Role
+from provstat.results.fields import Better
 
 if TYPE_CHECKING:
-    from provstat.result import Findings
+    from provstat.results.findings import Findings
     from provstat.tables import Table
 
 
@@ -27,6 +28,10 @@ class Lottery(Analysis):
         formula=("provider", "levels", "score", "weight", "group"),
         or_by_position=("levels", "score"),
         shows="lottery",
+        tables=(
+            *("providers", "groups", "indices", "pairwise", "coefficients"),
+            "unmatched_areas",
+        ),
         icon="ChartTypeBarInsertGallery",
     )
 
@@ -39,6 +44,7 @@ class Lottery(Analysis):
             r"|(un)?likely|neither.*|excellent|fair|outstanding|inadequate|requires improvement"
             r"|always|usually|sometimes|never)\W*$",
             holds="numbers",
+            means="count",
         ),
     ] = field(default_factory=list)
     score: Annotated[
@@ -46,6 +52,7 @@ class Lottery(Analysis):
         Role(
             "One column of numbers or text ratings, with a row per patient or practice.",
             guess=r"satisfaction|latest.rating$|^(overall )?(rating|score)$",
+            means="value",
         ),
     ] = None
     weight: Annotated[
@@ -54,6 +61,7 @@ class Lottery(Analysis):
             "With levels, each provider's population. With a score, each row's weight.",
             guess=r"^weight$|list.size|^(number of )?registered.patients",
             holds="numbers",
+            means="count",
         ),
     ] = None
     group: Annotated[
@@ -70,10 +78,12 @@ class Lottery(Analysis):
             "How many people answered: beside shares, or beside each score that they gave.",
             guess=r"^(total |number of )?(responses|respondents)$",
             holds="numbers",
+            means="count",
         ),
     ] = None
     covariates: Annotated[
-        list[str], Role("Case mix to standardise for, such as age bands or deprivation.")
+        list[str],
+        Role("Case mix to standardise for, such as age bands or deprivation.", means="covariate"),
     ] = field(default_factory=list)
     group_weight: Annotated[
         str | None,
@@ -126,6 +136,17 @@ class Lottery(Analysis):
         from provstat.analyses.lottery.findings import lottery_findings
 
         return lottery_findings(table, self)
+
+    def completed(self, table: "Table") -> Self:
+        from provstat.analyses.lottery.reading import implied_roles
+
+        return replace(self, **implied_roles(table, self))
+
+    def count_columns(self, table: "Table", declared: list[str]) -> list[str]:
+        from provstat.analyses.lottery.levels import columns_of_shares
+
+        shares = columns_of_shares(table, self)
+        return [header for header in declared if header not in shares]
 
     @classmethod
     def example(cls) -> Example:

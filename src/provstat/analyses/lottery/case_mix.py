@@ -1,15 +1,16 @@
 """Covariates, made ready for the distribution regression."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from provstat.analyses.lottery import Lottery
 from provstat.analyses.lottery.reading import Survey
 from provstat.errors import InputError, counted, listing
+from provstat.inputs.covariates import Design, design_matrix, identified
 from provstat.methods.arrays import Floats, Ints
 from provstat.methods.lottery.standardisation import within_strata
-from provstat.tables import Design, Table, design_matrix, refuse_collinear
+from provstat.tables import Table
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,15 +24,12 @@ def read_case_mix(survey: Survey, settings: Lottery) -> CaseMix:
     table, sample = survey.table, survey.sample
     design = _without_references(table, design_matrix(table, settings.covariates))
     _fill_gaps(table, design, sample.groups[sample.providers], sample.weights, bool(survey.groups))
-    refuse_collinear(design)
+    design = design.only(identified(table, design))
     if survey.groups:
-        swept = _swept(design.matrix, sample.groups[sample.providers])
-        _refuse_confounded(Design(swept, design.terms, design.columns))
+        design = _within(table, design, sample.groups[sample.providers])
         mix = CaseMix(design, sample.groups, "an intercept for each group")
     elif sample.pools_rows and _swept(design.matrix, sample.providers).any(axis=0).all():
-        refuse_collinear(
-            Design(_swept(design.matrix, sample.providers), design.terms, design.columns)
-        )
+        design = _within(table, design, sample.providers)
         mix = CaseMix(design, np.arange(sample.provider_count), "an intercept for each provider")
     else:
         mix = CaseMix(design, np.zeros(sample.provider_count, dtype=np.intp), "one intercept")
@@ -54,8 +52,7 @@ def _without_references(table: Table, design: Design) -> Design:
             table.note(f"{names} add up to the whole, so '{design.terms[term]}' is the reference.")
         else:
             kept.append(term)
-    terms, columns = ([names[each] for each in kept] for names in (design.terms, design.columns))
-    return Design(design.matrix[:, kept], terms, columns)
+    return design.only(np.isin(range(len(design.terms)), kept))
 
 
 def _completing(matrix: Floats, term: int, others: list[int]) -> list[int]:
@@ -94,7 +91,8 @@ def _swept(matrix: Floats, strata: Ints) -> Floats:
     return np.where(np.abs(swept) > 1e-9 * np.abs(matrix).max(axis=0), swept, 0.0)
 
 
-def _refuse_confounded(swept: Design) -> None:
+def _within(table: Table, design: Design, strata: Ints) -> Design:
+    swept = replace(design, matrix=_swept(design.matrix, strata))
     fixed = [
         term for term, values in zip(swept.terms, swept.matrix.T, strict=True) if not values.any()
     ]
@@ -103,4 +101,4 @@ def _refuse_confounded(swept: Design) -> None:
             f"{listing(fixed)} does not vary within any group, so its effect cannot be told from "
             "the group's own. Leave it out of `covariates`, or leave out `group`."
         )
-    refuse_collinear(swept)
+    return design.only(identified(table, swept))

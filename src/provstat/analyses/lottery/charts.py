@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from provstat.analyses.caterpillar import caterpillar
 from provstat.analyses.lottery.computing import Numbers
 from provstat.analyses.lottery.exhibits import MOST_LEVELS_SHOWN, level_names, level_shares
 from provstat.analyses.lottery.planning import AT_CUT
-from provstat.charts import Axis, BarChart, Bars, Chart, Series, Tone, XYChart
 from provstat.methods.arrays import Floats
 from provstat.methods.density import density
 from provstat.methods.lottery.sample import dense
+from provstat.results.caterpillar import caterpillar
+from provstat.results.charts import Axis, BarChart, Bars, Chart, Series, Tone, XYChart
+from provstat.results.fields import number, share
 
 _INDEX = "Comparative quality index"
 _MOST_BARS = 24
@@ -24,7 +25,7 @@ def charts(numbers: Numbers) -> list[Chart]:
     if survey.groups and not np.isnan(numbers.raw.within):
         found.append(_lottery_by_group(numbers))
     if survey.scale.directed and len(survey.groups) > 1:
-        title, axis = "Groups by comparative quality (unadjusted)", Axis(_INDEX, "0.00")
+        title, axis = "Groups by comparative quality (unadjusted)", Axis(_INDEX, number(2))
         values, average = numbers.raw.group_compqual, ("All patients", 0.0)
         found.append(
             caterpillar(title, axis, survey.groups, values, reference=average, units="Groups")
@@ -38,7 +39,7 @@ def _ranked(numbers: Numbers) -> XYChart:
     sure = numbers.precision
     return caterpillar(
         f"Providers by comparative quality (unadjusted){', with 95% intervals' if sure else ''}",
-        Axis(_INDEX, "0.00"),
+        Axis(_INDEX, number(2)),
         numbers.survey.providers,
         numbers.raw.compqual,
         (sure.low, sure.high) if sure else None,
@@ -69,7 +70,7 @@ def _profiles(numbers: Numbers) -> BarChart:
         "Share of patients at each level (unadjusted)",
         f"Providers, {top.lower()} first",
         categories,
-        Axis("Share of patients", "0%", minimum=0, maximum=1),
+        Axis("Share of patients", share(0), minimum=0, maximum=1),
         [Bars(*level) for level in zip(level_names(survey.scale), shares.T, strict=True)],
         "stacked",
         providers,
@@ -79,7 +80,7 @@ def _profiles(numbers: Numbers) -> BarChart:
 def _lottery_by_group(numbers: Numbers) -> Chart:
     title, axis = (
         "Lottery index within each group (unadjusted)",
-        Axis("Lottery index", "0.00", minimum=0),
+        Axis("Lottery index", number(2), minimum=0),
     )
     groups, values = numbers.survey.groups, numbers.raw.group_lottery
     if len(groups) > _MOST_BARS:
@@ -94,7 +95,10 @@ def _index_alone(numbers: Numbers) -> BarChart:
     indices = {"These providers": numbers.raw.overall}
     if numbers.floor:
         indices["Identical providers, by chance"] = numbers.floor.index
-    axis, bars = Axis("Lottery index", "0.00", minimum=0), [Bars("Index", list(indices.values()))]
+    axis, bars = (
+        Axis("Lottery index", number(2), minimum=0),
+        [Bars("Index", list(indices.values()))],
+    )
     return BarChart("Lottery index (unadjusted)", "Compared", list(indices), axis, bars)
 
 
@@ -110,9 +114,12 @@ def _violins(numbers: Numbers) -> XYChart:
     spreads = [each for each in spreads if len(each[1]) >= _FEWEST_IN_VIOLIN]
     series = [part for place, each in enumerate(spreads, 1) for part in _violin(place, *each)]
     across = Axis(
-        "Width shows how many; lines mark the quartiles", ";;;", False, 0.4, len(spreads) + 0.6
+        "Width shows how many; lines mark the quartiles",
+        minimum=0.4,
+        maximum=len(spreads) + 0.6,
+        numbered=False,
     )
-    return XYChart("Distribution of comparative quality", across, Axis(_INDEX, "0.00"), series)
+    return XYChart("Distribution of comparative quality", across, Axis(_INDEX, number(2)), series)
 
 
 def _violin(place: int, name: str, values: Floats, tone: Tone) -> list[Series]:

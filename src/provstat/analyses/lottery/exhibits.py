@@ -8,41 +8,43 @@ import pandas as pd
 from provstat.analyses.lottery.computing import RAW, Numbers
 from provstat.analyses.lottery.figures import indices_exhibit
 from provstat.analyses.lottery.planning import AT_CUT
-from provstat.analyses.rating_scales import shortened
-from provstat.analyses.scores import Scale
 from provstat.arguments import as_text
 from provstat.errors import InputError, suggestion
+from provstat.inputs.rating_scales import shortened
+from provstat.inputs.ratings import Scale
 from provstat.methods.arrays import Floats, Ints
 from provstat.methods.intervals import normal_interval
 from provstat.methods.lottery.indices import pairs
 from provstat.methods.lottery.sample import dense
 from provstat.methods.lottery.study import FULL
 from provstat.methods.ranks import league_ranks
-from provstat.result import DECIMAL, PERCENT, WHOLE, Exhibit, Field
+from provstat.results.comparisons import Comparison, comparison, sides_of_interval
+from provstat.results.exhibits import Exhibit
+from provstat.results.fields import COUNT, NUMBER, PEOPLE, RANK, SHARE, Field, number
 
 MOST_LEVELS_SHOWN = 12
 _MOST_PAIRED, _MOST_CHOSEN = 20, 200
 
 _FIELDS = {
-    "compqual": Field("Comparative quality index", DECIMAL),
-    "rank": Field("Rank (1 is best)", WHOLE),
-    "compqual_low": Field("Index, 95% low", DECIMAL),
-    "compqual_high": Field("Index, 95% high", DECIMAL),
-    "rank_low": Field("Best likely rank", WHOLE),
-    "rank_high": Field("Worst likely rank", WHOLE),
-    "compqual_se": Field("Index, bootstrap standard error", "0.0000"),
-    "compqual_standardised": Field("Index expected from case mix", DECIMAL),
-    "compqual_residual": Field("Index less expected", DECIMAL),
-    "compqual_at_cut": Field("Index, good or not", DECIMAL),
-    "rank_at_cut": Field("Rank, good or not", WHOLE),
-    "lottery": Field("Lottery index within the group", DECIMAL),
-    "lottery_se": Field("Lottery index, standard error", "0.0000"),
-    "lottery_low": Field("Lottery index, 95% low", DECIMAL),
-    "lottery_high": Field("Lottery index, 95% high", DECIMAL),
-    "lottery_standardised": Field("Lottery index expected from case mix", DECIMAL),
+    "compqual": Field("Comparative quality index", number(3)),
+    "rank": Field("Rank (1 is best)", RANK),
+    "compqual_low": Field("Index, 95% low", number(3)),
+    "compqual_high": Field("Index, 95% high", number(3)),
+    "rank_low": Field("Best likely rank", RANK),
+    "rank_high": Field("Worst likely rank", RANK),
+    "compqual_se": Field("Index, bootstrap standard error", number(4)),
+    "compqual_standardised": Field("Index expected from case mix", number(3)),
+    "compqual_residual": Field("Index less expected", number(3)),
+    "compqual_at_cut": Field("Index, good or not", number(3)),
+    "rank_at_cut": Field("Rank, good or not", RANK),
+    "lottery": Field("Lottery index within the group", number(3)),
+    "lottery_se": Field("Lottery index, standard error", number(4)),
+    "lottery_low": Field("Lottery index, 95% low", number(3)),
+    "lottery_high": Field("Lottery index, 95% high", number(3)),
+    "lottery_standardised": Field("Lottery index expected from case mix", number(3)),
     "group": Field("Group"),
-    "providers": Field("Providers", WHOLE),
-    "responses": Field("Responses", WHOLE, people=True),
+    "providers": Field("Providers", COUNT),
+    "responses": Field("Responses", PEOPLE),
     "weight": Field("Weight"),
 }
 
@@ -59,6 +61,28 @@ def exhibits(numbers: Numbers) -> dict[str, Exhibit]:
     if numbers.case_mix:
         found["coefficients"] = _coefficients(numbers, numbers.case_mix.design.terms)
     return found
+
+
+def against_everyone(numbers: Numbers) -> Comparison:
+    survey, sure = numbers.survey, numbers.precision
+    directed, score = survey.scale.directed, numbers.settings.score
+    known = sure if directed else None
+    reason = (
+        "The number of responses is not known" if directed else "Which way is better is not known"
+    )
+    return comparison(
+        "Comparative quality" + (f": {survey.table.header(score)}" if score else ""),
+        number(3),
+        survey.providers,
+        numbers.raw.compqual + (0 if directed else np.nan),
+        better="higher" if directed else None,
+        sides=sides_of_interval(known.low, known.high, 0) if known else np.nan,
+        benchmark=0,
+        interval=(known.low, known.high) if known else None,
+        size=survey.responses,
+        rank=league_ranks(numbers.raw.compqual) if directed else np.nan,
+        reason="" if known else reason,
+    )
 
 
 def level_names(scale: Scale) -> list[str]:
@@ -88,11 +112,11 @@ def _providers(numbers: Numbers) -> Exhibit:
     if survey.responses is not None:
         columns["responses"] = survey.responses
     columns["weight"] = survey.sample.provider_weights
-    fields = _FIELDS | {"weight": Field("Weight", people=bool(numbers.settings.weight))}
+    fields = _FIELDS | {"weight": Field("Weight", PEOPLE if numbers.settings.weight else NUMBER)}
     if len(survey.scale) <= MOST_LEVELS_SHOWN:
         for name, shares in zip(level_names(survey.scale), level_shares(numbers).T, strict=True):
             columns[f"share: {name}"] = shares
-            fields[f"share: {name}"] = Field(f"Share: {name}", PERCENT, True, "responses")
+            fields[f"share: {name}"] = Field(f"Share: {name}", SHARE, out_of="responses")
     caption = (
         "The index is the chance that a patient of this provider does better than a patient from "
         "anywhere, less the chance that they do worse."
@@ -166,8 +190,8 @@ def _pairwise(numbers: Numbers) -> Exhibit:
         },
         index=pd.Index(names[first], name="provider"),
     )
-    fields = {name: Field(name.capitalize(), PERCENT) for name in ("win", "lose", "tie")}
-    fields |= {"against": Field("Against"), "difference": Field("Win less lose", DECIMAL)}
+    fields = {name: Field(name.capitalize(), SHARE) for name in ("win", "lose", "tie")}
+    fields |= {"against": Field("Against"), "difference": Field("Win less lose", number(3))}
     fields["dominance"] = Field("First-order dominance")
     caption = (
         "The chances that a patient of the provider does better than, worse than or the same as a "

@@ -13,7 +13,8 @@ from provstat.methods.intervals import Z_95
 from provstat.methods.kendall import tau_a
 from provstat.methods.lottery.indices import variance_split
 from provstat.methods.lottery.study import FULL, Key
-from provstat.result import DECIMAL, P_VALUE, PERCENT, WHOLE, Exhibit, Field, Figure
+from provstat.results.exhibits import Exhibit
+from provstat.results.fields import COUNT, P_VALUE, SHARE, Field, Figure, number
 
 _SCALES = {FULL: "full scale", AT_CUT: "good or not", COLLAPSED: "collapsed scale"}
 _COMPARISONS = {"overall": "", "within": "within groups", "between": "between groups"}
@@ -39,9 +40,11 @@ def figures(numbers: Numbers) -> dict[str, Figure]:
         if measure == "raw" or (scale == FULL and link == numbers.plan.links[0]):
             found |= _index_figures(index)
     found |= _chance(numbers) | _junk(numbers) | _spread(numbers) | _cut(numbers)
-    found["providers_compared"] = Figure(len(numbers.survey.providers), "Providers", WHOLE, True)
+    found["providers_compared"] = Figure(
+        len(numbers.survey.providers), "Providers", COUNT, headline=True
+    )
     if numbers.survey.groups:
-        found["groups_compared"] = Figure(len(numbers.survey.groups), "Groups", WHOLE)
+        found["groups_compared"] = Figure(len(numbers.survey.groups), "Groups", COUNT)
     return found
 
 
@@ -62,8 +65,8 @@ def indices_exhibit(numbers: Numbers) -> Exhibit:
         frame["low"] = np.maximum(frame["lottery"] - Z_95 * frame["se"], least)
         frame["high"] = np.minimum(frame["lottery"] + Z_95 * frame["se"], 1)
     labels = {"lottery": "Index", "se": "Standard error", "low": "95% low", "high": "95% high"}
-    fields = {name: Field(labels.get(name, name.capitalize()), None) for name in frame}
-    fields |= {name: Field(label, "0.0000") for name, label in labels.items()}
+    fields = {name: Field(labels.get(name, name.capitalize())) for name in frame}
+    fields |= {name: Field(label, number(4)) for name, label in labels.items()}
     caption = "A residual is the raw index less the standardised one: a difference, not an index."
     return Exhibit("Lottery indices", frame, fields, caption if numbers.plan.links else "")
 
@@ -83,9 +86,9 @@ def _index_figures(index: _Index) -> dict[str, Figure]:
     qualifiers = [comparison, "" if scale == FULL else _SCALES[scale]]
     label = ", ".join(filter(None, [_MEASURES[measure], *qualifiers]))
     headline = scale == FULL and (measure == "raw" or name == "lottery_standardised")
-    found = {name: Figure(index.value, label, DECIMAL, headline)}
+    found = {name: Figure(index.value, label, number(3), headline=headline)}
     if index.error is not None:
-        found[f"{name}_se"] = Figure(index.error, f"{label}: standard error", "0.0000")
+        found[f"{name}_se"] = Figure(index.error, f"{label}: standard error", number(4))
     return found
 
 
@@ -95,11 +98,15 @@ def _chance(numbers: Numbers) -> dict[str, Figure]:
     floor = numbers.floor.index
     beyond = math.sqrt(max(numbers.raw.overall**2 - floor**2, 0))
     found = {
-        "lottery_by_chance": Figure(floor, "Index that chance alone would give", DECIMAL, True),
+        "lottery_by_chance": Figure(
+            floor, "Index that chance alone would give", number(3), headline=True
+        ),
         "lottery_without_noise": Figure(beyond, "Rough index without noise, √(index² − chance²)"),
     }
     if numbers.p_value is not None:
-        found["p_value"] = Figure(numbers.p_value, "p-value against chance alone", P_VALUE, True)
+        found["p_value"] = Figure(
+            numbers.p_value, "p-value against chance alone", P_VALUE, headline=True
+        )
     return found
 
 
@@ -112,7 +119,7 @@ def _junk(numbers: Numbers) -> dict[str, Figure]:
             label = ", ".join(
                 filter(None, ["Share that meaningless covariates would explain", words])
             )
-            found[name] = Figure(getattr(numbers.junk, comparison) / raw, label, PERCENT)
+            found[name] = Figure(getattr(numbers.junk, comparison) / raw, label, SHARE)
     return found
 
 
@@ -124,7 +131,7 @@ def _spread(numbers: Numbers) -> dict[str, Figure]:
     if numbers.survey.groups and total > 1e-24:
         for place, variance in (("within", within), ("between", between)):
             label = f"Share of its variance that is {place} groups"
-            found[f"variance_{place}_groups"] = Figure(variance / total, label, PERCENT)
+            found[f"variance_{place}_groups"] = Figure(variance / total, label, SHARE)
     return found
 
 

@@ -3,12 +3,12 @@
 from provstat.analyses.lottery import Lottery, wording
 from provstat.analyses.lottery.charts import charts
 from provstat.analyses.lottery.computing import Numbers, compute
-from provstat.analyses.lottery.exhibits import exhibits
+from provstat.analyses.lottery.exhibits import against_everyone, exhibits
 from provstat.analyses.lottery.figures import figures
 from provstat.analyses.lottery.maps import maps
 from provstat.analyses.lottery.reading import Survey, read_survey
 from provstat.errors import InputError, listing
-from provstat.result import Findings
+from provstat.results.findings import Findings
 from provstat.tables import Table
 
 
@@ -48,6 +48,8 @@ def _findings(numbers: Numbers, verdict: str) -> Findings:
         verdict=verdict,
         figures=figures(numbers),
         exhibits=exhibits(numbers) | unmatched,
+        measures=[against_everyone(numbers)],
+        rows_used=len(numbers.survey.table),
         charts=[*charts(numbers), *pictures],
         method=list(wording.method(numbers)),
     )

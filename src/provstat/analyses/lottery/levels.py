@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from provstat.analyses.lottery import Lottery
-from provstat.analyses.rating_scales import no_opinion, places_on_scale, totals
-from provstat.analyses.scores import Scale, refuse_order_reversed
 from provstat.errors import InputError, listing
+from provstat.inputs.rating_scales import no_opinion, places_on_scale, totals
+from provstat.inputs.ratings import Scale, refuse_order_reversed
 from provstat.methods.arrays import Bools, Floats
-from provstat.tables import Table, drop_totals, limits
+from provstat.tables import Table, limits
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,10 +24,9 @@ class Levels:
 
 
 def choose_levels(table: Table, settings: Lottery, provider: str | None) -> Levels:
-    headers = [table.header(name) for name in settings.levels or settings.order]
+    headers = [table.header(name) for name in settings.levels]
     if len(set(headers)) < len(headers):
         raise InputError(f"`levels` names a column twice: {listing(headers)}. Name each once.")
-    headers = headers or _other_columns(table, settings, provider)
     limits.refuse_over(
         limits.CATEGORIES, len(headers), "levels", "Name the `levels`, or a `score`."
     )
@@ -46,11 +45,18 @@ def choose_levels(table: Table, settings: Lottery, provider: str | None) -> Leve
     return Levels(_ordered(table, headers, settings), asides)
 
 
-def usable_rows(table: Table, levels: Levels, provider: str | None) -> Table:
-    """The rows with an answer in some level and a gap in none, a row of totals aside."""
-    headers = list(levels.scale.names)
-    table = drop_totals(table, provider, headers).drop_gaps(*headers)
+def usable_rows(table: Table, levels: Levels) -> Table:
+    """The rows with an answer in some level and a gap in none."""
+    table = table.drop_gaps(*levels.scale.names)
     return table.drop(levels.amounts(table).sum(axis=1) == 0, "No answers in any level")
+
+
+def columns_of_shares(table: Table, settings: Lottery) -> list[str]:
+    """The levels, if no row of them is large enough to be a total of counts."""
+    headers = [table.header(name) for name in settings.levels]
+    largest = np.nansum([table.peek(header) for header in headers], axis=0).max(initial=0)
+    shares = settings.values == "shares" if settings.values else largest <= 105
+    return headers if shares else []
 
 
 def hold_shares(table: Table, levels: Levels, amounts: Floats, settings: Lottery) -> bool:
@@ -94,7 +100,7 @@ def _with_roles(table: Table, settings: Lottery, provider: str | None) -> list[s
     return [table.header(name) for name in names if name]
 
 
-def _other_columns(table: Table, settings: Lottery, provider: str | None) -> list[str]:
+def other_columns(table: Table, settings: Lottery, provider: str | None) -> list[str]:
     filters = map(table.header, [*settings.where, *settings.exclude])
     taken = {*_with_roles(table, settings, provider), *filters}
     headers = [header for header in table.headers if header not in taken]

@@ -9,10 +9,11 @@ import pandas as pd
 
 from provstat.analyses.lottery.boundaries import Area, read_areas
 from provstat.analyses.lottery.computing import Numbers
-from provstat.charts import Picture
 from provstat.errors import InputError, counted, listing
 from provstat.methods.cross_tables import bands_by_share
-from provstat.result import Exhibit, Field
+from provstat.results.charts import Picture
+from provstat.results.exhibits import Exhibit
+from provstat.results.fields import Field
 
 _DIVERGING = ["#B35806", "#FDB863", "#F2EFE6", "#92C5DE", "#2166AC"]
 _SEQUENTIAL = ["#EFF3FF", "#BDD7E7", "#6BAED6", "#3182BD", "#08519C"]

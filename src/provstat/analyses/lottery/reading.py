@@ -2,22 +2,24 @@
 
 import re
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from provstat.analyses.lottery import Lottery
-from provstat.analyses.lottery.levels import choose_levels, hold_shares, usable_rows
+from provstat.analyses.lottery.levels import choose_levels, hold_shares, other_columns, usable_rows
 from provstat.analyses.lottery.weights import (
     made_up,
     refuse_two_values,
     row_responses,
     without_weightless,
 )
-from provstat.analyses.scores import Scale, drop_unrated, read_scores
 from provstat.errors import InputError, counted, listing
+from provstat.inputs.providers import provider_ids, refuse_repeats
+from provstat.inputs.ratings import Scale, drop_unrated, read_scores
 from provstat.methods.arrays import Floats, Ints
 from provstat.methods.lottery.sample import Answers, Sample
-from provstat.tables import Labels, Table, refuse_repeats
+from provstat.tables import Labels, Table
 
 _ID_HEADER = re.compile(
     r"((.*[ _.])?(id|code|ccn|npi)|#|(provider|hospital|practice|facility|plan|physician|doctor"
@@ -46,16 +48,27 @@ class _Rows:
     responses: Floats | None  # (rows,)
 
 
-def read_survey(table: Table, settings: Lottery) -> Survey:
+def implied_roles(table: Table, settings: Lottery) -> dict[str, Any]:
+    """The provider and the levels, where they were left for the table to show."""
     if settings.score and settings.levels:
         raise InputError("Give `levels` (a column per category) or `score` (one column), not both.")
     provider = settings.provider or _leading_ids(table, settings)
+    if settings.score or settings.levels:
+        return {"provider": provider}
+    return {
+        "provider": provider,
+        "levels": settings.order or other_columns(table, settings, provider),
+    }
+
+
+def read_survey(table: Table, settings: Lottery) -> Survey:
+    provider = settings.provider
     if settings.score:
         rows = _score_rows(table, settings, provider, settings.score)
     else:
         rows = _level_rows(table, settings, provider)
     kept = rows.table
-    ids = kept.ids(provider).in_order() if provider else _numbered(kept)
+    ids = kept.ids(provider).in_order() if provider else provider_ids(kept, None)
     _refuse_too_few(ids.names)
     groups = kept.ids(settings.group).in_order() if settings.group else None
     if groups and settings.group:
@@ -127,7 +140,7 @@ def _score_rows(table: Table, settings: Lottery, provider: str | None, score: st
 
 def _level_rows(table: Table, settings: Lottery, provider: str | None) -> _Rows:
     levels = choose_levels(table, settings, provider)
-    table = _identified(usable_rows(table, levels, provider), settings, provider)
+    table = _identified(usable_rows(table, levels), settings, provider)
     if not len(table):
         _refuse_too_few([])
     if provider and not settings.pool:
@@ -139,10 +152,6 @@ def _level_rows(table: Table, settings: Lottery, provider: str | None) -> _Rows:
         table.note(f"The levels hold shares, rescaled to add up to 100% in each row.{weighing}")
     responses = None if shares else amounts.sum(axis=1)
     return _Rows(table, Answers.of_table(amounts), levels.scale, responses)
-
-
-def _numbered(table: Table) -> Labels:
-    return Labels(np.arange(len(table)), [f"Row {number}" for number in table.row_numbers])
 
 
 def _refuse_too_few(names: list[str]) -> None:

@@ -4,8 +4,9 @@ import numpy as np
 
 from provstat.analyses.lottery import Lottery
 from provstat.errors import InputError
+from provstat.inputs.providers import first_rows
 from provstat.methods.arrays import Floats, Ints
-from provstat.tables import Labels, Table, drop_totals
+from provstat.tables import Labels, Table
 
 
 def without_weightless(table: Table, weight: str | None) -> Table:
@@ -34,9 +35,7 @@ def made_up(weights: Floats, everyone: Table, kept: Table, settings: Lottery) ->
     if settings.group_weight:
         populations = _given_populations(kept, settings.group_weight, groups)
     elif settings.weight:
-        populations = _summed_populations(
-            everyone, settings, settings.group, settings.weight, groups
-        )
+        populations = _summed_populations(everyone, settings.group, settings.weight, groups)
     else:
         raise InputError("`reweight_groups` needs `weight`. Name the column of list sizes.")
     kept.note("Weights were scaled within each group to make up for its missing providers.")
@@ -46,8 +45,7 @@ def made_up(weights: Floats, everyone: Table, kept: Table, settings: Lottery) ->
 def refuse_two_values(
     table: Table, column: str, values: Floats | Ints, owners: Labels, owner: str
 ) -> None:
-    first_rows = np.unique(owners.codes, return_index=True)[1]
-    differs = values != values[first_rows][owners.codes]
+    differs = values != values[first_rows(owners)][owners.codes]
     if differs.any():
         name = owners.names[owners.codes[np.argmax(differs)]]
         problem = f"has more than one value for a {owner}, such as '{name}'"
@@ -63,11 +61,9 @@ def _given_populations(table: Table, column: str, groups: Labels) -> Floats:
     return populations
 
 
-def _summed_populations(
-    everyone: Table, settings: Lottery, group: str, weight: str, groups: Labels
-) -> Floats:
+def _summed_populations(everyone: Table, group: str, weight: str, groups: Labels) -> Floats:
     # With a ledger of its own: what is left out here has its reason already.
-    rows = drop_totals(everyone.afresh(), settings.provider, [weight]).drop_gaps(group, weight)
+    rows = everyone.afresh().drop_gaps(group, weight)
     listed = rows.ids(group)
     totals = dict(zip(listed.names, np.bincount(listed.codes, rows.counts(weight)), strict=True))
     return np.array([totals[name] for name in groups.names])

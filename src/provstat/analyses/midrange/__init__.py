@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated
 
-from provstat.analyses.indicator import FORMULA_ROLES, IndicatorAnalysis
 from provstat.declaration import About, Example, Option, Role
-from provstat.result import Findings
+from provstat.inputs.indicator import FORMULA_ROLES, IndicatorAnalysis
+from provstat.results.findings import Findings
 
 if TYPE_CHECKING:
     from provstat.tables import Table
@@ -28,12 +28,16 @@ class Midrange(IndicatorAnalysis):
         ),
         formula=FORMULA_ROLES,
         shows="providers",
+        tables=("providers", "centiles", "coefficients", "periods"),
         icon="ChartTypeColumnInsertGallery",
     )
 
     period: Annotated[
         str | None,
-        Role("A column with two periods, to see how far providers' true values persist."),
+        Role(
+            "A column with two periods, to see how far providers' true values persist.",
+            means="stratum",
+        ),
     ] = None
     current: Annotated[
         str | None, Option("Which of the two periods to report on. The later one if left out.")

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from provstat.analyses.caterpillar import caterpillar
 from provstat.analyses.midrange.model import Model
-from provstat.charts import Axis, BarChart, Bars, Chart
 from provstat.methods.arrays import Floats
 from provstat.methods.midrange.spread import share_below
-from provstat.result import WHOLE
+from provstat.results.caterpillar import caterpillar
+from provstat.results.charts import Axis, BarChart, Bars, Chart
+from provstat.results.fields import COUNT
 
 
 def charts(model: Model) -> list[Chart]:
@@ -19,7 +19,7 @@ def charts(model: Model) -> list[Chart]:
     estimates, low, high = model.shrunken
     shrunken = caterpillar(
         f"Shrunken estimates ({indicator.adjustment})",
-        Axis(indicator.units.title, indicator.units.format),
+        Axis(indicator.units.title, indicator.units.quantity),
         indicator.providers,
         estimates,
         (low, high),
@@ -52,7 +52,7 @@ def _distribution(model: Model) -> BarChart:
         f"{title} ({indicator.adjustment})",
         units.title,
         labels,
-        Axis("Providers", WHOLE, minimum=0),
+        Axis("Providers", COUNT, minimum=0),
         series,
         layout="histogram",
     )

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from provstat.analyses.columns import Columns
 from provstat.analyses.midrange.figures import SCALES
 from provstat.analyses.midrange.model import Model
-from provstat.declaration import Better
 from provstat.methods.intervals import normal_interval
 from provstat.methods.ranks import league_ranks, rank_intervals
-from provstat.result import MONEY, WHOLE, Exhibit, Field
+from provstat.results.comparisons import Comparison, comparison, sides_of_interval
+from provstat.results.exhibits import Columns, Exhibit
+from provstat.results.fields import NUMBER, RANK, Better, Field, number
 
 _USUAL_CENTILES = (2.5, 10.0, 25.0, 50.0, 75.0, 90.0, 97.5)
 
@@ -22,7 +22,7 @@ def providers(model: Model, better: Better | None) -> Exhibit:
     columns: Columns = {
         "observed": (observed, field(f"Observed {noun}", reveals=True)),
         "shrunken": (estimates, field(f"Shrunken {noun}")),
-        "reliability": (model.fit.reliability, Field("Reliability", MONEY)),
+        "reliability": (model.fit.reliability, Field("Reliability", number(2))),
         "shrunken_low": (low, field("Lower 95% limit")),
         "shrunken_high": (high, field("Upper 95% limit")),
         **_ranks(model, better),
@@ -38,6 +38,23 @@ def providers(model: Model, better: Better | None) -> Exhibit:
     return indicator.exhibit("Providers", columns | indicator.size_columns(), caption)
 
 
+def against_median(model: Model, better: Better | None) -> Comparison:
+    indicator, median = model.indicator, model.shown(model.fit.mean)
+    estimates, low, high = model.shrunken
+    return comparison(
+        indicator.units.title,
+        indicator.units.quantity,
+        indicator.providers,
+        estimates,
+        better=better,
+        sides=sides_of_interval(low, high, median),
+        benchmark=median,
+        interval=(low, high),
+        size=indicator.sizes,
+        rank=_ranks(model, better)["rank"][0],
+    )
+
+
 def _ranks(model: Model, better: Better | None) -> Columns:
     """With no real variation there is no rank, and any provider could lie anywhere."""
     fit = model.fit
@@ -45,9 +62,9 @@ def _ranks(model: Model, better: Better | None) -> Columns:
     ranks = league_ranks(merit)
     first, last = rank_intervals(merit, fit.errors) if fit.sd else (ranks, ranks * len(ranks))
     return {
-        "rank": (ranks if fit.sd else np.nan, Field("Rank", WHOLE)),
-        "rank_low": (first, Field("Rank could be from", WHOLE)),
-        "rank_high": (last, Field("Rank could be to", WHOLE)),
+        "rank": (ranks if fit.sd else np.nan, Field("Rank", RANK)),
+        "rank_low": (first, Field("Rank could be from", RANK)),
+        "rank_high": (last, Field("Rank could be to", RANK)),
     }
 
 
@@ -63,9 +80,9 @@ def centiles(model: Model, asked: list[float]) -> Exhibit:
         index=pd.Index(levels, name="centile"),
     )
     fields = {
-        "centile": Field("Centile", "General"),
+        "centile": Field("Centile", NUMBER),
         "true": field(f"True {units.noun}"),
-        "observed": Field(f"Observed {units.noun}", units.format, revealing=True),
+        "observed": Field(f"Observed {units.noun}", units.quantity, revealing=True),
         "chance": field("By chance alone"),
     }
     caption = f"{units.title}. The last column is for identical providers of the typical size."

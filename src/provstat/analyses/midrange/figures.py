@@ -10,7 +10,7 @@ from provstat.analyses.midrange.model import Model
 from provstat.methods.midrange import spread
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.links import to_link, to_natural
-from provstat.result import DECIMAL, MONEY, P_VALUE, Figure
+from provstat.results.fields import P_VALUE, Figure, number, share
 
 SCALES = {"logit": "log odds", "log": "log scale", "identity": "natural scale"}
 
@@ -32,7 +32,7 @@ def _midrange(model: Model, ends: list[float]) -> dict[str, Figure]:
     observed = np.percentile(model.adjusted, ends)
 
     def value(number: float, label: str, headline: bool = False) -> Figure:
-        return Figure(number * units.per, label, units.format, headline)
+        return Figure(number * units.per, label, units.quantity, headline=headline)
 
     middle = float(to_natural(fit.link, fit.mean))
     found = {"median": value(middle, f"True {units.noun} of the median provider", True)}
@@ -55,13 +55,17 @@ def _ratios(model: Model, ends: list[float]) -> dict[str, Figure]:
     gaps = [spread.centile_gap(sds, *ends), spread.median_gap(sds)]
     low, high = to_link(fit.link, np.percentile(model.adjusted, ends)).tolist()
     observed = high - low
-    name, noun, format = "difference", "difference", model.indicator.units.format
+    name, noun, format = "difference", "difference", model.indicator.units.quantity
     found = {}
     if fit.link == "identity":
         found["ratio"] = Figure(math.nan, "Ratio between centiles (not for this scale)")
         found["median_ratio"] = Figure(math.nan, "Median ratio (not for this scale)")
     else:
-        name, noun, format = "ratio", "odds ratio" if fit.link == "logit" else "rate ratio", MONEY
+        name, noun, format = (
+            "ratio",
+            "odds ratio" if fit.link == "logit" else "rate ratio",
+            number(2),
+        )
         gaps, observed = [np.exp(gap) for gap in gaps], math.exp(observed)
     between = f"{noun}, centile {ends[1]:g} to {ends[0]:g}"
     wide = Figure(gaps[0][0], f"True {between}", format, headline=True)
@@ -80,29 +84,35 @@ def _chance(model: Model, ends: list[float]) -> dict[str, Figure]:
     low, high = model.chance_range(ends) * units.per
     label = "By chance alone at the typical size, centile"
     found = {
-        "share_real": Figure(model.share_real, "Share of the variance that is real", "0%", True),
-        "p_value": Figure(model.fit.p_value, "P-value, against no real variation", P_VALUE, True),
-        "likelihood_ratio": Figure(model.fit.likelihood_ratio, "Likelihood-ratio statistic", MONEY),
-        "chance_low": Figure(low, f"{label} {ends[0]:g}", units.format),
-        "chance_high": Figure(high, f"{label} {ends[1]:g}", units.format),
+        "share_real": Figure(
+            model.share_real, "Share of the variance that is real", share(0), headline=True
+        ),
+        "p_value": Figure(
+            model.fit.p_value, "P-value, against no real variation", P_VALUE, headline=True
+        ),
+        "likelihood_ratio": Figure(
+            model.fit.likelihood_ratio, "Likelihood-ratio statistic", number(2)
+        ),
+        "chance_low": Figure(low, f"{label} {ends[0]:g}", units.quantity),
+        "chance_high": Figure(high, f"{label} {ends[1]:g}", units.quantity),
     }
     if isinstance(model.indicator.data, Counts):
         found["typical_count"] = Figure(
-            model.typical_count, "Typical count of events", "#,##0.0", revealing=True
+            model.typical_count, "Typical count of events", number(1), revealing=True
         )
     return found
 
 
 def _model(model: Model) -> dict[str, Figure]:
     fit, indicator = model.fit, model.indicator
-    sd = Figure(fit.sd, f"SD between providers ({SCALES[fit.link]})", DECIMAL)
+    sd = Figure(fit.sd, f"SD between providers ({SCALES[fit.link]})", number(3))
     found = {
         "mean": Figure(fit.mean, f"Mean ({SCALES[fit.link]})"),
         "sd": sd,
         **limits("sd", sd, np.array([fit.sd_low, fit.sd_high])),
         "icc": Figure(model.intraclass_correlation, "Intraclass correlation"),
         "median_reliability": Figure(
-            float(np.median(fit.reliability)), "Median reliability", MONEY, revealing=True
+            float(np.median(fit.reliability)), "Median reliability", number(2), revealing=True
         ),
     }
     if indicator.units.kind == "score":
@@ -114,8 +124,8 @@ def limits(name: str, figure: Figure, ends: ArrayLike) -> dict[str, Figure]:
     """The two ends of a figure's 95% interval."""
     low, high = np.asarray(ends)
     return {
-        f"{name}_low": Figure(low, f"{figure.label}: lower 95% limit", figure.format),
-        f"{name}_high": Figure(high, f"{figure.label}: upper 95% limit", figure.format),
+        f"{name}_low": Figure(low, f"{figure.label}: lower 95% limit", figure.quantity),
+        f"{name}_high": Figure(high, f"{figure.label}: upper 95% limit", figure.quantity),
     }
 
 

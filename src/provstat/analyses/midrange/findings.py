@@ -1,13 +1,13 @@
 """One run of MIDRANGE."""
 
-from provstat.analyses.indicator.reading import read_indicator
 from provstat.analyses.midrange import Midrange, exhibits, wording
 from provstat.analyses.midrange.charts import charts
 from provstat.analyses.midrange.figures import figures
 from provstat.analyses.midrange.model import Model
 from provstat.analyses.midrange.periods import two_periods, with_periods
 from provstat.errors import InputError, listing
-from provstat.result import Findings
+from provstat.inputs.indicator.reading import read_indicator
+from provstat.results.findings import Findings
 from provstat.tables import Table
 
 
@@ -48,6 +48,8 @@ def _findings(settings: Midrange, model: Model, ends: list[float], table: Table)
         verdict=" ".join([finding, *model.indicator.caveats()]),
         figures=figures(model, ends),
         exhibits=tables,
+        measures=[exhibits.against_median(model, settings.better)],
+        rows_used=model.indicator.rows,
         charts=charts(model),
         method=wording.method(model),
     )

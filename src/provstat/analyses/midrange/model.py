@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from provstat import progress
-from provstat.analyses.indicator.indicator import Indicator
 from provstat.errors import FitError
+from provstat.inputs.indicator.indicator import Indicator
 from provstat.methods.arrays import Floats
 from provstat.methods.funnel.exact import Chance
 from provstat.methods.intervals import normal_interval

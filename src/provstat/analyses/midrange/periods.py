@@ -1,30 +1,30 @@
 """Two periods: how far providers' values persist, as observed and with chance removed."""
 
 import math
-import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from provstat import progress
-from provstat.analyses.indicator.reading import read_indicator
 from provstat.analyses.midrange import Midrange
 from provstat.analyses.midrange.figures import limits
 from provstat.analyses.midrange.model import Model
-from provstat.charts import Axis, Series, XYChart
-from provstat.errors import InputError, counted, listing
+from provstat.errors import InputError, counted
+from provstat.inputs.indicator.reading import read_indicator
+from provstat.inputs.periods import current_of_two
 from provstat.methods.midrange.periods import Period, true_correlation
-from provstat.result import MONEY, WHOLE, Exhibit, Figure, Findings
+from provstat.results.charts import Axis, Series, XYChart
+from provstat.results.exhibits import Exhibit
+from provstat.results.fields import COUNT, Figure, number
+from provstat.results.findings import Findings
 from provstat.tables import Table
 
 _FEWEST_PAIRS = 5
-_EARLY = re.compile(r"\b(before|pre|prior|previous|last|baseline|earlier|old)\b", re.IGNORECASE)
 _METHOD = (
     "The true correlation is from a bivariate random-intercept model of the providers in both "
     "periods, by maximum likelihood, with a profile-likelihood interval."
 )
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 
 
 def two_periods(settings: Midrange, table: Table) -> dict[str, Model]:
@@ -32,18 +32,8 @@ def two_periods(settings: Midrange, table: Table) -> dict[str, Model]:
     column = str(settings.period)
     table = table.drop_gaps(column)
     periods = table.ids(column)
-    if len(periods.names) != 2:
-        raise InputError(
-            f"`period` needs two values, but '{table.header(column)}' has {len(periods.names):,}: "
-            f"{listing(periods.names)}. Choose two with `where`."
-        )
-    earlier, current = sorted(periods.names, key=_time_order)
-    if settings.current is not None:
-        chosen = set(periods.text[table.matches(column, [settings.current])])
-        if not chosen:
-            raise InputError(f"`current` must be one of {listing(periods.names)}.")
-        if earlier in chosen:
-            earlier, current = current, earlier
+    later = current_of_two(table, column, periods.names, "current", settings.current)
+    earlier, current = periods.names[1 - later], periods.names[later]
     latest = read_indicator(settings, table.take(periods.text == current))
     if settings.estimate:
         settings = replace(settings, scale="log" if latest.data.link == "log" else "natural")
@@ -69,13 +59,13 @@ def with_periods(findings: Findings, models: dict[str, Model], table: Table) -> 
     varies = len(shown) > 2 and (shown.nunique() > 1).all()
     observed = float(shown.corr().iloc[0, 1]) if varies else math.nan
     true, low, high = _true_correlation(first, second, pairs)
-    correlation = Figure(true, "True correlation between the periods", MONEY, headline=True)
+    correlation = Figure(true, "True correlation between the periods", number(2), headline=True)
     figures = {
-        "observed_correlation": Figure(observed, "Observed correlation", MONEY, headline=True),
+        "observed_correlation": Figure(observed, "Observed correlation", number(2), headline=True),
         "true_correlation": correlation,
         **limits("true_correlation", correlation, [low, high]),
         "previous_sd": Figure(first.fit.sd, f"SD between providers in {earlier}"),
-        "paired_providers": Figure(len(pairs), "Providers in both periods", WHOLE),
+        "paired_providers": Figure(len(pairs), "Providers in both periods", COUNT),
     }
     field = second.indicator.value_field
     fields = {"previous": field(earlier, reveals=True), "current": field(current, reveals=True)}
@@ -86,6 +76,7 @@ def with_periods(findings: Findings, models: dict[str, Model], table: Table) -> 
         verdict=f"{findings.verdict} {_sentence(figures, earlier, current)}",
         figures={**findings.figures, **figures},
         exhibits={**findings.exhibits, "providers": providers, "periods": exhibit},
+        rows_used=findings.rows_used + first.indicator.rows,
         charts=[*findings.charts, _scatter(shown, second, earlier, current)],
         method=[*findings.method, _METHOD],
     )
@@ -114,15 +105,6 @@ def _sentence(figures: dict[str, Figure], earlier: str, current: str) -> str:
         f"These figures are for {current}; with chance removed, the correlation with {earlier} "
         f"is {true:z.2f} (95% interval {low:z.2f} to {high:z.2f}){against}."
     )
-
-
-def _time_order(name: str) -> tuple[object, ...]:
-    """By year where there is one, so that Q4 2023 comes before Q1 2024."""
-    years = re.findall(r"(?:19|20)\d\d", name)
-    numbers = [int(number) for number in re.findall(r"\d+", name)]
-    months = [at for at, month in enumerate(_MONTHS.split()) if month in name.casefold()]
-    by_month = numbers[-1:] + months if months else []
-    return years, not _EARLY.search(name), by_month, numbers, name
 
 
 def _pairs(first: Model, second: Model) -> pd.DataFrame:
@@ -161,8 +143,8 @@ def _scatter(pairs: pd.DataFrame, model: Model, earlier: str, current: str) -> X
     x, y = pairs.to_numpy().T
     return XYChart(
         f"One period against the other ({model.indicator.adjustment})",
-        Axis(f"{units.title}, {earlier}", units.format),
-        Axis(f"{units.title}, {current}", units.format),
+        Axis(f"{units.title}, {earlier}", units.quantity),
+        Axis(f"{units.title}, {current}", units.quantity),
         [
             Series("Providers", x, y, providers=pairs.index.tolist()),
             Series("No change", ends, ends, style="dashed", tone="reference"),

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 from provstat.declaration import About, Analysis, Example, Option, Role
 
 if TYPE_CHECKING:
-    from provstat.result import Findings
+    from provstat.results.findings import Findings
     from provstat.tables import Table
 
 
@@ -26,6 +26,10 @@ class Wrscost(Analysis):
         ),
         formula=("provider", "cost", "treatment_set"),
         shows="providers",
+        tables=(
+            *("providers", "drivers", "treatment_sets", "stability_outliers", "method_ratings"),
+            *("stability_periods", "period_ratings", "null_simulation"),
+        ),
         icon="AccountingFormat",
     )
 
@@ -43,6 +47,7 @@ class Wrscost(Analysis):
             "The cost of each episode, or of each claim line.",
             guess=r"cost|allowed|paid|spend",
             holds="numbers",
+            means="count",
         ),
     ]
     treatment_set: Annotated[
@@ -65,7 +70,10 @@ class Wrscost(Analysis):
     ] = field(default_factory=list)
     period: Annotated[
         str | None,
-        Role("A column of two periods. The later is rated, and its stability over time is shown."),
+        Role(
+            "A column of two periods. The later is rated, and its stability over time is shown.",
+            means="stratum",
+        ),
     ] = None
 
     min_episodes: Annotated[

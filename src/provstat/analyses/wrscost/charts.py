@@ -3,14 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from provstat.analyses.caterpillar import caterpillar
 from provstat.analyses.wrscost.providers import NOT_RATED
-from provstat.charts import Axis, Chart, Series, Tone, XYChart
 from provstat.methods.arrays import Bools
+from provstat.results.caterpillar import caterpillar
+from provstat.results.charts import Axis, Chart, Series, Tone, XYChart
+from provstat.results.fields import number
 
 _TONES: dict[str, Tone] = {"low": "good", "average": "muted", "high": "bad"}
 _FAR_OUT = 5  # an O:E ratio that would squash the rest on a linear axis
-_PERCENTILE = Axis("Mean cost percentile", "0")
+_PERCENTILE = Axis("Mean cost percentile", number(0))
 
 
 def charts(providers: pd.DataFrame, *, adjusted: bool) -> list[Chart]:
@@ -49,7 +50,9 @@ def _against_oe(rated: pd.DataFrame, groups: dict[str, tuple[Bools, Tone]], suff
     )
     return XYChart(
         f"The rank-sum result against the O:E ratio{suffix}",
-        Axis("Observed over expected cost", "0.00", log=bool(x.min() > 0 and x.max() > _FAR_OUT)),
+        Axis(
+            "Observed over expected cost", number(2), log=bool(x.min() > 0 and x.max() > _FAR_OUT)
+        ),
         _PERCENTILE,
         [*points, cross],
     )

@@ -1,8 +1,8 @@
 """Settings that contradict each other, or that would have no effect."""
 
-from provstat.analyses.settings_checks import refuse_double_roles, refuse_unused
 from provstat.analyses.wrscost import Wrscost
 from provstat.errors import InputError
+from provstat.inputs.settings_checks import refuse_double_roles, refuse_unused
 from provstat.tables import Table
 
 

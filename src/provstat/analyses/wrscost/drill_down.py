@@ -10,12 +10,13 @@ from provstat.analyses.wrscost.reading import Claims
 from provstat.methods.arrays import Ints
 from provstat.methods.wrscost.grouping import order_within_groups
 from provstat.methods.wrscost.profiles import Caseloads, Profiles
-from provstat.result import MONEY, WHOLE, Exhibit, Field
+from provstat.results.exhibits import Exhibit
+from provstat.results.fields import MONEY, PEOPLE, Field
 
 _FIELDS = {
     "treatment_set": Field("Treatment set"),
-    "episodes": Field("Episodes", WHOLE, people=True),
-    "set_episodes": Field("Episodes of all providers", WHOLE, people=True),
+    "episodes": Field("Episodes", PEOPLE),
+    "set_episodes": Field("Episodes of all providers", PEOPLE),
     "mean_percentile": Field("Mean cost percentile", PERCENTILE),
     "z_contribution": Field("Part of z", Z),
     "mean_cost": Field("Mean cost", MONEY),

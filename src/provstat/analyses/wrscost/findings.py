@@ -7,13 +7,13 @@ from provstat.analyses.wrscost import Wrscost, wording
 from provstat.analyses.wrscost.charts import charts
 from provstat.analyses.wrscost.checks import check_settings
 from provstat.analyses.wrscost.drill_down import driver_exhibit, set_exhibit
-from provstat.analyses.wrscost.providers import provider_exhibit
+from provstat.analyses.wrscost.providers import against_peers, provider_exhibit
 from provstat.analyses.wrscost.reading import Claims, read_claims
 from provstat.analyses.wrscost.stability import stability_study
 from provstat.analyses.wrscost.study import Study
 from provstat.errors import counted, listing
 from provstat.methods.wrscost.profiles import Caseloads, Profiles, caseloads, profiles
-from provstat.result import Findings
+from provstat.results.findings import Findings
 from provstat.tables import Table
 
 _FEWEST_EPISODES = 10  # for the normal approximation
@@ -42,6 +42,8 @@ def findings(settings: Wrscost, table: Table) -> Findings:
         verdict=wording.verdict(settings, claims, figures),
         figures=figures,
         exhibits=exhibits,
+        measures=[against_peers(table.header(settings.cost), providers.frame)],
+        rows_used=claims.rows,
         charts=charts(providers.frame, adjusted=bool(settings.treatment_set)),
         method=method,
     )

@@ -9,22 +9,24 @@ from provstat.methods.false_discovery import q_values
 from provstat.methods.intervals import two_sided_p
 from provstat.methods.wrscost.profiles import Caseloads, Profiles
 from provstat.methods.wrscost.ratings import by_shares, by_significance, without_rounding_error
-from provstat.result import DECIMAL, MONEY, P_VALUE, WHOLE, Exhibit, Field
+from provstat.results.comparisons import Comparison, comparison
+from provstat.results.exhibits import Exhibit
+from provstat.results.fields import COUNT, MONEY, P_VALUE, PEOPLE, Field, number
 
 RATING_NAMES = ("low", "average", "high")
 NOT_RATED = "not rated"
-PERCENTILE = "0.0"
-Z = "0.00"
+PERCENTILE = number(1)
+Z = number(2)
 
 _FIELDS = {
-    "episodes": Field("Episodes", WHOLE, people=True),
-    "rank_sum": Field("Rank sum", WHOLE),
-    "expected_rank_sum": Field("Expected rank sum", WHOLE),
+    "episodes": Field("Episodes", PEOPLE),
+    "rank_sum": Field("Rank sum", COUNT),
+    "expected_rank_sum": Field("Expected rank sum", COUNT),
     "z_paper": Field("z, as published", Z),
     "z": Field("z", Z),
     "p_value": Field("p-value", P_VALUE),
     "rating": Field("Cost rating"),
-    "oe_ratio": Field("O:E ratio", DECIMAL),
+    "oe_ratio": Field("O:E ratio", number(3)),
     "mean_percentile": Field("Mean cost percentile", PERCENTILE),
     "mean_percentile_low": Field("95% interval, from", PERCENTILE),
     "mean_percentile_high": Field("95% interval, to", PERCENTILE),
@@ -33,9 +35,9 @@ _FIELDS = {
     "expected_cost": Field("Expected cost", MONEY),
     "cost_difference": Field("Cost above expected", MONEY),
     "cost_difference_per_episode": Field("Cost above expected, per episode", MONEY),
-    "rank_sum_ratio": Field("Rank sum ratio", DECIMAL),
+    "rank_sum_ratio": Field("Rank sum ratio", number(3)),
     "p_paper": Field("p-value, as published", P_VALUE),
-    "oe_se": Field("O:E standard error", DECIMAL),
+    "oe_se": Field("O:E standard error", number(3)),
     "oe_t": Field("O:E t", Z),
     "oe_p_value": Field("O:E p-value", P_VALUE),
     "oe_rating": Field("O:E rating"),
@@ -63,6 +65,23 @@ def provider_exhibit(
         frame.iloc[order][list(_FIELDS)],
         _FIELDS,
         "A mean cost percentile of 50 is typical of comparable episodes. A positive z is costlier.",
+    )
+
+
+def against_peers(cost: str, providers: pd.DataFrame) -> Comparison:
+    values, low, high = (providers[f"mean_percentile{x}"].to_numpy() for x in ("", "_low", "_high"))
+    sides = providers["rating"].map(dict(zip(RATING_NAMES, (-1, 0, 1), strict=True)))
+    return comparison(
+        f"{cost}: mean percentile",
+        PERCENTILE,
+        providers.index.tolist(),
+        values,
+        better="lower",
+        sides=sides.to_numpy(float),
+        benchmark=50,
+        interval=(low, high),
+        size=providers["episodes"].to_numpy(),
+        reason=providers["reason"].fillna("").to_numpy(),
     )
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from provstat.analyses.wrscost import Wrscost
 from provstat.analyses.wrscost.claim_lines import episodes_of_lines
 from provstat.analyses.wrscost.columns import Columns, read_columns
-from provstat.analyses.wrscost.periods import current_period
 from provstat.errors import InputError, counted
+from provstat.inputs.periods import current_of_two
 from provstat.methods.arrays import Ints
 from provstat.methods.wrscost.episodes import Episodes, LeftOut, Rules, select
 from provstat.tables import Table
@@ -28,6 +28,7 @@ class Claims:
     current: Period
     other: Period | None
     compared: Episodes  # of the current period
+    rows: int  # behind the episodes compared, in either period
 
 
 def read_claims(settings: Wrscost, table: Table) -> Claims:
@@ -46,11 +47,12 @@ def read_claims(settings: Wrscost, table: Table) -> Claims:
         outlier_percentile=settings.outlier_percentile,
         low_cost_percentile=settings.low_cost_percentile,
     )
-    if other:
-        _compared(other, rules, table, episode_of_row)
+    earlier = [_compared(other, rules, table, episode_of_row)] if other else []
     compared = _compared(current, rules, table, episode_of_row)
     names = columns.provider.names, columns.treatment_set.names
-    return Claims(*names, rules, current, other, compared)
+    rows_each = np.bincount(episode_of_row)
+    rows = sum(int(rows_each[each.source].sum()) for each in [compared, *earlier])
+    return Claims(*names, rules, current, other, compared, rows)
 
 
 def _usable_episodes(table: Table, columns: Columns) -> Episodes:
@@ -74,7 +76,9 @@ def _periods(
 ) -> tuple[Period, Period | None]:
     if settings.period is None or columns.period is None:
         return Period("", episodes), None
-    current = current_period(settings, table, settings.period, columns.period)
+    current = current_of_two(
+        table, settings.period, columns.period.names, "current_period", settings.current_period
+    )
     codes, names = columns.period.codes[episodes.source], columns.period.names
     periods = [Period(name, episodes.keep(codes == code)) for code, name in enumerate(names)]
     return periods[current], periods[1 - current]

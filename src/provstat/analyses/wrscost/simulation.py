@@ -15,16 +15,17 @@ from provstat.methods.wrscost.episodes import Outliers, select
 from provstat.methods.wrscost.normality import normality
 from provstat.methods.wrscost.null_simulation import NullSample, null_samples, random_panels
 from provstat.methods.wrscost.treatment_sets import treatment_sets
-from provstat.result import DECIMAL, P_VALUE, PERCENT, WHOLE, Exhibit, Field
+from provstat.results.exhibits import Exhibit
+from provstat.results.fields import COUNT, P_VALUE, SHARE, Field, number
 
 _NORMALITY_LEVEL = 0.05
 _FIELDS = {
     "outliers": Field("Outliers"),
-    "panel_size": Field("Episodes in a panel", WHOLE),
+    "panel_size": Field("Episodes in a panel", COUNT),
     "statistic": Field("Statistic"),
-    "mean": Field("Mean", DECIMAL),
-    "sd": Field("SD", DECIMAL),
-    "false_positive_rate": Field("Rated low or high", PERCENT),
+    "mean": Field("Mean", number(3)),
+    "sd": Field("SD", number(3)),
+    "false_positive_rate": Field("Rated low or high", SHARE),
     "shapiro_wilk": Field("Shapiro-Wilk p", P_VALUE),
     "kolmogorov_smirnov": Field("Kolmogorov-Smirnov p", P_VALUE),
     "cramer_von_mises": Field("Cramér-von Mises p", P_VALUE),

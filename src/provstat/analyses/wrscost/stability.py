@@ -25,7 +25,8 @@ from provstat.methods.wrscost.stability import (
     scores,
     stability,
 )
-from provstat.result import DECIMAL, P_VALUE, PERCENT, WHOLE, Exhibit, Field, Figure
+from provstat.results.exhibits import Exhibit
+from provstat.results.fields import COUNT, P_VALUE, SHARE, Field, Figure, number
 
 _FEWEST_PROVIDERS = 4  # Fisher's z needs more than three
 _OUTLIER_PAIRS = [("none", "trim"), ("none", "cap"), ("cap", "trim")]
@@ -37,12 +38,12 @@ _AGREEMENTS = {
 _CORRELATION_FIELDS = {
     "outliers": Field("Outliers"),
     "measure": Field("Measure"),
-    "rank_sum": Field("Rank-sum method: Spearman", DECIMAL),
-    "rank_sum_low": Field("95% interval, from", DECIMAL),
-    "rank_sum_high": Field("95% interval, to", DECIMAL),
-    "oe": Field("O:E method: Spearman", DECIMAL),
-    "oe_low": Field("95% interval, from", DECIMAL),
-    "oe_high": Field("95% interval, to", DECIMAL),
+    "rank_sum": Field("Rank-sum method: Spearman", number(3)),
+    "rank_sum_low": Field("95% interval, from", number(3)),
+    "rank_sum_high": Field("95% interval, to", number(3)),
+    "oe": Field("O:E method: Spearman", number(3)),
+    "oe_low": Field("95% interval, from", number(3)),
+    "oe_high": Field("95% interval, to", number(3)),
     "difference_z": Field("z of the difference", Z),
     "p_value": Field("p-value", P_VALUE),
 }
@@ -55,7 +56,7 @@ def stability_study(settings: Wrscost, claims: Claims) -> Study:
     providers = now["none"].oe.shape[1]
     pairs = {f"{first} and {second}": (now[first], now[second]) for first, second in _OUTLIER_PAIRS}
     exhibits = {"stability_outliers": _correlations("Stability across outlier rules", pairs)}
-    figures = {"stability_providers": Figure(providers, "Providers in the stability study", WHOLE)}
+    figures = {"stability_providers": Figure(providers, "Providers in the stability study", COUNT)}
     capped = now["cap"]
     tables = {"methods": rating_table(capped.rank_sum[TEST], capped.oe[TEST])}
     exhibits["method_ratings"] = _cross_tables(
@@ -83,7 +84,7 @@ def stability_study(settings: Wrscost, claims: Claims) -> Study:
     for name, table in tables.items():
         what = _AGREEMENTS[name]
         figures[f"kappa_{name}"] = Figure(weighted_kappa(table), f"Weighted kappa, {what}")
-        figures[f"concordance_{name}"] = Figure(concordance(table), f"Concordance, {what}", PERCENT)
+        figures[f"concordance_{name}"] = Figure(concordance(table), f"Concordance, {what}", SHARE)
     return Study(figures, exhibits, [_method(settings, providers)])
 
 
@@ -133,7 +134,7 @@ def _cross_tables(
     fields = {name: Field(label) for name, label in sides.items()}
     for name, (label, table) in tables.items():
         frame[name], frame[f"{name}_share"] = table.ravel(), table.ravel() / table.sum()
-        fields |= {name: Field(label, WHOLE), f"{name}_share": Field(f"{label}, share", PERCENT)}
+        fields |= {name: Field(label, COUNT), f"{name}_share": Field(f"{label}, share", SHARE)}
     caption = "Counts of providers. Here costs are capped, and ratings are by shares: 25, 50, 25%."
     return Exhibit(title, frame, fields, caption)
 

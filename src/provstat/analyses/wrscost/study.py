@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from provstat.result import Exhibit, Figure
+from provstat.results.exhibits import Exhibit
+from provstat.results.fields import Figure
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from provstat.analyses.wrscost.providers import NOT_RATED, PERCENTILE
 from provstat.analyses.wrscost.reading import Claims
 from provstat.errors import counted
 from provstat.methods.wrscost.profiles import Caseloads, Profiles
-from provstat.result import PERCENT, WHOLE, Figure
+from provstat.results.fields import COUNT, PEOPLE, SHARE, Figure
 
 
 def figures(providers: pd.DataFrame, loads: Caseloads, found: Profiles) -> dict[str, Figure]:
@@ -16,16 +16,16 @@ def figures(providers: pd.DataFrame, loads: Caseloads, found: Profiles) -> dict[
     lower, upper = rated["mean_percentile"].quantile([0.25, 0.75])
     same = (rated["rating"] == rated["oe_rating"]).mean()
     summary = {
-        "rated": Figure(len(rated), "Providers rated", WHOLE, headline=True),
-        "high": Figure(int(count.get("high", 0)), "High cost", WHOLE, headline=True),
-        "average": Figure(int(count.get("average", 0)), "Average cost", WHOLE, headline=True),
-        "low": Figure(int(count.get("low", 0)), "Low cost", WHOLE, headline=True),
-        "not_rated": Figure(len(providers) - len(rated), "Not rated", WHOLE, headline=True),
-        "episodes": Figure(int(loads.episodes.sum()), "Episodes compared", WHOLE, people=True),
-        "sets_compared": Figure(len(loads.sets.size), "Treatment sets", WHOLE),
+        "rated": Figure(len(rated), "Providers rated", COUNT, headline=True),
+        "high": Figure(int(count.get("high", 0)), "High cost", COUNT, headline=True),
+        "average": Figure(int(count.get("average", 0)), "Average cost", COUNT, headline=True),
+        "low": Figure(int(count.get("low", 0)), "Low cost", COUNT, headline=True),
+        "not_rated": Figure(len(providers) - len(rated), "Not rated", COUNT, headline=True),
+        "episodes": Figure(int(loads.episodes.sum()), "Episodes compared", PEOPLE),
+        "sets_compared": Figure(len(loads.sets.size), "Treatment sets", COUNT),
         "lower_quartile": Figure(lower, "Mean cost percentile, lower quartile", PERCENTILE),
         "upper_quartile": Figure(upper, "Mean cost percentile, upper quartile", PERCENTILE),
-        "same_rating": Figure(float(same), "Given the same rating by the O:E ratio", PERCENT),
+        "same_rating": Figure(float(same), "Given the same rating by the O:E ratio", SHARE),
     }
     if patients := found.patients:
         label = "Correlation of a patient's episodes"

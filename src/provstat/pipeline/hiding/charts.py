@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from provstat.charts import BarChart, Chart, Series, XYChart
 from provstat.methods.arrays import Bools, Floats
 from provstat.pipeline.hiding.text import mentions
+from provstat.results.charts import BarChart, Chart, Series, XYChart
 
 _LINE_POINTS = 100
 

@@ -4,21 +4,26 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from provstat.result import Exhibit, Field
+from provstat.results.exhibits import Exhibit
+from provstat.results.fields import PEOPLE, Field
 
 
 def counts_in(exhibit: Exhibit) -> pd.DataFrame:
     """Wholes, their parts, and what each part leaves: 98 of 100 tells of the other two."""
     frame = exhibit.frame
-    people = {name: each for name, each in exhibit.fields.items() if each.people and name in frame}
+    people = {
+        name: each
+        for name, each in exhibit.fields.items()
+        if is_about_people(each) and name in frame
+    }
     values = {name: frame[name].to_numpy(float, na_value=0) for name in people}
-    counts = {name: values[name] for name, each in people.items() if _is_count(each)}
+    counts = {name: values[name] for name, each in people.items() if each.quantity == PEOPLE}
     for whole in list(counts):
         parts = {name: each for name, each in people.items() if each.out_of == whole}
         shares = {
             name: values[name] * values[whole]
             for name, each in parts.items()
-            if "%" in (each.format or "")
+            if each.quantity.meaning == "share"
         }
         for name, part in (
             {name: counts[name] for name in parts if name in counts} or shares
@@ -52,7 +57,7 @@ def repeats(counts: pd.DataFrame, listed: pd.DataFrame) -> bool:
 
 def has_events(exhibit: Exhibit) -> bool:
     """Whether it gives providers' counts out of a total, which their other results follow from."""
-    parts = any(each.people and each.out_of for each in exhibit.fields.values())
+    parts = any(each.out_of for each in exhibit.fields.values())
     return parts and exhibit.frame.index.name == "provider"
 
 
@@ -61,6 +66,5 @@ def text_columns(exhibit: Exhibit) -> pd.DataFrame:
     return flat.loc[:, [dtype.kind in "OUT" for dtype in flat.dtypes]]
 
 
-def _is_count(field: Field) -> bool:
-    """As against a share or a rate, which has decimals or a % sign."""
-    return not set(field.format or "") & set(".%")
+def is_about_people(field: Field) -> bool:
+    return field.quantity == PEOPLE or field.out_of is not None

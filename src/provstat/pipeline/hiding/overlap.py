@@ -7,7 +7,7 @@ import pandas as pd
 
 from provstat.errors import InputError
 from provstat.pipeline.hiding.counts import counts_in
-from provstat.result import Exhibit
+from provstat.results.exhibits import Exhibit
 
 
 def refuse_total_groups(groups: Sequence[tuple[dict[str, str], Exhibit]]) -> None:

@@ -10,8 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from provstat.charts import BarChart, Chart, XYChart
-from provstat.result import Exhibit, Findings
+from provstat.results.charts import BarChart, Chart, XYChart
+from provstat.results.comparisons import Comparison
+from provstat.results.exhibits import Exhibit
+from provstat.results.fields import NUMBER, Quantity
+from provstat.results.findings import Findings
 
 _DIGITS = 4  # where no format says how many
 _CHART_DIGITS = 3  # of the height of the chart
@@ -21,27 +24,33 @@ def rounded(findings: Findings) -> Findings:
     return replace(
         findings,
         figures={
-            name: replace(each, value=_as_shown(each.value, each.format).item())
+            name: replace(each, value=_as_shown(each.value, each.quantity).item())
             for name, each in findings.figures.items()
         },
         exhibits={name: _exhibit(each) for name, each in findings.exhibits.items()},
+        measures=[_measure(each) for each in findings.measures],
+        overall=[_measure(each) for each in findings.overall],
         charts=[_chart(each) for each in findings.charts],
     )
 
 
+def _measure(measure: Comparison) -> Comparison:
+    parts = ("estimate", "low", "high", "benchmark")
+    return replace(measure, **{x: _as_shown(getattr(measure, x), measure.quantity) for x in parts})
+
+
 def _exhibit(exhibit: Exhibit) -> Exhibit:
-    formats = {name: field.format for name, field in exhibit.fields.items()}
+    formats = {name: field.quantity for name, field in exhibit.fields.items()}
     frame = exhibit.frame.copy()
     for name, column in frame.select_dtypes("float").items():
-        frame[name] = _as_shown(column, formats.get(name))
+        frame[name] = _as_shown(column, formats.get(name, NUMBER))
     return replace(exhibit, frame=frame)
 
 
-def _as_shown(values: Any, format: str | None) -> Any:
+def _as_shown(values: Any, quantity: Quantity) -> Any:
     values = np.asarray(values)
-    shown = (format or "General").split(";")[-1]
-    if "0" in shown and "E" not in shown:
-        return np.round(values, shown.partition(".")[2].count("0") + 2 * ("%" in shown))
+    if quantity.decimals is not None:
+        return np.round(values, quantity.decimals + 2 * (quantity.meaning == "share"))
     short = [
         np.round(x) if abs(x) > 10**_DIGITS else float(f"{x:.{_DIGITS}g}") for x in values.flat
     ]
@@ -68,7 +77,7 @@ def _chart(chart: Chart) -> Chart:
     series = [
         replace(
             each,
-            x=_as_shown(each.x, None),
+            x=_as_shown(each.x, NUMBER),
             y=level(each.y),
             low=level(each.low),
             high=level(each.high),

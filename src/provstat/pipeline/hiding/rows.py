@@ -16,7 +16,8 @@ from provstat.pipeline.hiding.counts import (
     repeats,
     text_columns,
 )
-from provstat.result import Exhibit, Field
+from provstat.results.exhibits import Exhibit
+from provstat.results.fields import Field
 
 # Each column of ranks, and the ranking that it refers to.
 _RANKS = {"rank": "rank", "rank_low": "rank", "rank_high": "rank", "rank_at_cut": "rank_at_cut"}

@@ -1,11 +1,11 @@
 """From the user's table to an indicator."""
 
-from provstat.analyses.indicator import IndicatorAnalysis
-from provstat.analyses.indicator.counts import read_counts
-from provstat.analyses.indicator.indicator import Indicator
-from provstat.analyses.indicator.measurements import read_estimates, read_scores
-from provstat.analyses.settings_checks import refuse_double_roles
 from provstat.errors import InputError, listing
+from provstat.inputs.indicator import IndicatorAnalysis
+from provstat.inputs.indicator.counts import read_counts
+from provstat.inputs.indicator.indicator import Indicator
+from provstat.inputs.indicator.measurements import read_published, read_scores
+from provstat.inputs.settings_checks import refuse_double_roles
 from provstat.tables import Table
 
 _GOES_WITH = {
@@ -13,7 +13,7 @@ _GOES_WITH = {
     "score": "",
     "estimate": "standard_error interval_low interval_high scale",
 }
-_READERS = {"events": read_counts, "score": read_scores, "estimate": read_estimates}
+_READERS = {"events": read_counts, "score": read_scores, "estimate": read_published}
 
 
 def read_indicator(settings: IndicatorAnalysis, table: Table) -> Indicator:

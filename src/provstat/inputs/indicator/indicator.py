@@ -8,13 +8,13 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from provstat.analyses.columns import Columns, exhibit
 from provstat.errors import counted
 from provstat.methods.arrays import Floats
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.links import to_natural
 from provstat.methods.midrange.normal_model import Measurements
-from provstat.result import WHOLE, Exhibit, Field, Figure
+from provstat.results.exhibits import Columns, Exhibit, exhibit
+from provstat.results.fields import COUNT, NUMBER, PEOPLE, Field, Figure, Quantity, number, share
 
 Kind = Literal["proportion", "rate", "ratio", "score", "estimate"]
 
@@ -49,8 +49,8 @@ class Units:
         return self.header + _per(self.per, " per")
 
     @property
-    def format(self) -> str:
-        return "#,##0." + "0" * self._decimals(self.per) + "%" * self.percent
+    def quantity(self) -> Quantity:
+        return (share if self.percent else number)(self._decimals(self.per))
 
     def words(self, *values: float) -> str:
         """A value or a range for a sentence. A tiny rate gets a multiplier that suits it."""
@@ -81,6 +81,7 @@ class Indicator:
     units: Units
     lost_to_suppression: int = 0
     risk: float = 0.0
+    rows: int
 
     @cached_property
     def observed(self) -> Floats:
@@ -137,33 +138,43 @@ class Indicator:
     def size_figures(self) -> dict[str, Figure]:
         ranged, lost = int(np.isnan(self.hidden).sum()), self.lost_to_suppression
         return {
-            "provider_count": Figure(len(self.providers), "Providers", WHOLE, headline=True),
-            "suppressed_used": Figure(ranged, "Providers with a suppressed count, used", WHOLE),
-            "suppressed_left_out": Figure(lost, "Suppressed counts left out", WHOLE, lost > 0),
+            "provider_count": Figure(len(self.providers), "Providers", COUNT, headline=True),
+            "suppressed_used": Figure(ranged, "Providers with a suppressed count, used", COUNT),
+            "suppressed_left_out": Figure(
+                lost, "Suppressed counts left out", COUNT, headline=lost > 0
+            ),
         }
 
     def value_field(self, label: str, *, reveals: bool = False) -> Field:
         """`reveals` marks a value from which a provider's count can be worked out."""
         if reveals and isinstance(self.data, Counts):
-            return Field(label, self.units.format, people=True, out_of=self.size_name)
-        return Field(label, self.units.format)
+            return Field(label, self.units.quantity, out_of=self.size_name)
+        return Field(label, self.units.quantity)
 
     @property
     def size_name(self) -> str:
         names = {"proportion": "total", "rate": "exposure", "ratio": "expected"}
         return names.get(self.units.kind, "patients")
 
+    @property
+    def sizes(self) -> Floats | None:
+        """The patients, exposure or expected events behind each value. Estimates have none."""
+        data = self.data
+        if isinstance(data, Counts):
+            return data.sums(data.size)
+        return data.sizes.astype(float) if data.errors is None else None
+
     def size_columns(self) -> Columns:
         """What each provider's value rests on."""
         data = self.data
         if isinstance(data, Measurements):
-            patients = data.sizes.astype(int), Field("Patients", people=True)
+            patients = data.sizes.astype(int), Field("Patients", PEOPLE)
             return {"patients": patients} if data.errors is None else {}
         size, is_total = self.size_name, data.link == "logit"
-        events = Field("Events", people=True, out_of=size if is_total else None)
+        events = Field("Events", PEOPLE, out_of=size if is_total else None)
         columns: Columns = {
             "events": (data.sums(data.least) + self.hidden, events),
-            size: (data.sums(data.size), Field(size.capitalize(), people=is_total)),
+            size: (data.sums(data.size), Field(size.capitalize(), PEOPLE if is_total else NUMBER)),
         }
         if np.isnan(self.hidden).any():
             ranges = zip(data.sums(data.least), data.sums(data.most), strict=True)

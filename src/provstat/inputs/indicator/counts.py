@@ -4,16 +4,17 @@ import re
 
 import numpy as np
 
-from provstat.analyses.indicator import IndicatorAnalysis
-from provstat.analyses.indicator.case_mix import arranged, refuse_separation
-from provstat.analyses.indicator.indicator import Indicator, Kind, Units
-from provstat.analyses.indicator.repeats import without_double_counting
-from provstat.analyses.indicator.suppression import (
+from provstat.errors import InputError, counted, listing
+from provstat.inputs.covariates import check_separation
+from provstat.inputs.indicator import IndicatorAnalysis
+from provstat.inputs.indicator.case_mix import arranged
+from provstat.inputs.indicator.indicator import Indicator, Kind, Units
+from provstat.inputs.providers import refuse_repeats
+from provstat.inputs.suppression import (
     event_bounds,
     is_suppressed,
     refuse_unknown_marks,
 )
-from provstat.errors import InputError, counted, listing
 from provstat.methods.arrays import Floats
 from provstat.methods.midrange.counts import Counts
 from provstat.tables import Table
@@ -29,7 +30,7 @@ def read_counts(settings: IndicatorAnalysis, table: Table) -> Indicator:
     by_patient = _is_by_patient(settings, table, size)
     lost = 0
     if size and not by_patient:
-        table = without_double_counting(settings, table, [events, size])
+        _check_repeats(settings, table)
         table, lost = _without_unknown_counts(settings, table, size)
     else:
         table.binary(events, settings.event)
@@ -44,10 +45,12 @@ def read_counts(settings: IndicatorAnalysis, table: Table) -> Indicator:
     if settings.expected_rate:
         sizes = _expected_counts(rows.table, settings.expected_rate, sizes, (least + most) / 2)
     is_share = kind == "proportion"
-    if is_share:
-        refuse_separation(rows, most > 0, least < sizes)
-    data = Counts(rows.codes, rows.covariates, "logit" if is_share else "log", least, most, sizes)
-    if not rows.terms and (least == most).all():
+    without = least < sizes if is_share else np.ones(len(least), dtype=bool)
+    check_separation(table, rows.design, table.header(events), most > 0, without)
+    data = Counts(
+        rows.codes, rows.design.matrix, "logit" if is_share else "log", least, most, sizes
+    )
+    if not rows.design.terms and (least == most).all():
         data = data.pooled()
     percent = is_share and settings.per is None
     typical = min(data.pooled_rate, 0.5) if is_share else data.pooled_rate
@@ -56,10 +59,11 @@ def read_counts(settings: IndicatorAnalysis, table: Table) -> Indicator:
     return Indicator(
         providers=rows.providers,
         data=data,
-        terms=rows.terms,
+        terms=rows.design.terms,
         units=units,
         lost_to_suppression=lost,
         risk=risk,
+        rows=len(rows.table),
     )
 
 
@@ -112,6 +116,24 @@ def _is_by_patient(settings: IndicatorAnalysis, table: Table, size: str | None) 
     if by_patient and size:
         table.note(f"'{table.header(events)}' is 0 or 1 throughout, so each row is one patient.")
     return by_patient
+
+
+def _check_repeats(settings: IndicatorAnalysis, table: Table) -> None:
+    if len(table.ids(settings.provider).names) == len(table):
+        return
+    if settings.pool or _are_strata(settings, table):
+        table.note(f"{counted(len(table), 'row')} were counted together within providers.")
+    else:
+        refuse_repeats(table, settings.provider, "To count a provider's rows together, set `pool`.")
+
+
+def _are_strata(settings: IndicatorAnalysis, table: Table) -> bool:
+    """Whether covariates with a few values, such as age bands, tell a provider's rows apart."""
+    if not settings.covariates:
+        return False
+    cells = table.ids(settings.provider, *settings.covariates)
+    strata = table.ids(*settings.covariates)
+    return bool(cells.sizes().max(initial=0) == 1 and 2 * len(strata.names) <= len(table))
 
 
 def _without_unknown_counts(

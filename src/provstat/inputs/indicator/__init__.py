@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
-from provstat.declaration import Analysis, Better, Option, Role
+from provstat.declaration import Analysis, Option, Role
+from provstat.results.fields import Better
 
 FORMULA_ROLES = ("provider", "events", "total", "exposure")
 
@@ -17,6 +18,7 @@ class IndicatorAnalysis(Analysis):
             "The count of events or, with a row per patient, whether the event happened.",
             guess=r"^(count|events|deaths|numerator|observed|(number of )?readmissions)$",
             holds="numbers",
+            means="count",
         ),
     ] = None
     total: Annotated[
@@ -25,6 +27,7 @@ class IndicatorAnalysis(Analysis):
             "For a proportion: the number of patients who could have had the event.",
             guess=r"^(total|denominator|patients|operations|(number of )?discharges)$",
             holds="numbers",
+            means="count",
         ),
     ] = None
     exposure: Annotated[
@@ -33,6 +36,7 @@ class IndicatorAnalysis(Analysis):
             "For a rate: the population or time at risk, such as bed days.",
             guess=r"^(exposure|population|(person|patient|bed).?(years|days))$",
             holds="numbers",
+            means="count",
         ),
     ] = None
     expected: Annotated[
@@ -41,28 +45,38 @@ class IndicatorAnalysis(Analysis):
             "For a standardised ratio: the number of events expected from the case mix.",
             guess=r"^expected( (count|events|deaths))?$",
             holds="numbers",
+            means="count",
         ),
     ] = None
     expected_rate: Annotated[
         str | None,
-        Role("The rate expected from the case mix. With `total`, it gives the expected count."),
+        Role(
+            "The rate expected from the case mix. With `total`, it gives the expected count.",
+            means="value",
+        ),
     ] = None
     score: Annotated[
-        str | None, Role("A score, with a row per patient.", guess=r"^score$", holds="numbers")
+        str | None,
+        Role("A score, with a row per patient.", guess=r"^score$", holds="numbers", means="value"),
     ] = None
     estimate: Annotated[
         str | None,
-        Role("A published value for each provider, given with its standard error or 95% interval."),
+        Role(
+            "A published value for each provider, given with its standard error or 95% interval.",
+            means="value",
+        ),
     ] = None
-    standard_error: Annotated[str | None, Role("The estimate's standard error.")] = None
-    interval_low: Annotated[str | None, Role("The lower end of the estimate's 95% interval.")] = (
+    standard_error: Annotated[str | None, Role("The estimate's standard error.", means="error")] = (
         None
     )
-    interval_high: Annotated[str | None, Role("The upper end of the estimate's 95% interval.")] = (
-        None
-    )
-    covariates: Annotated[list[str], Role("Case-mix columns to adjust for.")] = field(
-        default_factory=list
+    interval_low: Annotated[
+        str | None, Role("The lower end of the estimate's 95% interval.", means="limit")
+    ] = None
+    interval_high: Annotated[
+        str | None, Role("The upper end of the estimate's 95% interval.", means="limit")
+    ] = None
+    covariates: Annotated[list[str], Role("Case-mix columns to adjust for.", means="covariate")] = (
+        field(default_factory=list)
     )
     better: Annotated[
         Better | None, Option("Which values are better. Without it, nothing is called better.")

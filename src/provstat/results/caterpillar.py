@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from provstat.charts import Axis, Series, Tone, XYChart
 from provstat.methods.arrays import Bools, Floats
+from provstat.results.charts import Axis, Series, Tone, XYChart
+from provstat.results.fields import COUNT
 
 _MOST_LABELLED = 15
 _MOST_BARS = 600
@@ -50,6 +51,6 @@ def caterpillar(
         name, level = reference
         series.append(Series(name, [0, len(order) + 1], [level, level], "dashed", "reference"))
     across = Axis(
-        f"{units}, from lowest to highest", "#,##0", minimum=0, maximum=len(order) + 1, places=True
+        f"{units}, from lowest to highest", COUNT, minimum=0, maximum=len(order) + 1, places=True
     )
     return XYChart(title, across, axis, series)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from provstat.analyses.rating_scales import no_opinion, places_on_scale
-from provstat.declaration import Better
 from provstat.errors import InputError, listing
+from provstat.inputs.rating_scales import no_opinion, places_on_scale
 from provstat.methods.arrays import Floats, Ints
+from provstat.results.fields import Better
 from provstat.tables import Table
 
 

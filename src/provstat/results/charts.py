@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
+from provstat.results.fields import NUMBER, Quantity
+
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
@@ -32,10 +34,11 @@ class Series:
 @dataclass(frozen=True, slots=True)
 class Axis:
     title: str
-    format: str = "General"  # an Excel number format
+    quantity: Quantity = NUMBER
     log: bool = False
     minimum: float | None = None
     maximum: float | None = None
+    numbered: bool = field(default=True, kw_only=True)
     places: bool = field(default=False, kw_only=True)  # the values are places in a ranking
 
 

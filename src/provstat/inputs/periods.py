@@ -1,0 +1,190 @@
+"""Periods as people write them, and their order in time."""
+
+import re
+from collections.abc import Callable, Sequence
+from datetime import date, timedelta
+from typing import Any
+
+import numpy as np
+
+from provstat.errors import InputError, counted, listing
+from provstat.tables import Labels, Table
+
+Span = tuple[date, date]
+"""The first day of a period, and the day after its last."""
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*"
+_YEAR, _ANY_YEAR = r"(?P<year>(19|20)\d\d)", r"(?P<year>(19|20)?\d\d)"
+_FISCAL = rf"(fy|cy)? ?{_ANY_YEAR}( (?P<end>\d\d|\d{{4}}))?"
+_PART = r"(?P<unit>q|qtr|quarter|h|half) ?(?P<part>[1-4])"
+_TIME = r"([ t]\d\d? \d\d( \d\d)?.*)?"
+_DAY, _NUMBERED = r"(?P<day>\d\d?)(st|nd|rd|th)?", r"(?P<month>\d\d?)"
+_DAY_FIRST = rf"{_DAY} {_NUMBERED} {_ANY_YEAR}{_TIME}"
+_MONTH_FIRST = rf"{_NUMBERED} {_DAY} {_ANY_YEAR}{_TIME}"
+_NEXT_YEAR = rf"(fy)? ?{_ANY_YEAR} (?P<next>\d\d|\d{{4}})"
+# The first that fits every label is taken, so 2011/12 is a month only beside the likes of 2012/01.
+_FORMS = (
+    rf"((fy|cy|year) ?)?{_YEAR}|(fy|cy) ?(?P<short>\d\d)",
+    _NEXT_YEAR,
+    rf"{_YEAR} ?m?{_NUMBERED}( ?{_DAY}{_TIME})?",
+    rf"({_DAY} )?{_MONTH} ?{_ANY_YEAR}",
+    rf"{_MONTH} {_DAY} {_YEAR}",
+    rf"{_YEAR} {_MONTH}",
+    rf"{_NUMBERED} {_YEAR}",
+    rf"{_PART} ?{_FISCAL}",
+    rf"{_FISCAL} ?{_PART}",
+    rf"(?P<part>[1-4])(?P<unit>[qh]) ?{_FISCAL}",
+    rf"{_YEAR} (to )?(?P<last>\d\d|\d{{4}})",
+    _DAY_FIRST,
+    _MONTH_FIRST,
+)
+_RANGE = re.compile(r" (?:-|–|to) ")
+_EARLY = re.compile(r"\b(before|pre|prior|previous|last|baseline|earlier|old)\b")
+_LATE = re.compile(r"\b(after|post|current|this|latest|follow ?up|later|new)\b")
+
+
+def spans(names: Sequence[str]) -> list[Span] | None:
+    """The days that each label covers, or None if they cannot all be read, or read only one way.
+
+    A financial year is counted from the January of its first year, which keeps order and overlap.
+    """
+    ends = [_RANGE.split(name, maxsplit=1) for name in names]
+    if all(len(each) == 2 for each in ends) and (both := spans([x for e in ends for x in e])):
+        return [(first[0], last[1]) for first, last in zip(both[::2], both[1::2], strict=True)]
+    words = [" ".join(re.findall(r"[a-z0-9]+", name.lower())) for name in names]
+    for form in _FORMS:
+        if found := _spans_by(form, words):
+            other = form == _DAY_FIRST and _spans_by(_MONTH_FIRST, words)
+            return None if other and _order(other) != _order(found) else _likelier(found, other)
+    return None
+
+
+def time_order(names: Sequence[str]) -> list[int] | None:
+    """The labels' places, earliest first, or None if the labels do not show it."""
+    if found := spans(names):
+        return _order(found)
+    words = [name.lower() for name in names]
+    readers: list[Callable[[str], object]] = [
+        lambda word: _MONTHS.index(word[:3]) if re.fullmatch(_MONTH, word) else None,
+        lambda word: 0 if _EARLY.search(word) else 1 if _LATE.search(word) else None,
+        lambda word: re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", word) or None,
+    ]
+    for read in readers:
+        keys = list(map(read, words))
+        if None not in keys and len(set(map(str, keys))) == len(keys):
+            return _order(keys)
+    return _by_one_number(words)
+
+
+def in_natural_order(labels: Labels) -> Labels:
+    """Renumbered by time if they are periods, and else by name, with 9 before 10."""
+
+    def key(name: str) -> list[tuple[str, int]]:
+        return [(text, int(n or -1)) for text, n in re.findall(r"(\D*)(\d{0,18})", name.casefold())]
+
+    order = time_order(labels.names) or _order(list(map(key, labels.names)))
+    return _renumbered(labels, order)
+
+
+def read_periods(table: Table, column: str) -> Labels:
+    """Numbered from the earliest."""
+    labels = table.ids(column)
+    order = time_order(labels.names)
+    if order is None:
+        raise InputError(
+            f"The order in time of {listing(labels.names)} in '{table.header(column)}' is not "
+            "clear. Write them with the year first, such as 2024-03 or 2024 Q1."
+        )
+    return _renumbered(labels, order)
+
+
+def current_of_two(
+    table: Table, column: str, names: Sequence[str], setting: str, chosen: str | None
+) -> int:
+    """Which of the two `names` to report on: the one `chosen` with that setting, or the later."""
+    header = table.header(column)
+    if len(names) != 2:
+        remedy = "Choose two with `where`" if len(names) > 2 else "Leave out `period`"
+        raise InputError(
+            f"`period` needs two periods, but '{header}' has {counted(len(names), 'period')}: "
+            f"{listing(names) or 'it is empty'}. {remedy}, or use `by` for each on its own."
+        )
+    if chosen is not None:
+        found = table.take(table.matches(column, [chosen])).ids(column).names
+        if not found:
+            raise InputError(
+                f"`{setting}` is '{chosen}', but the periods in '{header}' are {listing(names)}. "
+                "Give one of those."
+            )
+        return list(names).index(found[0])
+    if order := time_order(names):
+        return order[-1]
+    raise InputError(
+        f"It is not clear which of {listing(names)} in '{header}' is the later period. "
+        f"Set `{setting}` to the one to report on."
+    )
+
+
+def _spans_by(form: str, words: Sequence[str]) -> list[Span] | None:
+    matches = [re.fullmatch(form, each) for each in words]
+    try:
+        found = [_span(each.groupdict()) for each in matches if each]
+    except ValueError:  # no such date
+        return None
+    return found if len(found) == len(words) else None
+
+
+def _span(parts: dict[str, str | None]) -> Span:
+    year = _full_year(parts.get("year") or parts["short"] or "")
+    if later := parts.get("next") or parts.get("last"):
+        years = (int(later) - year) % 100
+        if years == 0 or (parts.get("next") and years != 1):
+            raise ValueError
+        return _months(year, 1, 12 if parts.get("next") else 12 * (years + 1))
+    if unit := parts.get("unit"):
+        length = 3 if unit.startswith("q") else 6
+        return _months(year, (int(parts["part"] or 1) - 1) * length + 1, length)
+    month = parts.get("month")
+    if month is None:
+        return _months(year, 1, 12)
+    number = int(month) if month.isdigit() else _MONTHS.index(month) + 1
+    if day := parts.get("day"):
+        start = date(year, number, int(day))
+        return start, start + timedelta(days=1)
+    return _months(year, number, 1)
+
+
+def _months(year: int, month: int, length: int) -> Span:
+    years, last = divmod(month - 1 + length, 12)
+    return date(year, month, 1), date(year + years, last + 1, 1)
+
+
+def _full_year(digits: str) -> int:
+    year = int(digits)
+    return year if year >= 100 else year + (2000 if year < 70 else 1900)
+
+
+def _likelier(day_first: list[Span], month_first: list[Span] | bool | None) -> list[Span]:
+    """01/04/2024 and 01/07/2024 are first days of months, rather than days of one January."""
+    if isinstance(month_first, list) and all(start.day == 1 for start, _ in month_first):
+        return month_first
+    return day_first
+
+
+def _by_one_number(words: Sequence[str]) -> list[int] | None:
+    """Labels that differ in one number alone, such as "Wave 1" and "Wave 2"."""
+    if len({tuple(re.split(r"\d+", word)) for word in words}) != 1:
+        return None
+    numbers = [list(map(int, re.findall(r"\d+", word))) for word in words]
+    varying = sum(len(set(each)) > 1 for each in zip(*numbers, strict=True))
+    return _order(numbers) if varying == 1 or len(words) == 1 else None
+
+
+def _order(keys: Sequence[Any]) -> list[int]:
+    return sorted(range(len(keys)), key=keys.__getitem__)
+
+
+def _renumbered(labels: Labels, order: list[int]) -> Labels:
+    codes = np.append(np.argsort(order), -1)[labels.codes]
+    return Labels(codes.astype(np.intp), [labels.names[code] for code in order])

@@ -1,0 +1,77 @@
+"""What totals are called. A name is only ever half of the evidence."""
+
+import re
+from enum import IntEnum
+
+
+class Sound(IntEnum):
+    """How much a name sounds like a total."""
+
+    NONE = 0
+    PARTLY = 1  # holds such a word, as real providers' names may: "Salud Total"
+    PLACE = 2  # a total in most tables, but it could be a surgeon or an id: "England", "ALL"
+    PLAINLY = 3  # "Grand total", "All trusts"
+
+
+_NATIONS = (
+    "england|scotland|wales|(northern )?ireland|(great )?britain|united kingdom|uk|gb"
+    "|united states( of america)?|usa?|canada|australia|new zealand|nation|state|country|network"
+)
+_UNITS = (
+    "provider|hospital|practice|area|plan|trust|site|unit|ward|physician|doctor|surgeon|clinic"
+    "|organi[sz]ation|region|board|ccg|icb|contract|department|patient|other"
+)
+_PLAINLY = re.compile(
+    rf"(({_NATIONS}|grand|overall|national|statewide|peer|weighted) )*"
+    r"((sub ?)?totals?|average|overall|national|statewide|nationwide|benchmark)"
+    rf"( (of |for )?(all( .*)?|{_NATIONS}|mean|rate))?"
+    rf"|all (\w+ )?(({_UNITS})s|facilities|authorities)|.*\bsub ?total\b.*"
+)
+_PLACE = re.compile(rf"(nhs |the |all )?({_NATIONS})( and wales| overall| wide)?|all|sum|mean")
+_PARTLY = re.compile(r"^all |\b(totals?|average|overall|region)$|^(total|average|overall) ")
+_WHOLE = re.compile(r"all( .*)?|(.* )?(sub ?)?totals?( .*)?|overall|persons|both( .*)?|combined")
+_UPPER_TIER = re.compile(r"(.+ )?regions?|country|nation(al)?|england|(sub ?)?total")
+_OWN_TOTAL = re.compile(r"(?:(.+) (?:sub-?)?(?:total|average)|total(?: for| of|:| -) (.+))", re.I)
+_HINTS = (
+    *("total", "average", "all", "nation", "state", "benchmark", "region", "sum", "mean", "land"),
+    *("wales", "britain", "united", "uk", "gb", "us", "canada", "australia", "country", "network"),
+)
+
+
+def sounds(names: list[str]) -> dict[int, Sound]:
+    """By place in the list, for the names that sound like a total at all."""
+    everything = "\n".join(names).lower()
+    hints = [hint for hint in _HINTS if hint in everything]  # spares thousands of codes a search
+    if not hints:
+        return {}
+    likely = re.compile("|".join(hints))
+    found = {at: _sound(name) for at, name in enumerate(names) if likely.search(name.lower())}
+    return {at: sound for at, sound in found.items() if sound}
+
+
+def is_whole(level: str) -> bool:
+    """Whether a level of a breakdown stands for all the others, as "All ages" or "Persons" does."""
+    return bool(_WHOLE.fullmatch(_words(level)))
+
+
+def is_upper_tier(level: str) -> bool:
+    return bool(_UPPER_TIER.fullmatch(_words(level)))
+
+
+def owner_of_subtotal(name: str) -> str | None:
+    """The "MD1" of "MD1 Total", as Excel's Subtotal command writes it."""
+    found = _OWN_TOTAL.fullmatch(name)
+    return (found[1] or found[2]) if found else None
+
+
+def _sound(name: str) -> Sound:
+    words = _words(re.sub(r"\s*[(\[].*[)\]]\W*$", "", name)) or _words(name)
+    if _PLAINLY.fullmatch(words):
+        return Sound.PLAINLY
+    if _PLACE.fullmatch(words):
+        return Sound.PLACE
+    return Sound.PARTLY if _PARTLY.search(_words(name)) else Sound.NONE
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", name.lower()))

@@ -1,0 +1,1 @@
+"""What every analysis returns, as data: fields, tables, comparisons, notes and charts."""

@@ -1,0 +1,75 @@
+"""The part of a result that a formula's `show`, or `--show`, names."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from provstat.declaration import Analysis
+from provstat.errors import InputError, suggestion
+from provstat.results.exhibits import Exhibit, exhibit
+from provstat.results.fields import Field, Figure
+from provstat.results.findings import Run
+
+Shown = Figure | Exhibit | str | list[str]
+
+_COMMON_TABLES = ("summary", "comparisons", "excluded", "by", "providers_left_out")
+
+
+def shown(result: Run, name: str) -> Shown:
+    """A figure, a table, the verdict or the notes. With `by`, a figure has a row for each group."""
+    key = _key(name)
+    if key == "verdict":
+        return result.verdict
+    if key == "notes":
+        return result.notes or ["There is nothing to note."]
+    choices: dict[str, Shown] = {
+        **_by_group(result),
+        **result.figures,
+        "excluded": Exhibit("Rows left out", result.excluded),
+        **(result.exhibits if key in result.exhibits else result.every_exhibit()),
+    }
+    choices.setdefault("summary", _summary(result))
+    for each, part in choices.items():
+        if _key(each) == key:
+            return part
+    known = [*map(_key, choices), "verdict", "notes"]
+    raise InputError(
+        f"There is no '{name}' to show with these settings. {suggestion(key, known, 50)}"
+    )
+
+
+def table_names(analysis: type[Analysis]) -> tuple[str, ...]:
+    """Every table that the analysis can give, known without running it."""
+    return (*analysis.about.tables, *_COMMON_TABLES)
+
+
+def has_room(analysis: type[Analysis], name: str) -> bool:
+    """Whether the name stands for more than one number, so that an error has room to explain."""
+    return _key(name) in ("verdict", "notes", *table_names(analysis))
+
+
+def is_notes(name: str) -> bool:
+    return _key(name) == "notes"
+
+
+def _summary(result: Run) -> Exhibit:
+    figures = result.figures
+    columns = {
+        "figure": (list(figures), Field("Figure")),
+        "value": (pd.array([each.value for each in figures.values()], float), Field("Value")),
+        "description": ([each.label for each in figures.values()], Field("Description")),
+    }
+    return exhibit("Summary", None, columns)
+
+
+def _by_group(result: Run) -> dict[str, Exhibit]:
+    every = result.exhibits.get("by")
+    if every is None:
+        return {}
+    groups = [name for name in every.frame if name not in every.fields]
+    each = {name: replace(every, frame=every.frame[[*groups, name]]) for name in every.fields}
+    return {"summary": every, **each}
+
+
+def _key(name: str) -> str:
+    return "_".join(name.lower().split())
