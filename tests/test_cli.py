@@ -43,7 +43,7 @@ def test_the_terminal_shows_the_verdict_and_any_table(wards, capsys):
         (["--score", "Goof"], "Did you mean 'Good'"),
         (["--where", "Ward"], "KEY=VALUE"),
         (["--better", "higher", "--better", "lower"], "takes one value"),
-        (["--show", "pairs"], "Did you mean 'pairwise'"),
+        (["--show", "pairs"], "'providers', 'pairwise'"),
         (["-o", "report.xls"], "must end in .xlsx"),
         (["-o", "absent/report.xlsx"], "does not exist"),
     ],

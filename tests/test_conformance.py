@@ -3,6 +3,7 @@
 The tables are made from each analysis's example and declared roles, so a new one is covered.
 """
 
+import doctest
 import json
 from functools import cache
 from pathlib import Path
@@ -188,3 +189,10 @@ def test_every_released_name_is_still_given(name):
     assert set(names["summary"]) <= set(result.summary)
     for table, columns in names["tables"].items():
         assert set(columns) <= set(result.exhibits[table].flat()), table
+
+
+@pytest.mark.parametrize("name", ANALYSES)
+def test_the_example_in_the_help_runs(name):
+    test = doctest.DocTestParser().get_doctest(getattr(provstat, name).__doc__, {}, name, None, 0)
+    failed, attempted = doctest.DocTestRunner().run(test)
+    assert attempted and not failed

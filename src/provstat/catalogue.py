@@ -31,9 +31,31 @@ def register(declaration: Callable[P, Analysis]) -> Callable[Concatenate[Any, P]
 
 
 def _docstring(analysis: type[Analysis]) -> str:
-    lines = [f"    {name}: {each.help}" for name, each in analysis.parameters().items()]
-    data = "    data: A DataFrame, or the path of a CSV, Excel or Parquet file."
-    return "\n".join([analysis.description(), "", "Args:", data, *lines])
+    name = analysis.name()
+    lines = [f"    {x} ({each.type_name}): {each.help}" for x, each in analysis.parameters().items()]
+    return "
+".join(
+        [
+            analysis.description(),
+            "",
+            "Args:",
+            "    data (DataFrame or path): The table, or a CSV, Excel or Parquet file.",
+            *lines,
+            "",
+            "Returns:",
+            "    Result: With `verdict`, `summary`, `providers`, `comparisons`, `tables` and `notes`.",
+            "",
+            "Raises:",
+            "    InputError: For bad input. The message names the cell and the remedy.",
+            "",
+            "Example:",
+            "    >>> import provstat",
+            f'    >>> synthetic = provstat.ANALYSES["{name}"].example()',
+            f"    >>> result = provstat.{name}(synthetic.data, **synthetic.settings)",
+            '    >>> "verdict" in result.comparisons',
+            "    True",
+        ]
+    )
 
 
 def _signature(analysis: type[Analysis]) -> inspect.Signature:

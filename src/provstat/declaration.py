@@ -111,6 +111,15 @@ class Parameter:
     def help(self) -> str:
         return self.kind.help
 
+    @property
+    def type_name(self) -> str:
+        """As a Python caller would annotate it."""
+        item = " | ".join(map(repr, self.choices)) or self.item.__name__
+        item = "path or DataFrame" if isinstance(self.kind, File) else item
+        forms = {"one": item, "list": f"list[{item}]", "mapping": f"dict[str, {item}]"}
+        form = forms.get(self.shape, f"dict[str, list[{item}]]")
+        return f"list[{item}] | {form}" if self.keys_optional else form
+
 
 @dataclass(frozen=True, kw_only=True)
 class Analysis(ABC):

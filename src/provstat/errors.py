@@ -35,7 +35,7 @@ def counted(number: float, noun: str, plural: str = "") -> str:
     return f"{number:,.0f} {noun if number == 1 else plural or noun + 's'}"
 
 
-def suggestion(name: str, known: Iterable[str], most: int = 12) -> str:
+def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or else the names that there are."""
     from difflib import get_close_matches
 
@@ -43,4 +43,4 @@ def suggestion(name: str, known: Iterable[str], most: int = 12) -> str:
     nearest = get_close_matches(name.casefold(), spellings, n=1)
     if nearest:
         return f"Did you mean '{spellings[nearest[0]]}'?"
-    return f"Choose from {listing(spellings.values(), most)}."
+    return f"Choose from {listing(spellings.values(), 12)}."

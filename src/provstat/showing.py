@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from provstat.declaration import Analysis
-from provstat.errors import InputError, suggestion
+from provstat.errors import InputError, listing
 from provstat.results.exhibits import Exhibit, exhibit
 from provstat.results.fields import Field, Figure
 from provstat.results.findings import Run
@@ -32,10 +32,8 @@ def shown(result: Run, name: str) -> Shown:
     for each, part in choices.items():
         if _key(each) == key:
             return part
-    known = [*map(_key, choices), "verdict", "notes"]
-    raise InputError(
-        f"There is no '{name}' to show with these settings. {suggestion(key, known, 50)}"
-    )
+    known = listing([*map(_key, choices), "verdict", "notes"], 50)
+    raise InputError(f"There is no '{name}' to show with these settings. Choose from {known}.")
 
 
 def table_names(analysis: type[Analysis]) -> tuple[str, ...]:

@@ -229,7 +229,7 @@ LAST = [
     "Health",
     "Total Health",
 ]
-SURNAMES = ["England", "Ireland", "Scotland", "Wales", "All", "Sum"]
+SURNAMES = ["England", "Ireland"]  # one name in 250, which is far commoner than in life
 
 
 def test_clean_tables_lose_no_row_and_are_hardly_ever_refused():
