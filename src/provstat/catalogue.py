@@ -32,9 +32,10 @@ def register(declaration: Callable[P, Analysis]) -> Callable[Concatenate[Any, P]
 
 def _docstring(analysis: type[Analysis]) -> str:
     name = analysis.name()
-    lines = [f"    {x} ({each.type_name}): {each.help}" for x, each in analysis.parameters().items()]
-    return "
-".join(
+    lines = [
+        f"    {x} ({each.type_name}): {each.help}" for x, each in analysis.parameters().items()
+    ]
+    return "\n".join(
         [
             analysis.description(),
             "",
@@ -43,7 +44,7 @@ def _docstring(analysis: type[Analysis]) -> str:
             *lines,
             "",
             "Returns:",
-            "    Result: With `verdict`, `summary`, `providers`, `comparisons`, `tables` and `notes`.",
+            "    Result: With `verdict`, `summary`, `providers`, `comparisons` and `tables`.",
             "",
             "Raises:",
             "    InputError: For bad input. The message names the cell and the remedy.",
