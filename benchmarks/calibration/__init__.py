@@ -1,0 +1,1 @@
+"""Whether each default interval, test, flag and probability holds its stated rate."""
