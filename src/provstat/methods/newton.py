@@ -14,8 +14,8 @@ _HALVINGS = 30
 
 
 @dataclass(frozen=True, slots=True)
-class Summit:
-    """Where the climb ended. `step` is the one that would have come next."""
+class Maximum:
+    """Where the search ended. `step` is the one that would have come next."""
 
     point: Floats
     value: float
@@ -26,14 +26,14 @@ class Summit:
 
 def maximise(
     objective: Objective, start: Floats, *, tolerance: float, most_steps: int = 100
-) -> Summit:
-    """Climb until no parameter would move by `tolerance`. Parameters should share a scale."""
+) -> Maximum:
+    """Iterate until no parameter would move by `tolerance`. Parameters should share a scale."""
     point = start
     value, gradient, information = objective(point)
     for _ in range(most_steps):
         step = uphill_inverse(information) @ gradient
         if np.abs(step).max() < tolerance:
-            return Summit(point, value, information, step, converged=True)
+            return Maximum(point, value, information, step, converged=True)
         lowest = value - 1e-12 * (1 + abs(value))
         for halvings in range(_HALVINGS):
             trial = point + step / 2**halvings
@@ -43,12 +43,12 @@ def maximise(
                 break
         else:
             break
-    return Summit(point, value, information, step, converged=False)
+    return Maximum(point, value, information, step, converged=False)
 
 
 def uphill_inverse(information: Floats) -> Floats:
     """Positive definite even where the surface is not concave, so that every step is uphill."""
     scale = 1 / np.sqrt(np.maximum(np.abs(np.diag(information)), 1e-100))
-    bends, directions = np.linalg.eigh(information * np.outer(scale, scale))
+    eigenvalues, directions = np.linalg.eigh(information * np.outer(scale, scale))
     directions = directions * scale[:, None]
-    return np.asarray(directions / np.maximum(np.abs(bends), 1e-13) @ directions.T)
+    return np.asarray(directions / np.maximum(np.abs(eigenvalues), 1e-13) @ directions.T)

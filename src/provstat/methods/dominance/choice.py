@@ -12,7 +12,7 @@ import numpy as np
 from provstat.methods.arrays import Floats, Ints
 from provstat.methods.dominance import covariances
 from provstat.methods.dominance.estimates import NotConverged
-from provstat.methods.newton import Summit, maximise
+from provstat.methods.newton import Maximum, maximise
 from provstat.progress import OnStep, silent
 
 _EARTH_RADIUS_KM = 6371.0088
@@ -86,7 +86,7 @@ def fit(choices: Choices, on_step: OnStep = silent) -> ChoiceFit:
     return ChoiceFit(summit.point / units, errors / units, 1 - chances)
 
 
-def _climb(choices: Choices, unit: float, start: Floats, on_step: OnStep) -> Summit:
+def _climb(choices: Choices, unit: float, start: Floats, on_step: OnStep) -> Maximum:
     chosen = _chosen_terms(choices, unit).sum(axis=1)
     patients = np.bincount(choices.origin, minlength=len(choices.distances))
     passes = count(1)

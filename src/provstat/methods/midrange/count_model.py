@@ -7,11 +7,12 @@ standard normal effect. z is integrated out by adaptive Gauss-Hermite quadrature
 import numpy as np
 
 from provstat.methods.arrays import Floats
-from provstat.methods.midrange import quadrature
+from provstat.methods.midrange import marginal
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.links import to_link, to_natural
 from provstat.methods.midrange.profile import Point, Profile, Surface
 from provstat.methods.midrange.variation import NO_SD, Variation, best_sd, likely_sds, sd_interval
+from provstat.methods.quadrature import adaptive_gauss_hermite, normalised
 from provstat.progress import OnStep, silent
 
 LARGEST_SD = 12.0
@@ -78,7 +79,7 @@ class _Likelihood:
     def __init__(self, counts: Counts, on_step: OnStep) -> None:
         self._blocks = [
             _Block(counts.take(rows), np.take(counts.design, rows, axis=1))
-            for rows in quadrature.blocks(counts, _BLOCK_ROWS)
+            for rows in marginal.blocks(counts, _BLOCK_ROWS)
         ]
         self._on_step = on_step
         self._passes = 0
@@ -105,13 +106,13 @@ class _Block:
         """Each provider's most likely z, and the information that its rows hold there."""
         counts, fixed = self._counts, coefficients @ self._design
         modes = self._effects / sd if sd > NO_SD else np.zeros(counts.providers)
-        for _ in range(quadrature.MOST_MODE_STEPS):
+        for _ in range(marginal.MOST_MODE_STEPS):
             _, score, information = counts.likelihood(fixed + counts.repeated(sd * modes))
             information = counts.sums(information)
             precision = 1 + sd**2 * information
             step = (sd * counts.sums(score) - modes) / precision
             modes = modes + np.clip(step, -1 / sd, 1 / sd)
-            if (step**2 * precision).max() < quadrature.MODE_TOLERANCE**2:
+            if (step**2 * precision).max() < marginal.MODE_TOLERANCE**2:
                 break
         self._effects = sd * modes
         return modes, information
@@ -120,14 +121,14 @@ class _Block:
         counts, design = self._counts, self._design
         modes, information = self.posterior(coefficients, sd)
         widths = 1 / np.sqrt(1 + sd**2 * information)
-        nodes, log_weights = quadrature.rule(quadrature.nodes_for(sd * widths.max()))
+        nodes, log_weights = adaptive_gauss_hermite(marginal.nodes_for(sd * widths.max()))
         z = modes + widths * nodes
         row_z = counts.repeated(z)
         value, score, information = counts.likelihood(coefficients @ design + sd * row_z)
-        log_sums, weights = quadrature.normalised(counts.sums(value) - z**2 / 2 + log_weights)
+        log_sums, weights = normalised(counts.sums(value) - z**2 / 2 + log_weights)
 
         scores = [counts.sums(score * term) for term in design]
-        gradient, hessian = quadrature.score_moments(np.stack([*scores, scores[0] * z]), weights)
+        gradient, hessian = marginal.score_moments(np.stack([*scores, scores[0] * z]), weights)
         weighted = information * counts.repeated(weights)
         cross = design @ np.einsum("qn,qn->n", weighted, row_z)
         hessian[:-1, :-1] -= design * weighted.sum(axis=0) @ design.T

@@ -11,11 +11,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from provstat.methods.arrays import Floats, Ints
-from provstat.methods.midrange import quadrature
+from provstat.methods.midrange import marginal
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.normal_model import Measurements
 from provstat.methods.midrange.profile import Profile, Surface
 from provstat.methods.midrange.variation import Variation
+from provstat.methods.quadrature import adaptive_gauss_hermite, normalised
 from provstat.progress import OnStep, silent
 
 _BOUND = 6.0  # the search is on Fisher's scale, atanh ρ, where this is ρ = 0.99999
@@ -68,7 +69,7 @@ def true_correlation(
         return Surface.total([block.surface(others, fisher) for block in blocks])
 
     profile = Profile(surface, np.zeros(4))
-    best = profile.summit(_start(first, second), -_BOUND, _BOUND)
+    best = profile.maximum(_start(first, second), -_BOUND, _BOUND)
     found = best.at, profile.limit(best, -_BOUND), profile.limit(best, _BOUND)
     estimate, low, high = np.where(np.abs(found) >= _BOUND, np.sign(found), np.tanh(found))
     return float(estimate), float(low), float(high)
@@ -121,19 +122,19 @@ class _Block:
             return np.broadcast_to(values, w.shape).reshape(-1, w.shape[-1])
 
         log_terms = first[0] + second[0] - (z**2 + w**2) / 2 + log_weights
-        log_sums, weights = quadrature.normalised(flat(log_terms))
+        log_sums, weights = normalised(flat(log_terms))
         # How each period's effect moves with its parameters.
         turn = second_sd * rest * (rest * z - correlation * w)
         first_moves = np.stack([flat(1.0), flat(first_effect)])
         second_moves = np.stack([flat(1.0), flat(second_effect), flat(turn)])
         scores = np.vstack([first_moves * flat(first[1]), second_moves * flat(second[1])])
-        gradient, hessian = quadrature.score_moments(scores, weights)
+        gradient, hessian = marginal.score_moments(scores, weights)
         hessian[:2, :2] -= _products(first_moves, weights * flat(first[2]))
         hessian[2:, 2:] -= _products(second_moves, weights * flat(second[2]))
         # The effects are not linear in log s or ρ.
         hessian[[1, 3, 3, 4], [1, 3, 4, 3]] += gradient[[1, 3, 4, 4]]
-        bend = second_sd * rest * ((1 - 2 * rest**2) * w - 2 * rest * correlation * z)
-        hessian[4, 4] += np.vdot(weights, flat(second[1] * bend))
+        second_derivative = second_sd * rest * ((1 - 2 * rest**2) * w - 2 * rest * correlation * z)
+        hessian[4, 4] += np.vdot(weights, flat(second[1] * second_derivative))
         return Surface(float(log_sums.sum()), gradient, hessian)
 
     def _grid(self, means: Floats, loadings: Floats) -> tuple[Floats, Floats, Floats]:
@@ -142,8 +143,8 @@ class _Block:
         z_width, w_width = np.sqrt(ww / determinant), 1 / np.sqrt(ww)
         reach = np.maximum(loadings[0, 0] * z_width, loadings[1, 1] * w_width).max()
         # The cost is the square of the nodes, and a correlation needs fewer digits than an SD.
-        count = min(quadrature.nodes_for(self._link_sd * reach / 3), _MOST_NODES)
-        nodes, log_weights = quadrature.rule(count)
+        count = min(marginal.nodes_for(self._link_sd * reach / 3), _MOST_NODES)
+        nodes, log_weights = adaptive_gauss_hermite(count)
         along = z_width * nodes[:, None]
         w = self._modes[1] - zw / ww * along + w_width * nodes
         log_weights = log_weights[:, None] + log_weights + np.log(z_width * w_width)
@@ -152,7 +153,7 @@ class _Block:
     def _find_modes(self, means: Floats, loadings: Floats) -> tuple[Floats, Floats, Floats]:
         """Move to the most likely z and w, and return the precision's determinant and w row."""
         (a, _), (c, d) = loadings
-        for _ in range(quadrature.MOST_MODE_STEPS):
+        for _ in range(marginal.MOST_MODE_STEPS):
             effects = means[:, None] + loadings @ self._modes
             _, first_score, first = self._first(effects[0])
             _, second_score, second = self._second(effects[1])
@@ -162,7 +163,7 @@ class _Block:
             determinant = (1 + a * a * first) * ww + c * c * second
             step /= determinant
             self._modes += step / np.maximum(self._link_sd * np.abs(loadings @ step).max(axis=0), 1)
-            if (step * pull).sum(axis=0).max() < quadrature.MODE_TOLERANCE**2:
+            if (step * pull).sum(axis=0).max() < marginal.MODE_TOLERANCE**2:
                 break
         return determinant, zw, ww
 

@@ -12,7 +12,7 @@ from provstat.methods.intervals import Z_95
 from provstat.methods.newton import uphill_inverse
 
 _MOST_STEPS = 200
-_PATIENCE = 25
+_STEPS_BEFORE_BISECTION = 25
 _LONGEST_STEP = 2.0
 _NEGLIGIBLE_GAIN = 1e-5
 _NO_CONVERGENCE = (
@@ -62,10 +62,10 @@ class Profile:
         start = self._start
         if self._last is not None:
             start = self._last.others + _shortened(self._last.drift * (at - self._last.at))
-        self._last = self._climb(start, at)
+        self._last = self._maximise_others(start, at)
         return self._last
 
-    def summit(self, start: float, low: float, high: float) -> Point:
+    def maximum(self, start: float, low: float, high: float) -> Point:
         """The nearest maximum between the bounds."""
 
         def descent(at: float) -> tuple[float, float]:
@@ -75,22 +75,22 @@ class Profile:
         size = abs(start) if low >= 0 else 1.0
         return self.point(_root(descent, start, low, high, size, tolerance=1e-4 * size))
 
-    def limit(self, summit: Point, bound: float) -> float:
+    def limit(self, peak: Point, bound: float) -> float:
         """The end of the 95% interval on the side of the bound, or the bound if there is none."""
-        side = math.copysign(1.0, bound - summit.at)
+        side = math.copysign(1.0, bound - peak.at)
 
         def excess(at: float) -> tuple[float, float]:
             point = self.point(at)
-            z = math.sqrt(max(2 * (summit.value - point.value), 1e-12))
+            z = math.sqrt(max(2 * (peak.value - point.value), 1e-12))
             return side * (z - Z_95), -side * point.slope / z
 
-        self._last = summit
-        reach = Z_95 / math.sqrt(max(-summit.curvature, Z_95**2))
-        low, high = sorted([summit.at, bound])
-        start = min(max(summit.at + side * reach, low), high)
+        self._last = peak
+        reach = Z_95 / math.sqrt(max(-peak.curvature, Z_95**2))
+        low, high = sorted([peak.at, bound])
+        start = min(max(peak.at + side * reach, low), high)
         return _root(excess, start, low, high, reach, tolerance=1e-3 * reach)
 
-    def _climb(self, others: Floats, at: float) -> Point:
+    def _maximise_others(self, others: Floats, at: float) -> Point:
         """Newton's method. The last step is small enough to take without evaluating it.
 
         Unlike `newton.maximise`, it stops on the gain, because a category with no events has a
@@ -148,7 +148,7 @@ def _root(
     untried = {low, high}
     for steps in range(_MOST_STEPS):
         value, slope = rising(at)
-        slope = slope if steps < _PATIENCE else 0.0
+        slope = slope if steps < _STEPS_BEFORE_BISECTION else 0.0
         untried.discard(at)
         low, high = (at, high) if value < 0 else (low, at)
         if high - low < tolerance * 1e-3:

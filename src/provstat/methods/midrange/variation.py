@@ -79,9 +79,9 @@ class Variation:
 
 def best_sd(profile: Profile, null: Point, starts: list[float], largest: float) -> Point:
     """The highest of the maxima, which is `null` where nothing beats an SD of zero."""
-    summits = [profile.summit(start, NO_SD, largest) for start in starts]
-    better = [summit for summit in summits if summit.value > null.value + 1e-9]
-    return max(better, key=lambda summit: summit.value, default=null)
+    maxima = [profile.maximum(start, NO_SD, largest) for start in starts]
+    better = [peak for peak in maxima if peak.value > null.value + 1e-9]
+    return max(better, key=lambda peak: peak.value, default=null)
 
 
 def sd_interval(profile: Profile, null: Point, best: Point, largest: float) -> Floats:

@@ -1,9 +1,6 @@
-"""What adaptive Gauss-Hermite quadrature needs, in one dimension or two."""
-
-from functools import cache
+"""Integrating out providers' effects, in one dimension or two."""
 
 import numpy as np
-from numpy.polynomial.hermite_e import hermegauss
 
 from provstat.methods.arrays import Floats, Ints
 from provstat.methods.midrange.rows import Rows
@@ -18,21 +15,6 @@ MODE_TOLERANCE = 0.01  # in posterior SDs; what is left after a step this short 
 
 def nodes_for(posterior_sd: float) -> int:
     return next((nodes for widest, nodes in _NODES if posterior_sd <= widest), _MOST_NODES)
-
-
-@cache
-def rule(nodes: int) -> tuple[Floats, Floats]:
-    """Nodes and log weights, (nodes, 1), for integrating a function shaped like a normal curve."""
-    points, weights = hermegauss(nodes)
-    return points[:, None], (np.log(weights / weights.sum()) + points**2 / 2)[:, None]
-
-
-def normalised(log_terms: Floats) -> tuple[Floats, Floats]:
-    """From (nodes, providers): the log of each provider's sum, and each node's share of it."""
-    top = log_terms.max(axis=0)
-    terms = np.exp(log_terms - top)
-    total = terms.sum(axis=0)
-    return top + np.log(total), terms / total
 
 
 def score_moments(scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
