@@ -235,7 +235,7 @@ SURNAMES = ["England", "Ireland"]  # one name in 250, which is far commoner than
 def test_clean_tables_lose_no_row_and_are_hardly_ever_refused():
     rng = np.random.default_rng(1)
     every = [f"{a} {b} {c}" for a in FIRST for b in PLACES for c in LAST] + SURNAMES
-    tables, refused = 1500, 0
+    tables, refused = 4000, 0
     for _ in range(tables):
         size = int(rng.choice([3, 4, 5, 6, 8, 12, 20, 40, 100]))
         totals = np.ceil(
