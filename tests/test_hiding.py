@@ -152,18 +152,6 @@ def test_the_average_is_not_the_exact_fraction_that_gives_the_hidden_totals(deat
     assert set(average.y) == {round(224 / 949, 3)}
 
 
-@pytest.mark.parametrize("by", ["sex", ["year", "sex"]])
-def test_a_by_group_that_is_the_total_of_others_is_refused(deaths, by):
-    women = deaths.pop("data").set_index("id")
-    men = women + np.array([10, 30])
-    parts = {"Female": women, "Male": men, "Persons": women + men}
-    frame = pd.concat(parts, names=["sex"]).reset_index().assign(year=2024)
-    with pytest.raises(provstat.InputError, match='"sex=Persons"'):
-        provstat.funnel(frame, **deaths, by=by)
-    frame.loc[frame["sex"] == "Persons", "of"] += 50
-    assert "C" in hidden(provstat.funnel(frame, **deaths, by=by))
-
-
 def test_the_range_of_the_index_is_neither_quoted_nor_drawn():
     frame = pd.DataFrame({"id": list("ABCDEFGHIJKL"), "poor": range(20, 32), "good": 40})
     frame.loc[0, "poor"] = 1

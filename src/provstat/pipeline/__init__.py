@@ -13,7 +13,7 @@ from provstat.declaration import Analysis, File, Role
 from provstat.errors import InputError
 from provstat.inputs.preparing import all_code_problems, filtered, prepared
 from provstat.inputs.roles import names_columns
-from provstat.pipeline.hiding import without_row_counts
+from provstat.pipeline.hiding import screened, without_row_counts
 from provstat.pipeline.outcome import Outcome, run_once
 from provstat.pipeline.providers import highlighted
 from provstat.pipeline.stacking import run_by
@@ -45,6 +45,8 @@ def _analyse(settings: Analysis, data: Any) -> Result:
     with all_code_problems(table, settings):
         table = prepared(table, settings)
     highlight = highlighted(table, settings)
+    if settings.hide_below:
+        table = screened(table, settings)
     outcome = run_by(settings, table) if settings.by else run_once(settings, table)
     excluded = _with_skipped_rows(outcome.excluded, table)
     result = Result(

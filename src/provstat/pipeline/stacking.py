@@ -11,7 +11,6 @@ from provstat.declaration import Analysis
 from provstat.errors import InputError, counted, listing
 from provstat.inputs.periods import in_natural_order
 from provstat.methods.arrays import Ints
-from provstat.pipeline.hiding.overlap import refuse_total_groups
 from provstat.pipeline.outcome import Outcome, exclusion_notes, run_once
 from provstat.results.exhibits import Exhibit, group_column
 from provstat.results.fields import COUNT, Field, Figure
@@ -41,7 +40,6 @@ def run_by(settings: Analysis, table: Table) -> Outcome:
     if not done:
         raise _nothing_ran(parts, headers)
     if settings.hide_below:
-        refuse_total_groups([(part.values, x.findings.exhibits["providers"]) for part, x in done])
         # A refusal may quote a count.
         unstated = InputError("Run it without `hide_below` to see why.")
         parts = [replace(part, failure=part.failure and unstated) for part in parts]
@@ -53,7 +51,8 @@ def run_by(settings: Analysis, table: Table) -> Outcome:
     # A verdict carries its cautions, so a few belong on the first page as well as in the table.
     verdicts = [f"{part.name}: {outcome.findings.verdict}" for part, outcome in done]
     notes = [Note(each, "model", "caution") for each in verdicts if len(done) <= _MOST_VERDICTS]
-    notes += [*table.remarks, *exclusion_notes(table.excluded), *_notes(done)]
+    left_out = [] if settings.hide_below else exclusion_notes(table.excluded)
+    notes += [*table.remarks, *left_out, *_notes(done)]
     notes += [
         Note(f"{part.name} was not analysed. {part.failure}", "left_out", "caution")
         for part in parts

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from provstat.declaration import Analysis
 from provstat.errors import counted
 from provstat.methods.arrays import Floats
 from provstat.methods.disclosure import is_small
@@ -24,8 +25,14 @@ from provstat.results.exhibits import Exhibit
 from provstat.results.fields import PEOPLE, Figure
 from provstat.results.findings import Findings
 from provstat.results.notes import Note
+from provstat.tables import Table
 
 _LAST_ROW = re.compile(r"(?<=\d:)(\$?[A-Z]{1,3})\$?\d+|(?<=end at row )[\d,]*\d")
+
+
+def screened(table: Table, settings: Analysis) -> Table:
+    """Without the notes made in reading, which quote the file."""
+    return table.afresh()
 
 
 def hide_small_counts(
