@@ -252,3 +252,23 @@ def test_clean_tables_lose_no_row_and_are_hardly_ever_refused():
         else:
             assert len(kept) == size
     assert refused < 0.002 * tables
+
+
+def test_subtotals_and_their_grand_total_are_not_pooled_either(cases):
+    settings = {"provider": "Unit", "events": "OnTime", "total": "Treated", "pool": True}
+    frame = pd.read_csv(cases / "pooled-subtotals.csv")
+    sums = frame[frame["Site"] == "All sites"].groupby("Unit", as_index=False).sum()
+    frame = pd.concat([frame, sums.assign(Route="All routes", Site="All sites")], ignore_index=True)
+    assert provstat.funnel(frame, **settings).providers["events"].sum() == 1579
+    with pytest.raises(InputError, match="Site=All sites"):  # a total of more than is shown
+        provstat.funnel(frame[frame["Site"] != "Lung"].query("Route != 'All routes'"), **settings)
+
+
+@pytest.mark.parametrize("name", ["Scotland", "NHS England", "National average", "All NHS boards"])
+def test_a_total_of_more_than_is_shown_is_never_a_provider(cases, name):
+    frame = pd.read_csv(cases / "inexact-total.csv").replace("Total (all hospitals)", name)
+    for rows in (frame, frame[-5:]):
+        try:
+            assert providers(rows, **DEATHS) == len(rows) - 1
+        except InputError as refusal:
+            assert name in str(refusal)

@@ -4,68 +4,73 @@ import numpy as np
 import pandas as pd
 
 from provstat.errors import InputError
+from provstat.inputs.providers import cells_of
 from provstat.inputs.roles import Roles
 from provstat.inputs.sums import same_sums
 from provstat.inputs.total_names import is_whole
 from provstat.inputs.totals import TOTAL
 from provstat.methods.arrays import Bools, Floats, Ints
-from provstat.tables import Labels, Table
+from provstat.tables import Table
 
-_MOST_LEVELS = 500
-_MOST_ROWS_EACH = 200  # beyond this, rows are patients or episodes
+_SAMPLE = 2_000  # rows, of whole providers: enough to show a pattern that most of them share
+_MOST_ROWS_EACH = 500  # beyond this, rows are patients or episodes
 
 
 def without_own_totals(table: Table, roles: Roles, kept: Bools) -> Table:
-    """As for other totals, the name and the sums must agree, and a sum alone is asked about."""
+    """As for other totals, the name and the sums must agree, and one sign alone is asked about."""
     if not (roles.provider and roles.counts):
         return table
-    providers = len(table.written(roles.provider).names)
-    if not 3 <= len(table) / max(providers, 1) + 1 <= _MOST_ROWS_EACH:
-        return table
-    if not any((table.peek(header) > 1).any() for header in roles.counts):
-        return table
     # Rows that are analysed apart, by period or by group, are never added together.
-    cells = np.array([table.written(each).codes for each in [roles.provider, *roles.strata]])
-    owners = np.unique(cells, axis=1, return_inverse=True)[1].ravel()
-    if np.bincount(owners).max() < 3:
+    owners = cells_of(table, [roles.provider, *roles.strata])
+    sizes = np.bincount(owners)
+    if len(sizes) == len(table):
         return table
-    counts = np.nan_to_num([table.peek(header) for header in roles.counts])
+    several = (sizes > 1) & (sizes <= _MOST_ROWS_EACH)
+    sampled = np.flatnonzero((several & (np.cumsum(sizes * several) <= _SAMPLE))[owners])
+    sample, owners = table.take(sampled), pd.factorize(owners[sampled])[0]
+    counts = np.nan_to_num([sample.peek(header) for header in roles.counts])
+    if not (counts > 1).any():
+        return table
     analysed = {roles.provider, *roles.strata, *roles.counts, *roles.values}
     for header in (each for each in table.headers if each not in analysed):
-        levels = table.written(header)
-        whole = _whole_level(levels, owners, counts)
-        if whole is None or kept[rows := levels.codes == whole].all():
-            continue
-        name = levels.names[whole]
-        if not is_whole(name):
+        levels = table.whole.column(header).text_at(np.asarray(sample.rows))
+        level = int(np.argmax(np.bincount(levels.codes, counts.sum(axis=0))))
+        name, rows = levels.names[level], levels.codes == level
+        proved = not kept[sampled][rows].all() and _is_total(name, rows, owners, counts)
+        if proved is None:
             raise InputError(
-                f"For most providers, the rows where '{header}' is '{name}' add up to their other "
-                f'rows, and would count them twice. If they are totals, set `exclude` to "{header}='
-                f'{name}". If they are not, set `keep` to the same.'
+                f"The rows where '{header}' is '{name}' may be totals of each provider's other "
+                f'rows, and would count them twice. If so, set `exclude` to "{header}={name}". '
+                "If not, set `keep` to the same."
             )
-        table.note(
-            f"Where '{header}' is '{name}', a row totals others, and is left out.", "left_out"
-        )
-        return without_own_totals(table.drop(rows, TOTAL), roles, kept[~rows])
-    _refuse_unmarked(table, owners, counts, kept)
+        if proved:
+            table.note(f"The rows where '{header}' is '{name}' are totals.", "left_out")
+            totals = table.matches(header, [name])
+            return without_own_totals(table.drop(totals, TOTAL), roles, kept[~totals])
+    _refuse_unmarked(sample, owners, counts, kept[sampled])
     return table
 
 
-def _whole_level(levels: Labels, owners: Ints, counts: Floats) -> int | None:
-    """The level that holds half of everything, for most of the providers that have it."""
-    if not 2 <= len(levels.names) <= _MOST_LEVELS:
-        return None
-    largest = int(np.argmax(np.bincount(levels.codes, counts.sum(axis=0))))
-    rows = levels.codes == largest
+def _is_total(name: str, rows: Bools, owners: Ints, counts: Floats) -> bool | None:
+    """Judged on most of the providers that have both kinds of row. None on one sign alone."""
     own, others = (
         np.array([np.bincount(owners, each * mask) for each in counts], float)
         for mask in (rows, ~rows)
     )
-    named = is_whole(levels.names[largest])
+    named = is_whole(name)
     # Two rows that are alike are a repeat, unless the name says otherwise.
     both = own.any(axis=0) & (np.bincount(owners, ~rows) >= (1 if named else 2))
-    halves = same_sums(own, others, 0.05 if named else 0.01).all(axis=0) & both
-    return largest if 2 * halves.sum() > max(both.sum(), 0 if named else 4) else None
+
+    def mostly(fits: Bools, fewest: int = 0) -> bool:
+        return bool(2 * (fits.all(axis=0) & both).sum() > max(both.sum(), fewest))
+
+    # Subtotals and their grand total may share a name, and then hold everything twice or more.
+    multiples = np.clip(np.round(own.sum() / max(others.sum(), 1)), 1, 3)
+    if not named:
+        return None if mostly(same_sums(own, multiples * others), fewest=4) else False
+    if mostly(same_sums(own, multiples * others)):
+        return True
+    return None if mostly(own >= 0.9 * others) else False
 
 
 def _refuse_unmarked(table: Table, owners: Ints, counts: Floats, kept: Bools) -> None:

@@ -1,11 +1,15 @@
 """Who the providers are: their ids, their names, and how many rows each may have."""
 
+import re
+from collections.abc import Sequence
+
 import numpy as np
 
 from provstat.errors import InputError, counted, listing
 from provstat.inputs.roles import Roles
 from provstat.methods.arrays import Bools, Ints
 from provstat.tables import Labels, Table
+from provstat.tables.values.labels import combined
 
 
 def provider_ids(table: Table, provider: str | None) -> Labels:
@@ -13,6 +17,12 @@ def provider_ids(table: Table, provider: str | None) -> Labels:
     if provider:
         return table.ids(provider)
     return Labels(np.arange(len(table)), [f"Row {number}" for number in table.row_numbers])
+
+
+def cells_of(table: Table, headers: Sequence[str]) -> Ints:
+    """A code for each combination of these columns' values, with a blank as a value."""
+    parts = [table.written(header) for header in headers]
+    return combined(parts).codes if parts else np.zeros(len(table), dtype=np.intp)
 
 
 def first_rows(ids: Labels) -> Ints:
@@ -36,7 +46,7 @@ def with_whole_ids(table: Table, roles: Roles, kept: Bools) -> Table:
     if roles.provider is None:
         return table
     spellings = table.written(roles.provider).names
-    padded = sorted((x for x in spellings if x.startswith("0") and x.isdigit()), key=len)
+    padded = sorted(re.findall(r"(?<=\n)0\d+(?=\n)", "\n".join(["", *spellings, ""])), key=len)
     longest = {each.lstrip("0"): each for each in padded}
     exempt = set(table.take(kept).written(roles.provider).names) if longest else set()
     pairs = {

@@ -29,7 +29,9 @@ _PLAINLY = re.compile(
 )
 _PLACE = re.compile(rf"(nhs |the |all )?({_NATIONS})( and wales| overall| wide)?|all|sum|mean")
 _PARTLY = re.compile(r"^all |\b(totals?|average|overall|region)$|^(total|average|overall) ")
-_WHOLE = re.compile(r"all( .*)?|(.* )?(sub ?)?totals?( .*)?|overall|persons|both( .*)?|combined")
+_WHOLE = re.compile(
+    r"all(?! other)( .*)?|(.* )?(sub ?)?totals?( .*)?|overall|persons|both( .*)?|combined"
+)
 _UPPER_TIER = re.compile(r"(.+ )?regions?|country|nation(al)?|england|(sub ?)?total")
 _OWN_TOTAL = re.compile(r"(?:(.+) (?:sub-?)?(?:total|average)|total(?: for| of|:| -) (.+))", re.I)
 _HINTS = (

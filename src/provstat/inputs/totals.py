@@ -12,7 +12,7 @@ import pandas as pd
 
 from provstat.errors import InputError, listing
 from provstat.inputs import total_names
-from provstat.inputs.providers import first_rows, provider_ids
+from provstat.inputs.providers import cells_of, first_rows, provider_ids
 from provstat.inputs.roles import Roles
 from provstat.inputs.sums import ROUNDING, beyond_chance, largest_that_add_up, same_sums
 from provstat.inputs.total_names import Sound
@@ -37,14 +37,12 @@ class _Providers:
 
     @cached_property
     def first(self) -> Table:
-        return self.table.take(first_rows(self.ids))
+        one_each = len(self.table) == len(self.ids.names)
+        return self.table if one_each else self.table.take(first_rows(self.ids))
 
     @cached_property
     def strata(self) -> Ints:
-        if not self.roles.strata:
-            return np.zeros(len(self.table), dtype=np.intp)
-        codes = np.array([self.table.written(header).codes for header in self.roles.strata])
-        return np.asarray(np.unique(codes, axis=1, return_inverse=True)[1].ravel())
+        return cells_of(self.table, self.roles.strata)
 
     @cached_property
     def counts(self) -> Floats:
@@ -249,7 +247,10 @@ def _unnamed_totals(providers: _Providers, rest: Bools, sounds: dict[int, Sound]
 
 def _refuse_tiers(providers: _Providers, rest: Bools) -> None:
     """Regions and their counties, where a column tells them apart."""
-    first, sizes = providers.first.take(rest), providers.sums(providers.sizes)[:, rest]
+    first, sizes = (
+        providers.first if rest.all() else providers.first.take(rest),
+        providers.sums(providers.sizes)[:, rest],
+    )
     if len(first) < 5:
         return
     headers = [each for each in first.headers if _TIER_HEADER.search(each)]
@@ -257,8 +258,9 @@ def _refuse_tiers(providers: _Providers, rest: Bools) -> None:
         size = np.sort(sizes[np.argmax(sizes.sum(axis=1))])
         # An upper tier is a few providers that hold half of everything.
         if size[-(len(size) // 3 + 1) :].sum() >= 0.49 * size.sum():
-            headers = [each for each in first.headers if each not in providers.roles.counts]
-    for header in (each for each in headers if each not in providers.roles.strata):
+            headers += [x for x in first.headers if x not in headers and not first.holds_numbers(x)]
+    others = {providers.roles.provider, *providers.roles.strata}
+    for header in (each for each in headers if each not in others):
         tiers = first.written(header)
         if not 1 < len(tiers.names) <= _MOST_TIERS:
             continue
