@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import chdtr
 
 from provstat.methods.arrays import Floats
 from provstat.methods.intervals import standard_error_of_interval
 from provstat.tables import Table
 
 _ROUNDING = 0.051  # of an interval's width: a limit may pass a value that was rounded more coarsely
+_SHRUNKEN_P = 0.001
+_SHRUNKEN_VARIANCE = 0.8  # of what the errors imply: cautious errors alone may explain more
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,11 +43,24 @@ def read_estimates(
         factor = _error_factor(table, column, name, values, errors)
         _note_units(table, column, uncertainty, factor)
         return Estimates(values, errors * factor, None)
-    factor = _limit_factor(values, beside.mean(axis=0))
+    factor = _limit_factor(values, *beside)
     _note_units(table, column, uncertainty, factor)
     low, high = beside * factor
     _refuse_outside(table, column, values, low, high)
     return Estimates(values, standard_error_of_interval(low, high), (low, high))
+
+
+def are_shrunken(values: Floats, errors: Floats) -> bool:
+    """Whether estimates vary clearly less than their errors allow, by Cochran's Q.
+
+    Raw values cannot, so these were probably pulled towards their average. Gaps are ignored.
+    """
+    known = ~np.isnan(values) & (errors > 0)
+    values, weights, freedom = values[known], errors[known] ** -2.0, known.sum() - 1
+    if freedom < 2:
+        return False
+    q = weights @ (values - np.average(values, weights=weights)) ** 2
+    return bool(q < _SHRUNKEN_VARIANCE * freedom and chdtr(freedom, q) < _SHRUNKEN_P)
 
 
 def _error_factor(table: Table, column: str, name: str, values: Floats, errors: Floats) -> float:
@@ -63,9 +79,13 @@ def _error_factor(table: Table, column: str, name: str, values: Floats, errors: 
     return 0.01 if are_shares and implausible else 1
 
 
-def _limit_factor(values: Floats, middles: Floats) -> float:
+def _limit_factor(values: Floats, low: Floats, high: Floats) -> float:
     """Whichever puts the intervals round their values."""
-    return min((1, 0.01, 100), key=lambda factor: np.nansum(np.abs(middles * factor - values)))
+
+    def outside(factor: float) -> float:
+        return float(np.nansum(np.abs(np.clip(values, low * factor, high * factor) - values)))
+
+    return min((1, 0.01, 100), key=outside)
 
 
 def _note_units(table: Table, column: str, uncertainty: Sequence[str], factor: float) -> None:

@@ -96,6 +96,6 @@ class IndicatorAnalysis(Analysis):
         bool, Option("Count all of a provider's rows together, such as several years.")
     ] = False
     scale: Annotated[
-        Literal["natural", "log"] | None,
-        Option("The scale for estimates. If left out: log where intervals lean up, as rates' do."),
+        Literal["natural", "log", "rate", "percentage"] | None,
+        Option("What the estimates are. A ratio is a rate. If left out, their errors show it."),
     ] = None

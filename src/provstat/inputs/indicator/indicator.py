@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from provstat.errors import counted
+from provstat.inputs.estimates import Estimates
 from provstat.methods.arrays import Floats
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.links import to_natural
@@ -44,6 +45,8 @@ class Units:
     def title(self) -> str:
         if self.kind == "ratio":
             return f"{self.header}: observed / expected" + _per(self.per, " ×")
+        if self.kind == "estimate":
+            return self.header
         if self.out_of and self.per == 1:
             return f"{self.header} / {self.out_of}"
         return self.header + _per(self.per, " per")
@@ -59,7 +62,7 @@ class Units:
             per = 1e3 if self.typical >= 1e-3 else 1e5 if self.typical >= 1e-6 else 1e9
         style = f"z,.{self._decimals(per)}{'%' if self.percent else 'f'}"
         numbers = " to ".join(format(value * per, style) for value in values)
-        return numbers + ("" if self.kind == "ratio" else _per(per, " per"))
+        return numbers + ("" if self.kind in ("ratio", "estimate") else _per(per, " per"))
 
     def _decimals(self, per: float) -> int:
         shown = self.typical * per * (100 if self.percent else 1)
@@ -73,20 +76,31 @@ class Indicator:
 
     `lost_to_suppression` counts the rows left out because their counts were hidden. `risk` is
     the share of patients with the event, where that is known.
+
+    `published` has estimates as they were given, in the units shown. Their `data` may be the counts
+    that they imply, which are never shown. `shrunken` ones vary less than their errors allow.
     """
 
     providers: list[str]
     data: Counts | Measurements
     terms: list[str]
     units: Units
+    published: Estimates | None = None
+    shrunken: bool = False
     lost_to_suppression: int = 0
     risk: float = 0.0
     rows: int
+
+    @property
+    def has_real_counts(self) -> bool:
+        return isinstance(self.data, Counts) and self.published is None
 
     @cached_property
     def observed(self) -> Floats:
         """Each provider's own value. A suppressed count is taken at the middle of its range."""
         data = self.data
+        if self.published:
+            return self.published.values / self.units.per
         if isinstance(data, Counts):
             return data.sums(data.events) / data.sums(data.size)
         return to_natural(data.link, data.sums(data.values) / data.sizes)
@@ -105,7 +119,7 @@ class Indicator:
         return "as published" if self.units.kind == "estimate" else "unadjusted"
 
     def caveats(self) -> list[str]:
-        """What a verdict must say about the input."""
+        """What a verdict must say about the input. Each analysis words `shrunken` for itself."""
         unadjusted = self.adjustment == "unadjusted"
         if not self.lost_to_suppression:
             return ["The figures are unadjusted, so case mix may explain differences."] * unadjusted
@@ -130,6 +144,8 @@ class Indicator:
         header, providers = self.units.header, f"{len(self.providers):,} providers"
         if isinstance(self.data, Measurements):
             return f"'{header}' is the same for every patient of the {providers}"
+        if self.published:
+            return f"'{header}' is the same for all {providers}"
         if self.data.least.any():
             return f"Every patient of the {providers} had the event in '{header}'"
         unsuppressed = " that are not suppressed" * bool(self.data.most.any())
@@ -147,7 +163,7 @@ class Indicator:
 
     def value_field(self, label: str, *, reveals: bool = False) -> Field:
         """`reveals` marks a value from which a provider's count can be worked out."""
-        if reveals and isinstance(self.data, Counts):
+        if reveals and self.has_real_counts:
             return Field(label, self.units.quantity, out_of=self.size_name)
         return Field(label, self.units.quantity)
 
@@ -160,16 +176,17 @@ class Indicator:
     def sizes(self) -> Floats | None:
         """The patients, exposure or expected events behind each value. Estimates have none."""
         data = self.data
-        if isinstance(data, Counts):
-            return data.sums(data.size)
-        return data.sizes.astype(float) if data.errors is None else None
+        if self.published:
+            return None
+        return data.sums(data.size) if isinstance(data, Counts) else data.sizes.astype(float)
 
     def size_columns(self) -> Columns:
         """What each provider's value rests on."""
         data = self.data
+        if self.published:
+            return {}
         if isinstance(data, Measurements):
-            patients = data.sizes.astype(int), Field("Patients", PEOPLE)
-            return {"patients": patients} if data.errors is None else {}
+            return {"patients": (data.sizes.astype(int), Field("Patients", PEOPLE))}
         size, is_total = self.size_name, data.link == "logit"
         events = Field("Events", PEOPLE, out_of=size if is_total else None)
         columns: Columns = {

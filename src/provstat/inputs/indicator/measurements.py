@@ -1,20 +1,33 @@
 """Reading patients' scores, and published estimates with their errors."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
 
 from provstat.errors import InputError
-from provstat.inputs.estimates import Estimates, read_estimates
+from provstat.inputs.estimates import are_shrunken, read_estimates
 from provstat.inputs.indicator import IndicatorAnalysis
-from provstat.inputs.indicator.case_mix import arranged
+from provstat.inputs.indicator.case_mix import Arranged, arranged
 from provstat.inputs.indicator.indicator import Indicator, Kind, Units
 from provstat.inputs.providers import refuse_repeats
 from provstat.inputs.suppression import is_suppressed
 from provstat.methods.arrays import Floats
+from provstat.methods.implied_counts import Published, Scale
 from provstat.methods.intervals import standard_error_of_interval
+from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.normal_model import Measurements
 from provstat.tables import Table
 
-_LEAN = 1.02
+_COUNTED = re.compile(
+    r"%|per ?cent|per 10|proportion|prevalence|incidence|(?<![a-z])(rates?|ratio)(?![a-z])",
+    re.IGNORECASE,
+)
+_SCALES = {
+    "log": "behaves as a geometric mean, so it was analysed on the log scale",
+    "rate": "behaves as a rate or ratio, so it was analysed as the counts that they imply",
+    "percentage": "behaves as a percentage, so it was analysed as the counts that they imply",
+}
 
 
 def read_scores(settings: IndicatorAnalysis, table: Table) -> Indicator:
@@ -48,26 +61,58 @@ def read_published(settings: IndicatorAnalysis, table: Table) -> Indicator:
     exact = read_estimates(table, estimate, columns).errors == 0
     rows = arranged(settings, table.drop(exact, "Its standard error or interval is zero"))
     table, read = rows.table, read_estimates(rows.table, estimate, columns)
-    values = read.values
-    if (settings.scale or _scale(table, estimate, read)) == "log":
-        for name in [estimate, *columns]:
-            remedy = "They have no logarithm: use scale=natural, or give the counts."
-            table.refuse(name, table.numbers(name) <= 0, "has values of zero or less", remedy)
-        errors = read.errors / values
-        if read.interval:
-            errors = standard_error_of_interval(*np.log(read.interval))
-        data = Measurements(rows.codes, rows.design.matrix, "log", np.log(values), errors)
-    else:
-        data = Measurements(rows.codes, rows.design.matrix, "identity", values, read.errors)
-    units = _units(table, estimate, "estimate", values)
+    marked = table.holds_percentages(estimate)
+    whole = 1 if marked or read.values.max() <= 1 else 100
+    published = Published(read.values, read.errors, read.interval, whole)
+    named = bool(_COUNTED.search(table.header(estimate)))
+    scale = settings.scale or published.likely_scale(marked=marked, named=named)
+    if scale != "natural" and not settings.scale:
+        table.note(f"To judge by its errors, '{table.header(estimate)}' {_SCALES[scale]}.")
+    per = whole if scale == "percentage" else 1
+    data = _on_scale(rows, estimate, published, scale)
+    units = _units(table, estimate, "estimate", read.values / per)
     return Indicator(
         providers=rows.providers,
         data=data,
         terms=rows.design.terms,
-        units=units,
+        units=replace(units, per=per),
+        published=read,
+        shrunken=_is_shrunken(data),
         lost_to_suppression=lost,
         rows=len(table),
     )
+
+
+def _on_scale(
+    rows: Arranged, estimate: str, published: Published, scale: Scale
+) -> Counts | Measurements:
+    values, errors, design = published.values, published.errors, (rows.codes, rows.design.matrix)
+    if scale == "natural":
+        return Measurements(*design, "identity", values, errors)
+    remedy = f"They do not suit scale={scale}: use scale=natural, or give the counts."
+    if scale == "log":
+        lowest = np.minimum(values, published.interval[0]) if published.interval else values
+        rows.table.refuse(estimate, lowest <= 0, "has values or limits of zero or less", remedy)
+        errors = errors / values
+        if published.interval:
+            errors = standard_error_of_interval(*np.log(published.interval))
+        return Measurements(*design, "log", np.log(values), errors)
+    rows.table.refuse(estimate, values < 0, "has negative values", remedy)
+    if scale == "rate":
+        sizes = published.sizes(scale)
+        return Counts(*design, "log", values * sizes, values * sizes, sizes)
+    rows.table.refuse(estimate, values > published.whole, "has values above 100%", remedy)
+    sizes = published.sizes(scale)
+    events = values / published.whole * sizes
+    return Counts(*design, "logit", events, events, sizes)
+
+
+def _is_shrunken(data: Counts | Measurements) -> bool:
+    if isinstance(data, Measurements):
+        return data.errors is not None and are_shrunken(data.values, data.errors)
+    # Errors at the common rate, since a small count's own interval overstates chance.
+    variance = data.pooled_rate * (1 - data.pooled_rate * (data.link == "logit"))
+    return are_shrunken(data.events / data.size, np.sqrt(max(variance, 0) / data.size))
 
 
 def _error_columns(settings: IndicatorAnalysis) -> list[str]:
@@ -80,21 +125,6 @@ def _error_columns(settings: IndicatorAnalysis) -> list[str]:
     raise InputError(
         "`estimate` needs either `standard_error`, or both `interval_low` and `interval_high`."
     )
-
-
-def _scale(table: Table, estimate: str, read: Estimates) -> str:
-    """A rate's error grows with it, and its interval leans up. The log scale undoes both."""
-    if read.interval is None:
-        return "natural"
-    values, (low, high) = read.values, read.interval
-    leans_up = np.mean(high - values > values - low) > 0.75
-    if low.min() <= 0 or not leans_up or (high - values).sum() < _LEAN * (values - low).sum():
-        return "natural"
-    table.note(
-        f"The intervals of '{table.header(estimate)}' lean upward, as those of rates and ratios "
-        "do, so it was analysed on the log scale."
-    )
-    return "log"
 
 
 def _units(table: Table, column: str, kind: Kind, values: Floats) -> Units:

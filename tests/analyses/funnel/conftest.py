@@ -1,0 +1,1 @@
+from tests.analyses.midrange.conftest import hospitals, patients  # noqa: F401
