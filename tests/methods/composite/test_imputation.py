@@ -102,3 +102,20 @@ def test_few_providers_and_a_missing_block_do_not_drift():
     values = related(24, 10, random)
     values[:10, 5:] = np.nan
     assert np.quantile(np.abs(imputed(values, random).draws), 0.95) < 5
+
+
+def test_rows_that_share_a_pattern_get_their_own_means_and_draws():
+    random = np.random.default_rng(8)
+    missing = random.random((300, 4)) < [0.05, 0.2, 0.5, 0.7]
+    missing[missing.all(axis=1), 0] = False
+    residuals = np.where(missing, 0, random.normal(size=missing.shape))
+    expected, spread, drawn = residuals.copy(), np.zeros((4, 4)), residuals.copy()
+    for row, gaps in zip(expected, missing, strict=True):
+        slopes = COVARIANCE[gaps][:, ~gaps] @ np.linalg.inv(COVARIANCE[~gaps][:, ~gaps])
+        row[gaps] = slopes @ row[~gaps]
+        spread[np.ix_(gaps, gaps)] += (COVARIANCE[gaps] - slopes @ COVARIANCE[~gaps])[:, gaps]
+    precision, batches = np.linalg.inv(COVARIANCE), batch_gaps(missing)
+    assert_allclose(expect_gaps(residuals, precision, batches), spread, atol=1e-9)
+    assert_allclose(residuals, expected, atol=1e-12)
+    draw_gaps(drawn, precision, batches, random)
+    assert len(np.unique((drawn - expected)[missing].round(9))) == missing.sum()

@@ -1,8 +1,8 @@
 """The normal distribution of each row's gaps, given the values that the row has.
 
 With precision matrix Ω and residuals r (zero at the gaps), a row's gaps g have covariance
-inverse(Ω[g, g]) and mean −inverse(Ω[g, g])·(Ωr)[g]. Rows with the same number of gaps are solved
-in one call, whichever measures they lack.
+inverse(Ω[g, g]) and mean −inverse(Ω[g, g])·(Ωr)[g]. Rows with the same pattern of gaps share that
+block, so it is factorised once, and patterns of the same shape are solved in one call.
 """
 
 from dataclasses import dataclass
@@ -12,43 +12,54 @@ import numpy as np
 from provstat.methods.arrays import Bools, Floats, Ints
 
 _LARGEST_BATCH = 250_000  # matrix entries
+_ROW_STEPS = (2, 9, 33)  # patterns with about as many rows go together, to limit the padding
 
 
 @dataclass(frozen=True, slots=True)
 class Batch:
-    """Rows with k gaps each. `cells` (rows, k) index the flat table; `columns` is (rows, k)."""
+    """Patterns with k gaps each, and `rows` (patterns,) rows.
+
+    `blocks` (patterns, k, k) index the flat precision matrix. `cells` (patterns, k, most rows)
+    index the flat table; a pattern with fewer rows is padded by repeating its last.
+    """
 
     cells: Ints
-    columns: Ints
-
-    def pairs(self, measures: int) -> Ints:
-        """Each row's (k, k) block, as indices into a flat (measures, measures) matrix."""
-        return self.columns[:, :, None] * measures + self.columns[:, None, :]
+    blocks: Ints
+    rows: Ints
 
 
 def batch_gaps(missing: Bools) -> list[Batch]:
     width = missing.shape[1]
-    counts = missing.sum(axis=1)
+    packed = np.ascontiguousarray(np.packbits(missing, axis=1))
+    keys = packed.view(f"V{packed.shape[1]}").ravel()
+    _, pattern, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+    order, starts = np.argsort(pattern, kind="stable"), np.cumsum(sizes) - sizes
+    patterns = missing[order[starts]]
+    counts = patterns.sum(axis=1)
+    steps = np.where(sizes < _ROW_STEPS[-1], np.digitize(sizes, _ROW_STEPS), sizes)
+    shapes = steps * (width + 1) + counts
     batches = []
-    for count in np.unique(counts[counts > 0]):
-        rows = np.flatnonzero(counts == count)
-        for part in np.array_split(rows, 1 + len(rows) * count**2 // _LARGEST_BATCH):
-            columns = np.nonzero(missing[part])[1].reshape(len(part), count)
-            batches.append(Batch(part[:, None] * width + columns, columns))
+    for shape in np.unique(shapes[counts > 0]):
+        alike, count = np.flatnonzero(shapes == shape), shape % (width + 1)
+        pieces = min(len(alike), 1 + len(alike) * count**2 // _LARGEST_BATCH)
+        for part in np.array_split(alike, pieces):
+            columns = np.nonzero(patterns[part])[1].reshape(len(part), count, 1)
+            places = np.minimum(np.arange(sizes[part].max()), sizes[part, None] - 1)
+            cells = order[starts[part, None] + places][:, None] * width + columns
+            batches.append(Batch(cells, columns * width + columns.swapaxes(1, 2), sizes[part]))
     return batches
 
 
 def expect_gaps(residuals: Floats, precision: Floats, batches: list[Batch]) -> Floats:
     """Fill the gaps' zeros with their means, and return their covariances summed over rows."""
-    width = len(precision)
-    pull = residuals @ precision
-    spread = np.zeros(width * width)
+    pull = residuals @ -precision
+    spread = np.zeros(precision.size)
     for batch in batches:
-        pairs = batch.pairs(width)
-        covariances = np.linalg.inv(precision.take(pairs))
-        residuals.put(batch.cells, -covariances @ pull.take(batch.cells)[:, :, None])
-        spread += np.bincount(pairs.ravel(), covariances.ravel(), width * width)
-    return spread.reshape(width, width)
+        covariances = np.linalg.inv(precision.take(batch.blocks))
+        residuals.put(batch.cells, covariances @ pull.take(batch.cells))
+        covariances *= batch.rows[:, None, None]
+        spread += np.bincount(batch.blocks.ravel(), covariances.ravel(), precision.size)
+    return spread.reshape(precision.shape)
 
 
 def draw_gaps(
@@ -57,7 +68,9 @@ def draw_gaps(
     """Fill the gaps' zeros with random draws."""
     pull = residuals @ precision
     for batch in batches:
-        blocks = precision.take(batch.pairs(len(precision)))
-        noise = np.linalg.cholesky(blocks) @ random.standard_normal((*batch.cells.shape, 1))
-        target = noise - pull.take(batch.cells)[:, :, None]
-        residuals.put(batch.cells, np.linalg.solve(blocks, target))
+        blocks = precision.take(batch.blocks)
+        target = np.linalg.cholesky(blocks) @ random.standard_normal(batch.cells.shape)
+        target -= pull.take(batch.cells)
+        _, gaps, rows = target.shape
+        drawn = np.linalg.inv(blocks) @ target if rows > gaps else np.linalg.solve(blocks, target)
+        residuals.put(batch.cells, drawn)
