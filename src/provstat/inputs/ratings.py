@@ -57,6 +57,28 @@ def read_scores(
     return (len(scale) - 1 - levels if better == "lower" else levels), scale
 
 
+def rating_scores(table: Table, column: str) -> Floats:
+    """Answers on a labelled scale as 1, 2, 3 and so on, with NaN for a gap or "Don't know"."""
+    answers = table.ids(column)
+    skipped = np.array([*(no_opinion(answers.names) if answers.names else []), True])
+    scores, rows = np.full(len(table), np.nan), ~skipped[answers.codes]
+    if not rows.any():
+        return scores
+    answered = table.take(rows)
+    ratings = answered.ids(column)
+    places = np.array(places_on_scale(ratings.names), dtype=float)
+    remedy = "Correct it, declare it a gap in `missing`, or code the answers as numbers."
+    unknown = np.isnan(places)[ratings.codes]
+    answered.refuse(column, unknown, "has an answer on no known scale", remedy)
+    steps = np.unique(places, return_inverse=True)[1] + 1
+    coding = [f"{ratings.names[at]} = {steps[at]}" for at in np.argsort(steps, kind="stable")]
+    table.note(
+        f"'{column}' was scored as {listing(coding, 12)}. Any other answer counts as skipped."
+    )
+    scores[rows] = steps[ratings.codes]
+    return scores
+
+
 def refuse_order_reversed(better: Better | None) -> None:
     if better == "lower":
         raise InputError(
