@@ -13,7 +13,7 @@ from provstat import InputError
 from provstat_addin import vba
 from provstat_addin.formulas.wrappers import formulas_vba
 from provstat_addin.places import ADDIN_NAME
-from provstat_addin.ribbon.sources import ribbon_vba, ribbon_xml
+from provstat_addin.ribbon.sources import ribbon_xml
 
 _RIBBON_PART = "customUI/customUI.xml"
 
@@ -58,11 +58,8 @@ def xlwings_file(name: str) -> Path:
 
 
 def _modules() -> dict[str, str]:
-    return {
-        "ProvstatLauncher": vba.source("Launcher"),
-        "ProvstatCalculation": vba.source("Calculation"),
-        "ProvstatFormulas": formulas_vba(),
-        "ProvstatRibbon": ribbon_vba(),
+    return {f"Provstat{name}": source for name, source in vba.sources().items()} | {
+        "ProvstatFormulas": formulas_vba()
     }
 
 

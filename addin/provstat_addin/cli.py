@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from provstat import InputError, __version__
+from provstat.cli import write_utf8
 from provstat_addin import builder, doctor, installer
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exits with 1 if doctor finds a problem, and with 2 if a command is refused."""
+    write_utf8()
     given = vars(_parser().parse_args(arguments))
     try:
         return int(given.pop("run")(**given))
@@ -64,7 +66,4 @@ def _doctor() -> int:
 
 
 def _say(text: str, *, error: bool = False) -> None:
-    """Output that is sent to a file on Windows cannot hold every letter of a user's name."""
-    stream = sys.stderr if error else sys.stdout
-    encoding = stream.encoding or "utf-8"
-    print(text.encode(encoding, "replace").decode(encoding), file=stream, flush=True)
+    print(text, file=sys.stderr if error else sys.stdout, flush=True)

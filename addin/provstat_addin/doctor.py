@@ -14,15 +14,7 @@ from provstat_addin import installer, places
 from provstat_addin.obstacles import obstacles
 
 _SLOW_SECONDS = 20
-
-# It ends abruptly because xlwings, on a Mac, would otherwise contact Excel on its way out.
-_FIRST_CALL = """\
-import os, provstat, provstat_addin.formulas.door
-name, analysis = next(iter(provstat.ANALYSES.items()))
-example = analysis.example()
-getattr(provstat, name)(example.data, **example.settings)
-os._exit(0)
-"""
+_FIRST_CALL = "provstat_addin.first_call"
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,10 +25,12 @@ class Check:
 
 def checks() -> Iterator[Check]:
     yield Check("ok", f"provstat {__version__} is in '{sys.executable}'.")
+    files = []
     if places.on_windows():
         yield _python_for_excel()
     if places.on_windows() or places.on_mac():
-        yield from _files()
+        files = list(_files())
+        yield from files
         found = [Check("PROBLEM", obstacle) for obstacle in obstacles()]
         yield from found or [Check("ok", "No setting that doctor can read is in the add-in's way.")]
     else:
@@ -47,7 +41,8 @@ def checks() -> Iterator[Check]:
             "The commands are not on the PATH. `python -m provstat` and `python -m provstat_addin` "
             "do the same, with the Python above.",
         )
-    yield _first_call()
+    if all(check.outcome == "ok" for check in files):
+        yield _first_call()
 
 
 def _python_for_excel() -> Check:
@@ -82,13 +77,14 @@ def _file(path: Path, wanted: bytes) -> Check:
 
 def _first_call() -> Check:
     start = time.perf_counter()
-    command = [sys.executable, "-E", "-P", "-c", _FIRST_CALL]
+    command = [sys.executable, "-E", "-P", "-m", _FIRST_CALL]
     run = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     seconds = time.perf_counter() - start
     if run.returncode:
         reason = run.stderr.strip().rpartition("\n")[2] or f"exit code {run.returncode}"
         return Check("PROBLEM", f"A first call failed ({reason}). Install provstat again.")
-    timing = f"A first call, from starting Python to an answer, took {seconds:.1f} seconds."
+    way = " through xlwings' DLL" * places.on_windows()
+    timing = f"A first call, from starting Python{way} to an answer, took {seconds:.1f} seconds."
     if seconds > _SLOW_SECONDS:
         return Check("note", f"{timing} Python is quicker on a local disk than on a network drive.")
     return Check("ok", timing)

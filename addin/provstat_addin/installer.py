@@ -4,6 +4,7 @@ import locale
 import os
 import re
 import sys
+import sysconfig
 from contextlib import suppress
 from importlib import import_module
 from importlib.metadata import version
@@ -67,6 +68,11 @@ def refuse_unusable_python() -> None:
         raise InputError(
             "This Python comes from the Microsoft Store, which hides the files that it writes from "
             "Excel. Install Python from python.org, which needs no administrator, and use that."
+        )
+    if sysconfig.get_platform() in ("win32", "win-arm64"):
+        raise InputError(
+            "provstat needs the 64-bit (x64) Python, whether Excel is 32-bit, 64-bit or ARM. "
+            "Install that from python.org, and use it."
         )
     interpreter = _interpreter()
     if not interpreter.is_file():

@@ -1,13 +1,17 @@
 """Where the add-in's files go. All are the user's own, so no administrator is needed."""
 
 import os
+import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 ADDIN_NAME = "provstat.xlam"
+
+_PAUSES = (0, 0.1, 0.3, 0.6, 1, 2)  # seconds
 
 
 def on_windows() -> bool:
@@ -43,11 +47,24 @@ def application_data(variable: str, usual: str) -> Path:
 
 
 @contextmanager
-def private_folder() -> Iterator[Path]:
+def private_folder(if_left: Callable[[Path], object]) -> Iterator[Path]:
     """A folder that Excel can read and other users cannot. It is deleted, on failure too."""
-    within = _mac_container() if on_mac() else None
-    with tempfile.TemporaryDirectory(prefix="provstat-", dir=within) as folder:
-        yield Path(folder)
+    folder = Path(tempfile.mkdtemp(prefix="provstat-", dir=_mac_container() if on_mac() else None))
+    try:
+        yield folder
+    finally:
+        if not removed(folder):
+            if_left(folder)
+
+
+def removed(folder: Path) -> bool:
+    """Antivirus software holds a new file open for a moment, so this tries several times."""
+    for pause in _PAUSES:
+        time.sleep(pause)
+        shutil.rmtree(folder, ignore_errors=True)
+        if not folder.exists():
+            return True
+    return False
 
 
 def _mac_container() -> Path:

@@ -1,21 +1,18 @@
-"""A live Excel range as a `Grid`, whose cells cross to Python only when they are asked for."""
+"""A live Excel range as a `Grid`. A large one's cells cross to Python only when they are needed."""
 
-import datetime
-from collections.abc import Sequence
-from dataclasses import dataclass
-from decimal import Decimal
-from functools import cache
-from itertools import chain, compress, count, repeat
-from operator import is_
-from types import NoneType
-from typing import Any
-
-import xlwings as xw
+import re
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from functools import cache, cached_property
+from itertools import accumulate, chain
+from typing import Any, NamedTuple
 
 from provstat import InputError
+from provstat.setup_sheet.blocks import Area
 from provstat.tables.grid import Formats, Grid, Row, fills_merged_rows
-from provstat.tables.values.cells import is_number
-from provstat_addin import places
+from provstat_addin.excel import Excel, ExcelError
 
 ERRORS = {
     2000: "#NULL!",
@@ -34,162 +31,186 @@ ERRORS = {
     2050: "#CALC!",
     2051: "#BUSY!",
 }
-_PLAIN = {float, str, bool, NoneType}
-_MOST_FORMAT_QUESTIONS = 200
+MOST_CELLS_READ_WHOLE = 20_000
 
-# A range beyond these sizes is cut to the part of the sheet that is in use.
-_TALL, _WIDE = 1000, 100
+Where = tuple[int, ...]  # a start and stop of rows, or a column
 
 
-def table_grid(cells: xw.Range) -> Grid:
-    """The cells as data. Within an Excel Table they gain its header and lose its totals row."""
-    block = _Block.of(cells)
-    table = cells.table
-    body = table.data_body_range if table is not None else None
-    if body is None:
-        return block.grid()
-    top, bottom = block.top, block.bottom
-    if top == body.row and table.show_headers:
-        top -= 1
-    if bottom == body.row + body.shape[0] and table.show_totals:
-        bottom -= 1
-    return _Block(block.sheet, top, block.left, bottom, block.right).grid()
+class Described(NamedTuple):
+    """A formula's range, from Calculation.bas. It has its cells, or a way to ask for them."""
+
+    areas: int
+    address: str
+    place: tuple[str, str, Sequence[int]]  # workbook, sheet and edges
+    block: Sequence[Any] | None
+    caller: tuple[Any, str] | None
 
 
-def grid_of(cells: xw.Range) -> Grid:
-    """Just these cells. Whole columns and rows stop where the sheet's contents do."""
-    return _Block.of(cells).grid()
+@dataclass(frozen=True, eq=False)
+class LiveGrid(Grid):
+    read_ahead: Callable[[Iterable[Where]], None] = lambda _: None  # in one request
+
+
+def is_range(argument: Any) -> bool:
+    """In an array of cells, a number is a float and an error's code is negative."""
+    return isinstance(argument, tuple) and type(argument[0]) is int and argument[0] > 0
+
+
+def described_grid(argument: Sequence[Any]) -> Grid:
+    given = Described(*argument)
+    if given.areas > 1:
+        raise InputError(
+            f"{given.address.replace('$', '')} is several ranges. Give one block of cells: columns "
+            "that are not named are not used."
+        )
+    workbook, sheet, edges = given.place
+    if given.caller:
+        return live_grid(Excel.on_windows(*given.caller), workbook, sheet, Area(*edges))
+    return _Cells(sheet, Area(*edges), lambda _: [given.block], whole=True).grid()
+
+
+def live_grid(excel: Excel, workbook: str, sheet: str, area: Area) -> Grid:
+    def fetch(areas: Sequence[Area]) -> Any:
+        return excel.ask("Blocks", workbook, sheet, "/".join(each.address for each in areas))
+
+    height, width = _shape(area)
+    return _Cells(sheet, area, fetch, whole=height * width <= MOST_CELLS_READ_WHOLE).grid()
 
 
 def plain_rows(values: Any) -> Sequence[Row]:
-    """A value, a row or rows as COM delivers them, as rows of the cells that a `Grid` holds."""
-    return [[_plain(cell) for cell in row] for row in _as_rows(values)]
-
-
-@dataclass(frozen=True, slots=True)
-class _Block:
-    """A rectangle of a sheet, by its inclusive row and column numbers."""
-
-    sheet: xw.Sheet
-    top: int
-    left: int
-    bottom: int
-    right: int
-
-    @classmethod
-    def of(cls, cells: xw.Range) -> "_Block":
-        if "," in (address := cells.address):
-            raise InputError(
-                f"{address.replace('$', '')} is several ranges. Give one block of cells: columns "
-                "that are not named are not used."
-            )
-        top, left, (height, width) = cells.row, cells.column, cells.shape
-        if height > _TALL or width > _WIDE:
-            used = cells.sheet.used_range
-            if height > _TALL:
-                height = max(min(height, used.row + used.shape[0] - top), 1)
-            if width > _WIDE:
-                width = max(min(width, used.column + used.shape[1] - left), 1)
-        return cls(cells.sheet, top, left, top + height - 1, left + width - 1)
-
-    def grid(self) -> Grid:
-        column = cache(self._column)
-        return Grid(
-            height=self.bottom - self.top + 1,
-            width=self.right - self.left + 1,
-            read_rows=cache(self._rows),
-            read_column=column,
-            read_format=cache(lambda index: self._formats(index, column(index))),
-            sheet=self.sheet.name,
-            top=self.top,
-            left=self.left,
-        )
-
-    def _rows(self, start: int, stop: int) -> Sequence[Row]:
-        corners = (self.top + start, self.left), (self.top + stop - 1, self.right)
-        return _values(self.sheet.range(*corners))
-
-    def _strip(self, index: int, first: int, last: int) -> xw.Range:
-        column = self.left + index
-        return self.sheet.range((self.top + first, column), (self.top + last, column))
-
-    def _column(self, index: int) -> Row:
-        cells = list(chain.from_iterable(_values(self._strip(index, 0, self.bottom - self.top))))
-        blanks = compress(count(1), map(is_, cells[1:], repeat(None)))
-        gaps = [at for at in blanks if fills_merged_rows(cells[at - 1], leads=index == 0)]
-        if gaps and self._strip(index, gaps[0], gaps[-1]).merge_cells is not False:
-            for at in gaps:
-                stop = min(
-                    at - 1 + self._strip(index, at - 1, at - 1).merge_area.shape[0], len(cells)
-                )
-                cells[at:stop] = [cells[at - 1]] * (stop - at)
-        return cells
-
-    def _formats(self, index: int, cells: Row) -> Formats:
-        """Excel gives a range's format only if all its cells share it, so mixed ones are halved.
-
-        Where formats change too often for that, the first number's stands for the whole column.
-        """
-        first = next((at for at, cell in enumerate(cells) if type(cell) is float), None)
-        if first is None:
-            return None
-        shared = self._strip(index, first, len(cells) - 1).number_format
-        if isinstance(shared, str) and shared:
-            return shared
-        numbers = [at for at, cell in enumerate(cells) if type(cell) is float]
-        formats: list[str | None] = [None] * len(cells)
-        pending = [numbers]
-        for _ in range(_MOST_FORMAT_QUESTIONS):
-            rows = pending.pop()
-            shared = self._strip(index, rows[0], rows[-1]).number_format
-            if isinstance(shared, str) and shared:
-                formats[rows[0] : rows[-1] + 1] = [shared] * (rows[-1] - rows[0] + 1)
-            elif len(rows) > 1:
-                pending += [rows[len(rows) // 2 :], rows[: len(rows) // 2]]
-            if not pending:
-                return formats
-        return formats[numbers[0]]
-
-
-def _values(cells: xw.Range) -> Sequence[Row]:
-    """xlwings' own reading makes errors into blanks or numbers, and rounds currency."""
-    if places.on_mac():
-        values, shown = cells.api.value.get(), cells.api.string_value.get()
-        return [
-            list(map(_on_mac, *pair))
-            for pair in zip(_as_rows(values), _as_rows(shown), strict=True)
-        ]
-    rows = _as_rows(cells.api.Value)
-    kinds = set(map(type, chain.from_iterable(rows)))
-    if kinds <= _PLAIN:
-        return rows
-    if Decimal in kinds:
-        rows = [
-            [exact if type(cell) is Decimal else cell for cell, exact in zip(*pair, strict=True)]
-            for pair in zip(rows, _as_rows(cells.api.Value2), strict=True)
-        ]
-    return plain_rows(rows)
-
-
-def _as_rows(values: Any) -> Sequence[Row]:
+    """A value, a row or rows as Excel sends them, as rows of the cells that a `Grid` holds."""
     if not isinstance(values, tuple | list):
-        return [[values]]
-    return values if isinstance(values[0], tuple | list) else [values]
+        values = [values]
+    rows: Sequence[Row] = values if isinstance(values[0], tuple | list) else [values]
+    if int not in set(map(type, chain.from_iterable(rows))):
+        return rows
+    return [[_plain(cell) for cell in row] for row in rows]
 
 
 def _plain(cell: Any) -> Any:
-    """COM gives every number as a float, so a whole number is an error's code."""
-    if type(cell) is int:
-        return ERRORS.get(cell & 0xFFFF, "#UNKNOWN!")
-    if isinstance(cell, datetime.datetime):
-        return datetime.datetime(*cell.timetuple()[:6])
-    return cell
+    """Every number is sent as a float, so a whole number is an error's code."""
+    return ERRORS.get(cell & 0xFFFF, "#UNKNOWN!") if type(cell) is int else cell
 
 
-def _on_mac(value: Any, shown: str) -> Any:
-    """AppleScript gives an error no value, so only the text that it shows tells it from a blank."""
-    if is_number(value):
-        return float(value)
-    if isinstance(value, str | bool | datetime.datetime) and value != "":
-        return value
-    return shown if str(shown).startswith("#") else None
+class _Cells:
+    """A rectangle of a sheet, and the blocks of it that have been fetched."""
+
+    def __init__(
+        self, sheet: str, area: Area, fetch: Callable[[Sequence[Area]], Any], *, whole: bool
+    ) -> None:
+        self._sheet, self._area, self._fetch, self._whole = sheet, area, fetch, whole
+        self._blocks: dict[Area, _Block] = {}
+
+    def grid(self) -> Grid:
+        left = self._area.left
+        return LiveGrid(
+            *_shape(self._area),
+            read_rows=self._rows,
+            read_column=cache(lambda at: self._block(at).column(left + at, leads=at == 0)),
+            read_format=cache(lambda at: self._block(at).formats(left + at)),
+            sheet=self._sheet,
+            top=self._area.top,
+            left=left,
+            read_ahead=self._read_ahead,
+        )
+
+    def _rows(self, start: int, stop: int) -> Sequence[Row]:
+        block = self._block(start, stop)
+        skipped = block.area.top - self._area.top
+        return block.rows[start - skipped : stop - skipped]
+
+    def _block(self, *where: int) -> "_Block":
+        self._read_ahead([where])
+        return self._blocks[self._holding(where)]
+
+    def _read_ahead(self, places: Iterable[Where]) -> None:
+        wanted = dict.fromkeys(map(self._holding, places))
+        if missing := [area for area in wanted if area not in self._blocks]:
+            for area, sent in zip(missing, self._fetch(missing), strict=True):
+                self._blocks[area] = _Block(area, *sent)
+
+    def _holding(self, where: Where) -> Area:
+        area = self._area
+        if self._whole:
+            return area
+        if len(where) == 2:
+            return replace(area, top=area.top + where[0], bottom=area.top + where[1] - 1)
+        return replace(area, left=area.left + where[0], right=area.left + where[0])
+
+
+@dataclass
+class _Block:
+    """What `BlockOf` sends, in Reading.bas."""
+
+    area: Area
+    values: Any
+    format_runs: Sequence[Sequence[tuple[int, str | None]]]  # for each column: rows, and format
+    merges: Sequence[Sequence[int]]
+    from_1904: bool
+
+    @cached_property
+    def rows(self) -> Sequence[Row]:
+        rows = plain_rows(self.values)
+        if (len(rows), *set(map(len, rows))) != _shape(self.area):
+            raise ExcelError(f"The cells of {self.area.address} arrived in another shape.")
+        dated = [
+            at for at, runs in enumerate(self.format_runs) if any(_is_date(x) for _, x in runs)
+        ]
+        if not dated:
+            return rows
+        edited = list(map(list, rows))
+        for index in dated:
+            for span, format in self._spans(index, [row[index] for row in rows]):
+                for row in edited[span] if _is_date(format) else ():
+                    row[index] = self._date(row[index])
+        return edited
+
+    def column(self, number: int, *, leads: bool) -> Row:
+        cells = [row[number - self.area.left] for row in self.rows]
+        for top, left, bottom, _ in self.merges:
+            start, stop = top - self.area.top, min(bottom - self.area.top + 1, len(cells))
+            if left == number and fills_merged_rows(cells[start], leads=leads):
+                cells[start:stop] = [cells[start]] * (stop - start)
+        return cells
+
+    def formats(self, number: int) -> Formats:
+        index = number - self.area.left
+        cells = [row[index] for row in self.rows]
+        spans = self._spans(index, cells)
+        if len({format for _, format in spans}) < 2:
+            return spans[0][1] if spans else None
+        formats: list[str | None] = [None] * len(cells)
+        for span, format in spans:
+            formats[span] = [format] * (span.stop - span.start)
+        return formats
+
+    def _spans(self, index: int, cells: Row) -> list[tuple[slice, str | None]]:
+        """The runs of one format that hold a number.
+
+        Where formats change too often to be listed, the first number's stands for the whole column.
+        """
+        lengths, formats = zip(*self.format_runs[index], strict=True)
+        stops = list(accumulate(lengths))
+        spans = zip(map(slice, [0, *stops], stops), formats, strict=True)
+        found = [(span, format) for span, format in spans if float in map(type, cells[span])]
+        if stops[-1] < len(cells):
+            return [(slice(0, len(cells)), found[0][1] if found else None)]
+        return found
+
+    def _date(self, cell: Any) -> Any:
+        """A number that no date can stand for stays a number."""
+        if type(cell) is float and cell >= 0:
+            epoch = datetime(1904, 1, 1) if self.from_1904 else datetime(1899, 12, 30)
+            with suppress(OverflowError):
+                return epoch + timedelta(seconds=round(cell * 86_400))
+        return cell
+
+
+@cache
+def _is_date(format: str | None) -> bool:
+    codes = re.sub(r'"[^"]*"|\[[^\]]*\]|[\\_*].', "", format or "")
+    return bool(re.search("[dy]|mmm", codes, re.IGNORECASE))
+
+
+def _shape(area: Area) -> tuple[int, int]:
+    return area.bottom - area.top + 1, area.right - area.left + 1

@@ -16,7 +16,7 @@ from provstat.report.workbook import Page, add_report
 from provstat.result import Result
 from provstat.results.notes import Note
 from provstat.setup_sheet import add_setup_sheet
-from provstat.setup_sheet.record import Record, fingerprint
+from provstat.setup_sheet.record import Record, column_styles, drawing_count, fingerprint
 from provstat.setup_sheet.running import results_prefix
 from provstat.setup_sheet.writing import setup_name
 from provstat.tables import Grid, read_table, sheet_grids
@@ -114,16 +114,13 @@ def _record(setup: str, result: Result) -> str:
     draft = Book()
     parts = add_report(draft, result)
     named = add_report(draft, result, results_prefix(setup))
+    styles = {part.name: found for part in parts if (found := column_styles(part))}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "draft.xlsx"
         path.write_bytes(draft.content())
         cells = sheet_grids(path)
         sheets = {
-            part.name: (sheet.name, fingerprint(cells[sheet.name], _drawings(sheet)))
+            part.name: (sheet.name, fingerprint(cells[sheet.name], drawing_count(sheet)))
             for part, sheet in zip(parts, named, strict=True)
         }
-    return Record(setup, sheets).text()
-
-
-def _drawings(sheet: Sheet) -> int:
-    return len(sheet.charts) + len(sheet.images)
+    return Record(setup, sheets, styles).text()

@@ -1,5 +1,6 @@
+import os
+
 import pytest
-import vba_reference
 
 from provstat_addin import installer, places
 from provstat_addin.builder import build
@@ -11,11 +12,9 @@ pytest.register_assert_rewrite("tests.addin.harness.formulas")
 
 @pytest.fixture(scope="session")
 def harness():
-    """At the end, whatever Python asked of the model must be a member of the real Excel."""
-    with Harness() as running:
+    """With PROVSTAT_COM set, on Windows, the VBA reaches the installed Python through COM."""
+    with Harness(com=bool(os.environ.get("PROVSTAT_COM"))) as running:
         yield running
-        used = running.members_used()
-    assert [each for each in used if not vba_reference.get_member(*each, "excel")] == []
 
 
 @pytest.fixture

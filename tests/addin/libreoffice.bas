@@ -34,8 +34,6 @@ Function AsJson(Optional value) As String
     Dim text As String, row As String, i As Long, j As Long
     If IsMissing(value) Then
         AsJson = "null"
-    ElseIf VarType(value) = 9 And Not IsNull(value) Then
-        AsJson = AsJson(ValuesOf(value))
     ElseIf IsArray(value) Then
         For i = LBound(value, 1) To UBound(value, 1)
             row = ""
@@ -54,8 +52,12 @@ Function AsJson(Optional value) As String
     End If
 End Function
 
-Function ValuesOf(cells As Object)
-    ValuesOf = cells.Value
+Function Described(cells As Object, isData)
+    Described = cells.Value
+End Function
+
+Function InWizard()
+    InWizard = False
 End Function
 
 Function Reply()

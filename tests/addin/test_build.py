@@ -8,7 +8,6 @@ import pytest
 from pyopenvba import ExcelFile, check_file
 from pyopenvba.exceptions import VBACompileError
 from pyopenvba.interpreter._parse import parse_module
-from pyopenvba.interpreter._preprocess import strip_directives
 from pyvbaanalysis import (
     ModuleInput,
     ModuleSymbolKind,
@@ -19,6 +18,7 @@ from provstat import InputError
 from provstat_addin import builder, vba
 from provstat_addin.cli import main
 from provstat_addin.ribbon.sources import ribbon_xml
+from tests.addin.harness.machine import compiled
 
 PLATFORMS = {"64-bit Windows": {}, "32-bit Windows": {"Win64": 0}, "Mac": {"Mac": 1, "Win64": 0}}
 MAC_ONLY = "Option Explicit\nSub AppleScriptTask(script, handler, request)\nEnd Sub\n"
@@ -26,7 +26,7 @@ MAC_ONLY = "Option Explicit\nSub AppleScriptTask(script, handler, request)\nEnd 
 
 def faults(modules, constants):
     inputs = [
-        ModuleInput(name, ModuleSymbolKind.STANDARD, strip_directives(source, constants=constants))
+        ModuleInput(name, ModuleSymbolKind.STANDARD, compiled(source, constants))
         for name, source in modules.items()
     ]
     found = [
@@ -50,12 +50,17 @@ def test_the_vba_has_no_static_fault(modules, platform):
     assert faults(modules | built_in, PLATFORMS[platform]) == []
 
 
+def test_a_mac_compiles_no_help_for_formulas_that_it_lacks(modules):
+    assert "MacroOptions" in compiled(modules["ProvstatFormulas"], {})
+    assert "MacroOptions" not in compiled(modules["ProvstatFormulas"], PLATFORMS["Mac"])
+
+
 def test_the_static_checks_catch_planted_faults(modules):
     planted = {
         "Diagnosys": ("Unavailable(Diagnosis(", "Unavailable(Diagnosys("),
-        "lastColum": ("    lastColumn =", "    lastColum ="),
+        "edgez": ("    edges = BoundsOf(given)", "    edgez = BoundsOf(given)"),
         "IsOneRow": ("IsOneRow(answer)", "IsOneRow(answer, 2)"),
-        "nowhere": ("GoTo flat", "GoTo nowhere"),
+        "nowhere": ("GoTo failed", "GoTo nowhere"),
     }
     source = modules["ProvstatCalculation"]
     for sound, faulty in planted.values():

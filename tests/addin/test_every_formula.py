@@ -3,9 +3,10 @@
 import re
 
 import pytest
+import vba_reference
 
 import provstat
-from provstat_addin.formulas.wrappers import argument_help
+from provstat_addin.formulas.wrappers import argument_help, formula_name
 from tests.addin.harness import ADDIN, CellError
 from tests.addin.harness.formulas import assert_same_table, formula_for
 
@@ -45,6 +46,12 @@ def test_a_failure_is_an_error_that_explains_itself_unless_one_number_was_wanted
     assert excel.formula(formula_for(analysis, data, settings, "p_value")) == [[error]]
 
 
+@every_analysis
+def test_no_function_of_excels_own_hides_the_formula(analysis):
+    assert vba_reference.get_member("WorksheetFunction", "TREND", "excel")
+    assert not vba_reference.get_member("WorksheetFunction", formula_name(analysis), "excel")
+
+
 def recorded(excel, member):
     return [call for name, call in excel.model.application.recorded if name == member]
 
@@ -56,11 +63,11 @@ def test_the_wizard_has_help_for_every_argument_of_every_formula(excel, modules)
     calls = {
         call["Macro"].rpartition("!")[2]: call for call in excel.inside(recorded, "MacroOptions")
     }
-    assert list(calls) == [name.upper() for name in provstat.ANALYSES]
-    for name, analysis in provstat.ANALYSES.items():
-        signature = re.search(rf"Function {name.upper()}\((.*)\)", modules["ProvstatFormulas"])[1]
+    assert list(calls) == list(map(formula_name, provstat.ANALYSES.values()))
+    for name, analysis in zip(calls, provstat.ANALYSES.values(), strict=True):
+        signature = re.search(rf"Function {name}\((.*)\)", modules["ProvstatFormulas"])[1]
         arguments = re.findall(r"(\w+) As Variant", signature)
-        call = calls[name.upper()]
+        call = calls[name]
         assert arguments == ["data", *analysis.about.formula, "show", "options"]
         assert len(",".join(arguments)) < 250
         assert call["Description"] == analysis.question()

@@ -48,16 +48,20 @@ def test_ten_formulas_on_one_fit_cost_one_fit(excel):
     assert (count, answers[0], answers[5]) == (1, index(frame), index(frame))
 
 
-def test_only_the_columns_in_use_cross_to_python_in_full(excel):
-    data = excel.write_frame("A1", patients(2))
-    excel.formula(formula_for(LOTTERY, data, SETTINGS))
-    spans = [re.fullmatch(r"(\D+)(\d+):(\D+)(\d+)", address).groups() for address in excel.reads()]
-    long = [(left, right) for left, top, right, bottom in spans if int(bottom) - int(top) > 100]
+def test_only_the_columns_in_use_of_a_large_range_cross_to_python_in_full(excel):
+    frame = patients(2, rows=6000)
+    assert excel.formula(formula_for(LOTTERY, excel.write_frame("A1", frame), SETTINGS)) == index(
+        frame
+    )
+    asked = "/".join(call[-1] for call in excel.crossings() if call[1] == "Blocks")
+    spans = re.findall(r"([A-Z]+)(\d+):([A-Z]+)(\d+)", asked)
+    long = [(left, right) for left, top, right, bottom in spans if int(bottom) - int(top) > 1000]
     assert sorted(long) == [("A", "A"), ("C", "C")]
 
 
-def test_every_edit_changes_the_answer_and_undoing_it_brings_the_old_one_back(excel):
-    frame = patients(3)
+@pytest.mark.parametrize("rows", [300, 6000])
+def test_every_edit_changes_the_answer_and_undoing_it_brings_the_old_one_back(excel, rows):
+    frame = patients(3, rows)
     excel.write_frame("A1", frame)
     first = excel.formula(formula_for(LOTTERY, "A:D", SETTINGS))
     assert first == index(frame)
@@ -71,7 +75,7 @@ def test_every_edit_changes_the_answer_and_undoing_it_brings_the_old_one_back(ex
         assert first != excel.spilled() == index(edited)
         excel.write(cell, [[frame.to_dict("list")[column][row]]])
         assert excel.spilled() == first
-    excel.write("A302", [["A", "new", 0, 50]])
+    excel.write(f"A{rows + 2}", [["A", "new", 0, 50]])
     assert excel.spilled() == index(
         pd.concat([frame, pd.DataFrame({"Provider": ["A"], "Score": 0})])
     )

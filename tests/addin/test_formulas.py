@@ -124,7 +124,7 @@ def test_with_by_a_figure_has_a_row_for_each_group(excel):
 
 
 def returned(excel, cells):
-    with mock.patch("provstat_addin.formulas.door.answer", return_value=cells):
+    with mock.patch("provstat_addin.door.answer", return_value=cells):
         return excel.formula("=LOTTERY(A1)")
 
 
@@ -165,3 +165,17 @@ def test_a_bug_or_a_broken_installation_is_an_error_too(ratings):
     assert error == CellError("#N/A")
     assert "doctor" in explanation
     assert "Could not load xlwings64" in explanation
+
+
+def calls_to_python(excel, setting):
+    excel.model.application.in_wizard = setting == "wizard"
+    excel.model.workbook.sheets_[0].uncalculated = {(5, 4)} if setting == "uncalculated" else ()
+    excel.crossings()
+    return excel.formula("=LOTTERY(A1:D5)")[0][0], len(excel.crossings())
+
+
+def test_nothing_is_fitted_in_the_wizard_or_before_the_data_are_calculated(ratings):
+    ratings.vba('Range("D5").Formula = "=5*5"')
+    for setting in ("wizard", "uncalculated"):
+        assert ratings.inside(calls_to_python, setting) == (CellError("#N/A"), 0)
+    assert ratings.inside(calls_to_python, "") == (index()[0][0], 1)

@@ -75,7 +75,7 @@ def run(capsys, command):
 def test_windows_gets_the_addin_and_a_configuration_in_its_code_page(windows, addin):
     assert main(["install"]) == 0
     assert (windows / XLSTART).read_bytes() == addin.read_bytes()
-    line = f'"INTERPRETER_WIN","{windows}/provstat/Scripts/pythonw.exe"\r\n'
+    line = f'"INTERPRETER_WIN","{windows / "provstat/Scripts/pythonw.exe"}"\r\n'
     assert (windows / ".provstat/provstat.conf").read_bytes() == line.encode("cp1252")
 
 
@@ -95,7 +95,7 @@ def test_the_vba_starts_the_python_that_was_installed(windows, excel):
 
 def test_a_mac_gets_the_addin_the_script_and_a_configuration(mac):
     assert main(["install"]) == 0
-    assert {str(path.relative_to(mac / "Library")) for path in files(mac)} == {
+    assert {path.relative_to(mac / "Library").as_posix() for path in files(mac)} == {
         "Group Containers/UBF8T346G9.Office/User Content.localized/Startup.localized/Excel"
         "/provstat.xlam",
         "Application Scripts/com.microsoft.Excel/provstat.applescript",
@@ -160,7 +160,7 @@ def test_a_missing_dll_names_both_folders(windows, capsys, command, expected):
     (windows / "provstat/xlwings64-0.37.8.dll").unlink()
     code, said = run(capsys, command)
     assert code == expected
-    assert f"'{windows}/provstat/Scripts' and '{windows}/provstat'" in said
+    assert f"'{windows / 'provstat/Scripts'}' and '{windows / 'provstat'}'" in said
 
 
 def test_python_from_the_store_is_refused(windows, capsys, monkeypatch):
@@ -168,6 +168,13 @@ def test_python_from_the_store_is_refused(windows, capsys, monkeypatch):
     code, said = run(capsys, "install")
     assert code == 2
     assert "python.org" in said
+
+
+@pytest.mark.parametrize("platform", ["win32", "win-arm64"])
+def test_a_python_that_is_not_x64_is_refused(windows, capsys, monkeypatch, platform):
+    monkeypatch.setattr("sysconfig.get_platform", lambda: platform)
+    code, said = run(capsys, "install")
+    assert (code, "x64" in said) == (2, True)
 
 
 def test_doctor_tells_missing_from_altered_from_another_python(either, capsys, monkeypatch):
@@ -244,11 +251,12 @@ def test_linux_is_pointed_to_the_command_line(home, capsys, command):
     assert "provstat demo" in said
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="there it is through the DLL: see windows/")
 def test_doctor_times_a_real_first_call_and_reports_one_that_fails(home, capsys, monkeypatch):
     code, said = run(capsys, "doctor")
     assert code == 0
     assert "from starting Python to an answer, took" in said
-    monkeypatch.setattr(doctor, "_FIRST_CALL", "import absent_package")
+    monkeypatch.setattr(doctor, "_FIRST_CALL", "absent_package")
     code, said = run(capsys, "doctor")
     assert code == 1
-    assert "No module named 'absent_package'" in said
+    assert "No module named absent_package" in said

@@ -2,7 +2,6 @@
 
 from unittest import mock
 
-from tests.addin.harness import ADDIN
 from tests.addin.harness.machine import PYTHON, Machine
 
 
@@ -10,13 +9,13 @@ def run_macro(excel, action="anything"):
     """What reaches the ribbon's macros, and what message boxes VBA shows."""
     with mock.patch("provstat_addin.ribbon.macros.run") as run:
         excel.model.run("RunMacro", action)
-    calls = [(book.name, *others) for (book, *others), _ in run.call_args_list]
+    calls = [call.args[1:] for call in run.call_args_list]
     return calls, [prompt for _, prompt, _, _ in excel.model.dialogs]
 
 
 def test_a_macro_reaches_python_with_the_active_workbook(excel):
     excel.vba("Workbooks.Add")
-    assert excel.inside(run_macro, "it's") == ([("Book2", "it's", ADDIN)], [])
+    assert excel.inside(run_macro, "it's") == ([("Book2", "it's")], [])
     assert excel.events("launch") == [f'"{PYTHON}" -E -P -m provstat_addin.server $(CLSID)']
 
 

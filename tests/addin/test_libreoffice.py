@@ -23,11 +23,13 @@ from tests.addin.harness.formulas import assert_same_table, formula_for
 
 BRIDGE = Path(__file__).with_name("libreoffice.bas").read_text()
 SECONDS_ALLOWED = 300
+_IS_ONE_ROW = r"(?s)Public Function IsOneRow.*?End Function"
 
 
 def calculate(soffice, folder, modules, steps):
     """Run Basic on the folder's book.xlsx, answering the formulas' calls until it ends."""
     basic = {name: as_basic(modules[name]) for name in ("ProvstatFormulas", "ProvstatCalculation")}
+    basic["Requests"] = as_basic(re.search(_IS_ONE_ROW, modules["ProvstatRequests"])[0])
     basic["Bridge"] = BRIDGE.format(folder=folder, steps="\n".join(steps))
     office = [soffice, "--headless", f"-env:UserInstallation={(folder / 'profile').as_uri()}"]
     subprocess.run([*office, "--terminate_after_init"], check=True, timeout=SECONDS_ALLOWED)
@@ -47,6 +49,7 @@ def calculate(soffice, folder, modules, steps):
 
 def as_basic(module):
     module = re.sub(r"(?m)^Attribute .*", "", strip_directives(module))
+    module = re.sub(r"(?ms)^Private Function (Described|InWizard)\(.*?^End Function", "", module)
     return "Option VBASupport 1\n" + module.replace("XLPy().CallUDF", "CallUDF")
 
 

@@ -10,8 +10,11 @@ import pytest
 from provstat import ANALYSES
 from provstat_addin import places
 from provstat_addin.cli import main
-from tests.addin.harness import ADDIN, CellError
-from tests.addin.harness.machine import Machine
+from tests.addin.harness import CellError
+from tests.addin.harness.machine import Machine, a_mac
+from tests.addin.harness.ribbon import cells
+from tests.addin.ribbon.test_runs import SETUP, index_of, index_on
+from tests.setup_sheet.books import SURVEY
 
 BOOK = 'Zoë\'s "Q1" $HOME `id` a|b=c 医院.xlsx'
 
@@ -62,11 +65,11 @@ def test_any_interpreter_path_workbook_name_and_action_reach_python_intact(mac, 
     assert arguments[:2] == ["-E", "-P"]
     path_before = sys.path[:]
     with (
-        mock.patch("xlwings.books", {BOOK: "the book"}),
+        mock.patch("xlwings.books", {BOOK: mock.Mock()}),
         mock.patch("provstat_addin.ribbon.macros.run") as run,
     ):
         exec(arguments[arguments.index("-c") + 1], {})
-    run.assert_called_once_with("the book", "run; 'all'", ADDIN)
+    run.assert_called_once_with(mock.ANY, BOOK, "run; 'all'")
     assert sys.path == path_before
     assert places.mac_log().exists()
     main(["uninstall"])
@@ -89,7 +92,24 @@ def test_a_formula_on_a_mac_is_an_error_that_points_to_the_ribbon(mac, excel):
     assert "provstat tab" in reason
 
 
+def test_a_setup_runs_and_runs_again_however_long_each_step_takes(excel):
+    excel.restart(a_mac(seconds_per_macro=600))
+    excel.write("A1", SURVEY)
+    assert excel.press("setup_lottery") == excel.press("run") == excel.press("run") == []
+    assert index_on(excel) == index_of(SURVEY)
+    assert excel.inside(cells, SETUP)[0][0].startswith("provstat setup")
+
+
+def test_an_error_cell_is_refused_and_does_not_shift_the_cells_after_it(excel):
+    excel.restart(a_mac())
+    excel.write("A1", SURVEY)
+    assert excel.press("setup_lottery") == []
+    excel.write("Sheet1!C3", [[CellError("#DIV/0!")]])
+    (message,) = excel.press("run")
+    assert "C3" in message and "#DIV/0!" in message
+
+
 def test_temporary_files_lie_where_the_sandbox_lets_excel_read(mac):
     main(["install"])
-    with places.private_folder() as folder:
+    with places.private_folder(print) as folder:
         assert folder.parent == mac / "Library/Containers/com.microsoft.Excel/Data"

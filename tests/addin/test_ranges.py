@@ -1,36 +1,51 @@
 """Live ranges as grids: what Excel's cells become, and how little of them is read."""
 
 import datetime
-from types import SimpleNamespace
+from dataclasses import replace
 from unittest import mock
 
 import pytest
 
-from provstat import InputError
+from provstat.setup_sheet.blocks import Area
 from provstat.tables import read_table
 from provstat_addin import ranges
-from tests.addin.harness import CellError
+from provstat_addin.excel import Excel, ExcelError
+from provstat_addin.formulas.reading import read_data
+from provstat_addin.ribbon.workbook import OpenWorkbook
+from provstat_addin.vba import literal
+from tests.addin.harness import ADDIN, CellError
+from tests.addin.harness.machine import a_mac
 
 CLAIMS = [["Provider", "Cost"], ["A", 1], ["B", 2], ["C", 4]]
 
 
 def live(excel, address):
-    import xlwings as xw
+    """As a formula's data."""
+    with mock.patch("provstat_addin.door.answer", return_value=[[0.0]]) as answer:
+        excel.formula(f"=LOTTERY({address})", "Formulas!A1")
+    return read_data(answer.call_args.args[1])
 
-    from tests.addin.harness.com import Dispatch
 
-    return xw.Range(
-        impl=xw._xlwindows.Range(xl=Dispatch(excel.model.application.Evaluate(address)))
-    )
+@pytest.fixture
+def excel(excel):
+    excel.vba('Worksheets.Add(, Worksheets(1)).Name = "Formulas"\nWorksheets(1).Activate')
+    return excel
+
+
+def on_sheet1(address):
+    return address if address.startswith("Claims") else f"Sheet1!{address}"
 
 
 def rows(excel, address):
-    return [list(row) for row in ranges.table_grid(live(excel, address)).rows()]
+    return [list(row) for row in live(excel, on_sheet1(address)).rows()]
 
 
 def ids(excel, address, column):
-    labels = read_table(ranges.table_grid(live(excel, address))).ids(column)
-    return labels.text.tolist()
+    """They must be the same when the columns are fetched one at a time."""
+    whole = read_table(live(excel, on_sheet1(address))).ids(column).text.tolist()
+    with mock.patch.object(ranges, "MOST_CELLS_READ_WHOLE", 0):
+        assert read_table(excel.workbook.sheet("Sheet1")).ids(column).text.tolist() == whole
+    return whole
 
 
 def test_one_cell_one_row_and_one_column_are_all_rows(excel):
@@ -70,9 +85,37 @@ def test_a_table_has_its_header_and_no_totals_however_it_is_named(excel, referen
     assert excel.inside(rows, reference) == CLAIMS
 
 
+def with_semicolons(excel, function, *arguments):
+    """As where the list separator is not a comma."""
+    from pyopenvba.apps.excel import Range
+
+    real = Range._vba_members["address"]
+    local = replace(real, getter=lambda *given: real.getter(*given).replace(",", ";"))
+    with mock.patch.dict(Range._vba_members, address=local):
+        return getattr(excel, function)(*arguments)
+
+
 def test_several_areas_are_refused_because_excel_would_give_only_the_first(excel):
-    with pytest.raises(InputError, match="A1:A4,C1:C4 is several ranges"):
-        excel.inside(rows, "(A1:A4,C1:C4)")
+    excel.write("A1", CLAIMS)
+    ((_, explanation),) = excel.inside(with_semicolons, "formula", "=COMPQUAL((A1:B4,D1:D4))")
+    assert "A1:B4;D1:D4 is several ranges" in explanation
+    excel.vba('Range("A1:B4,D1:D4").Select')
+    assert "as one block" in excel.inside(with_semicolons, "press", "setup_lottery")[0]
+
+
+def test_a_date_out_of_range_stays_a_number_and_spoils_no_other_cell(excel):
+    excel.write("A1", [[43556], [20190401], [-1]])
+    excel.vba('Range("A1:A3").NumberFormat = "dd/mm/yyyy"')
+    assert excel.inside(rows, "A1:A3") == [[datetime.datetime(2019, 4, 1)], [20190401], [-1]]
+    excel.vba("ActiveWorkbook.Date1904 = True")
+    assert excel.inside(rows, "A1") == [[datetime.datetime(2023, 4, 2)]]
+
+
+@pytest.mark.parametrize("format", ['0 "days"', "[Red]0.00", "h:mm", "0.0E+00", r"0\d"])
+def test_a_format_with_the_letters_of_a_date_need_not_be_one(excel, format):
+    excel.write("A1", [[3.5]])
+    excel.vba(f'Range("A1").NumberFormat = {literal(format)}')
+    assert excel.inside(rows, "A1") == [[3.5]]
 
 
 def test_ids_keep_the_zeros_that_their_format_shows(excel):
@@ -101,13 +144,23 @@ def test_a_merged_number_is_an_id_only_in_the_first_column(excel):
     assert excel.inside(ids, "A1:C4", "Beds") == ["30", "", "40"]
 
 
-def test_on_a_mac_an_error_is_told_from_a_blank_by_what_it_shows():
-    missing = object()
-    api = SimpleNamespace(
-        value=SimpleNamespace(get=lambda: [[1, "", missing], ["A", missing, 2.5]]),
-        string_value=SimpleNamespace(get=lambda: [["####", "", "#SPILL!"], ["A", "", "2.5"]]),
-    )
-    cells = SimpleNamespace(address="$A$1:$C$2", row=1, column=1, shape=(2, 3), api=api)
-    cells.sheet = SimpleNamespace(name="Data", range=lambda *_: cells)
-    with mock.patch("provstat_addin.places.on_mac", return_value=True):
-        assert ranges.grid_of(cells).rows() == [[1.0, None, "#SPILL!"], ["A", None, 2.5]]
+def read_on_a_mac(excel):
+    from tests.addin.harness.direct import AppleScript
+
+    requests = Excel.on_mac(AppleScript(excel.model.application), ADDIN)
+    return OpenWorkbook(requests, "Book1").sheet("Sheet1").rows()
+
+
+def test_on_a_mac_every_kind_of_cell_arrives_exactly_and_in_its_place(excel):
+    excel.restart(a_mac())
+    text = ['"a\\b"\n', "Łódź", "1E0", "null"]
+    numbers = [1 / 3, -0.5, 1e-300, 2042.0], [0.1 + 0.2, 1.5e20, 0.0, -7.0]
+    excel.write("A1", [[CellError("#N/A"), None, True, CellError("#SPILL!")], text, *numbers])
+    assert excel.inside(read_on_a_mac) == [["#N/A", None, True, "#SPILL!"], text, *numbers]
+
+
+def test_cells_that_arrive_in_another_shape_are_refused():
+    block = [[[1.0, 2.0], [3.0]], [[(2, "General")]] * 2, [], False]
+    grid = ranges.live_grid(mock.Mock(ask=lambda *_: [block]), "Book1", "Data", Area(1, 1, 2, 2))
+    with pytest.raises(ExcelError, match="another shape"):
+        grid.rows()

@@ -3,6 +3,8 @@
 import pandas as pd
 import pytest
 
+from tests.addin.harness.direct import to_vba
+
 
 def six_places(value):
     return pytest.approx(value, abs=5e-7)
@@ -43,4 +45,6 @@ def test_hcahps_as_excel_opens_it(excel, real_data):
 
 
 def type_in(excel, rows):
-    excel.book.sheets[0].range("A1").value = rows
+    excel.range("A1").vba_get("Resize", [float(len(rows)), float(len(rows[0]))]).vba_set(
+        "Value", to_vba(rows)
+    )

@@ -13,7 +13,8 @@ import pytest
 from provstat import ANALYSES
 from provstat.declaration import File
 from provstat_addin import places, server
-from tests.addin.harness import ADDIN, CellError
+from provstat_addin.formulas.wrappers import formula_name
+from tests.addin.harness import CellError
 from tests.addin.harness.formulas import formula_for
 from tests.addin.harness.machine import CONFIGURATION, PYTHON, Machine
 from tests.addin.test_launcher import run_macro
@@ -42,7 +43,7 @@ def test_no_sheet_or_file_beside_the_workbook_chooses_the_interpreter_dll_or_cod
     for name in ("one.xlsx", "two.xlsx"):
         excel.save(tmp_path / name)
         assert excel.formula(formula)[0][0] == "figure"
-        assert excel.inside(run_macro) == ([(name, "anything", ADDIN)], [])
+        assert excel.inside(run_macro) == ([(name, "anything")], [])
     assert set(excel.events("read")) == {CONFIGURATION}
     assert set(excel.events("launch")) == {f'"{PYTHON}" -E -P -m provstat_addin.server $(CLSID)'}
     assert all(path.startswith("C:\\Users\\Zoë Ng\\provstat\\") for path in excel.events("load"))
@@ -70,7 +71,7 @@ def test_a_module_in_the_current_folder_or_on_pythonpath_is_not_imported(excel, 
             command, cwd=tmp_path, env=environment, capture_output=True, text=True
         )
 
-    assert "in serve" in launch(arguments).stderr  # which is as far as it gets without Windows
+    assert "in serve" in launch(arguments).stderr  # which is as far as it gets with no class id
     for flag in ("-E", "-P"):
         assert launch([each for each in arguments if each != flag]).returncode == 42
 
@@ -80,8 +81,9 @@ def test_the_server_leaves_the_workbooks_folder_where_windows_would_look_for_dll
 ):
     monkeypatch.chdir(tmp_path)
     folders = []
-    monkeypatch.setattr("xlwings.serve", lambda _: folders.append(Path.cwd()))
-    server.serve("{id}")
+    monkeypatch.setattr(server, "_repair_folders", lambda: folders.append(Path.cwd()) or sys.exit())
+    with pytest.raises(SystemExit):
+        server.serve("{id}")
     assert folders == [Path(sys.prefix).resolve()]
 
 
@@ -96,7 +98,7 @@ def test_a_formula_cannot_name_a_file(excel, tmp_path):
         ]
         skipped = "," * len(analysis.about.formula)
         for name in [*files, "output"]:
-            text = f'={analysis.name()}(A1:C3{skipped},"summary",{{"{name}","{path}"}})'
+            text = f'={formula_name(analysis)}(A1:C3{skipped},"summary",{{"{name}","{path}"}})'
             (error, explanation), *_ = excel.formula(text)
             assert error == CellError("#VALUE!")
             assert ("may not use" if name in files else "has no setting") in explanation
@@ -147,8 +149,9 @@ def test_no_source_file_imports_a_network_library():
 
 
 def test_a_temporary_folder_is_private_and_is_deleted_on_failure_too():
-    with pytest.raises(KeyError), places.private_folder() as folder:
+    with pytest.raises(KeyError), places.private_folder(print) as folder:
         (folder / "patients.xlsx").write_text("")
         mode = stat.S_IMODE(folder.stat().st_mode)
         raise KeyError
-    assert (mode, folder.exists()) == (0o700, False)
+    assert not folder.exists()
+    assert mode == 0o700 or sys.platform == "win32"  # where the temporary folder is the user's own

@@ -14,6 +14,7 @@ from provstat import InputError, Result
 from provstat.declaration import Analysis
 from provstat.pipeline import analyse
 from provstat.tables import Grid
+from provstat_addin.ranges import LiveGrid
 
 MOST_FITS = 32
 MOST_CELLS = 5_000_000  # in the tables of all the fits that are kept
@@ -29,6 +30,8 @@ class _Fit:
     cells: int
 
     def holds_for(self, grid: Grid) -> bool:
+        if isinstance(grid, LiveGrid):
+            grid.read_ahead(where for _, where in self.digests)
         return all(
             _digest(getattr(grid, reader)(*where)) == digest
             for (reader, where), digest in self.digests.items()

@@ -3,22 +3,19 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import xlwings as xw
-
 from provstat import InputError
 from provstat.arguments import Entry, from_entries, parameter_named
 from provstat.declaration import Analysis, File
 from provstat.errors import listing
 from provstat.tables import Grid
-from provstat.tables.grid import Row
 from provstat.tables.values.cells import cell_text
-from provstat_addin.ranges import ERRORS, grid_of, plain_rows, table_grid
+from provstat_addin.ranges import ERRORS, described_grid, is_range, plain_rows
 
 
 def read_data(data: Any) -> Grid:
     """Text is never taken for the path of a file."""
-    if isinstance(data, xw.Range):
-        return table_grid(data)
+    if is_range(data):
+        return described_grid(data)
     if not isinstance(data, tuple):
         given = f"'{text}'" if (text := cell_text(plain_rows(data)[0][0])) else "nothing"
         raise InputError(
@@ -68,9 +65,7 @@ def _names(argument: str, given: Any) -> list[str]:
 
 
 def _texts(argument: str, given: Any) -> list[list[str]]:
-    rows: Sequence[Row] = (
-        grid_of(given).rows() if isinstance(given, xw.Range) else plain_rows(given)
-    )
+    rows = described_grid(given).rows() if is_range(given) else plain_rows(given)
     texts = [[cell_text(cell).strip() for cell in row] for row in rows]
     if errors := sorted({text for row in texts for text in row} & set(ERRORS.values())):
         raise InputError(f"`{argument}` holds the error {errors[0]}. Put that right first.")

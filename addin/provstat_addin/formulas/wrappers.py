@@ -7,13 +7,15 @@ from provstat.declaration import Analysis
 from provstat_addin.vba import literal
 
 _LONGEST_HELP = 255
+_BUILT_IN = {"TREND"}  # Excel's own function would hide an add-in's of the same name
 
+# VBA's constant Mac is 1, so that `Not Mac` would be true on a Mac too.
 # Excel refuses help while no workbook is visible, as at start-up, and help is never worth an error.
 _OPENING = """\
 ' Generated from the declarations of the analyses.
 Option Explicit
 
-#If Not Mac Then
+#If Mac = 0 Then
 Public Sub Auto_Open()
     On Error Resume Next
     Application.OnTime Now + TimeSerial(0, 0, 3), "'" & ThisWorkbook.Name & "'!DescribeFormulas"
@@ -44,6 +46,11 @@ def formulas_vba() -> str:
     return "\n".join([opening, *map(_function, ANALYSES.values())])
 
 
+def formula_name(analysis: type[Analysis]) -> str:
+    name = analysis.name().upper()
+    return f"PROV{name}" if name in _BUILT_IN else name
+
+
 def argument_help(analysis: type[Analysis]) -> dict[str, str]:
     """The formula's arguments in order, each with its help."""
     parameters = analysis.parameters()
@@ -61,7 +68,7 @@ def _function(analysis: type[Analysis]) -> str:
     data, *others = argument_help(analysis)
     signature = [f"{data} As Variant", *(f"Optional {name} As Variant" for name in others)]
     return _FUNCTION.format(
-        formula=analysis.name().upper(),
+        formula=formula_name(analysis),
         signature=", ".join(signature),
         name=analysis.name(),
         arguments=", ".join([data, *others]),
@@ -69,7 +76,7 @@ def _function(analysis: type[Analysis]) -> str:
 
 
 def _description(analysis: type[Analysis]) -> str:
-    formula, tips = analysis.name().upper(), argument_help(analysis).values()
+    formula, tips = formula_name(analysis), argument_help(analysis).values()
     lines = [
         f"ReDim tips(1 To {len(tips)})",
         *(f"tips({place}) = {_help(tip)}" for place, tip in enumerate(tips, 1)),

@@ -21,8 +21,8 @@ RUNNING = (
         "run",
         "Run",
         "MacroPlay",
-        "Run this setup sheet. Its results arrive on new sheets, which replace those of its last "
-        "run unless you have written on them.",
+        "Run this setup sheet. Its results refresh the sheets of its last run, unless you have "
+        "written on them.",
     ),
     Button("run_all", "Run all", "RefreshAll", "Run every setup sheet in this workbook."),
     Button(

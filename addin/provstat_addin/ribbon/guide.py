@@ -3,15 +3,15 @@
 from provstat import ANALYSES, __version__
 from provstat.report.book import Book
 from provstat.report.workbook import Page
-from provstat_addin.formulas.wrappers import argument_help
+from provstat_addin.formulas.wrappers import argument_help, formula_name
 from provstat_addin.ribbon import buttons
 
 _STEPS = (
     "1. Click a cell of your table, then the button of an analysis. A setup sheet appears.",
     "2. On it, check the role of each column. Each setting has a line of help beside it.",
     "3. Press Run. The results arrive on new sheets, and hold values only.",
-    "4. When the data change or grow, press Run again. Your formulas that point at the results "
-    "follow them to the new sheets. To keep a result sheet as it is, rename it.",
+    "4. When the data change or grow, press Run again. The result sheets are refreshed, "
+    "and what you have built on them follows. To keep a result sheet as it is, rename it.",
 )
 _TROUBLE = (
     "Hidden and filtered rows are analysed like any other. To leave rows out, use Keep only or "
@@ -35,7 +35,7 @@ def guide() -> bytes:
     for name, analysis in ANALYSES.items():
         sections[f"{name.upper()}: {analysis.question()}"] = (
             analysis.explanation(),
-            f"As a formula: ={name.upper()}({', '.join(argument_help(analysis))})",
+            f"As a formula: ={formula_name(analysis)}({', '.join(argument_help(analysis))})",
         )
     for heading, paragraphs in sections.items():
         page.heading(heading)

@@ -12,6 +12,8 @@ from provstat.setup_sheet.running import results_prefix
 from provstat.setup_sheet.sources import Located
 from provstat.tables.grid import column_letter
 from provstat_addin import places
+from provstat_addin.excel import ExcelError
+from provstat_addin.formulas.wrappers import formula_name
 from provstat_addin.ribbon.copying import add_sheets, all_or_nothing
 from provstat_addin.ribbon.running import current_setup
 from provstat_addin.ribbon.workbook import OpenWorkbook
@@ -42,14 +44,20 @@ def insert_formula(
     last_option = _FIRST_OPTION_ROW + len(options) - 1
     block = f"$A${_FIRST_OPTION_ROW}:$B${last_option}" if options else ""
     arguments = ",".join([_reference(workbook, data), *roles, "", block]).rstrip(",")
-    formula = f"={settings.name().upper()}({arguments})"
+    formula = f"={formula_name(type(settings))}({arguments})"
     top = last_option + 2 if options else _FIRST_OPTION_ROW - 1
     area = Area(top, 1, top + size[0] - 1, size[1])
     with all_or_nothing(workbook):
         (sheet,) = add_sheets(workbook, _page(setup, options), setup.sheet)
-        if problem := workbook.vba("EnterFormula", workbook.name, sheet, area.address, formula):
-            raise InputError(f"Excel did not accept {formula}: {problem}")
+        enter_formula(workbook, sheet, area.address, formula)
     return Inserted(sheet, area)
+
+
+def enter_formula(workbook: OpenWorkbook, sheet: str, address: str, formula: str) -> None:
+    try:
+        workbook.change("EnterFormula", sheet, address, formula)
+    except ExcelError as error:
+        raise InputError(f"Excel did not accept {formula}. {error}") from error
 
 
 def _arguments(setup: Setup, settings: Analysis) -> tuple[list[str], list[Entry]]:

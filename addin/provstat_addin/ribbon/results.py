@@ -1,140 +1,174 @@
-"""Putting a report into the user's workbook, in place of the same setup's last one."""
+"""Putting a report into the user's workbook, over the same setup's last one.
 
-import re
-from contextlib import ExitStack
+The new sheets are copied in beside the old, under passing names. Only then is an old sheet touched:
+it is refreshed from its successor, or gives way to it.
+"""
+
 from dataclasses import dataclass
 from secrets import token_hex
 
-from provstat import InputError, Result
+from provstat import Result
 from provstat.report.book import Book, free_sheet_name
 from provstat.report.workbook import add_report
 from provstat.setup_sheet import Setup
-from provstat.setup_sheet.reading import record_cell
-from provstat.setup_sheet.record import Record
+from provstat.setup_sheet.blocks import Area
+from provstat.setup_sheet.record import Record, column_styles, table_area
 from provstat.setup_sheet.running import results_prefix
-from provstat_addin.ribbon.copying import all_or_nothing, opened, quietly
-from provstat_addin.ribbon.workbook import OpenWorkbook
+from provstat_addin.excel import ExcelError
+from provstat_addin.ribbon.copying import all_or_nothing, copy_in, quietly
+from provstat_addin.ribbon.references import References, headers
+from provstat_addin.ribbon.workbook import Contents, OpenWorkbook
 
 Sheets = dict[str, str]  # the name of the sheet for each part of the report, such as "Summary"
 
-_PASSING = "provstat_"  # how the name starts that a sheet has while it is being swapped
+
+@dataclass(frozen=True, slots=True)
+class _Old:
+    name: str
+    contents: Contents
+    fingerprint: str  # as the last run left it
+    styles: list[str]
 
 
 @dataclass(frozen=True, slots=True)
-class Published:
-    sheets: Sheets
-    remarks: list[str]
+class _New:
+    name: str
+    contents: Contents
+    table: Area | None  # from its header down, if it is a table
+    styles: list[str]
+    page_breaks: list[int]
 
 
-def publish(workbook: OpenWorkbook, setup: Setup, result: Result) -> Published:
-    """No old sheet is deleted until every other step has worked."""
-    draft = Book()
-    add_report(draft, result)
-    content = draft.content()
-    last, written_on = _last_sheets(workbook, setup)
-    with quietly(workbook.app):
-        with all_or_nothing(workbook) as undo:
-            swap = _Swap(workbook, undo)
-            new = swap.copy_in(content, last, setup.sheet)
-            replaced = {part: name for part, name in last.items() if part not in written_on}
-            remarks = [swap.keep(last[part], "it has been written on") for part in written_on]
-            spent, kept = swap.retire(replaced, new)
-            for part, name in new.items():
-                new[part] = swap.rename(name, results_prefix(setup.sheet) + part)
-            _write_record(workbook, setup, new)
-        for name in spent:
-            workbook.book.sheets[name].delete()
-    return Published(new, remarks + kept)
-
-
-def records(workbook: OpenWorkbook) -> dict[str, Record]:
-    """The record of each setup sheet."""
-    setups = workbook.setups().items()
-    return {name: Record.from_text(record_cell(grid).text) for name, grid in setups}
-
-
-def _last_sheets(workbook: OpenWorkbook, setup: Setup) -> tuple[Sheets, list[str]]:
-    """The sheets of the last run, and the parts among them that are not as it left them."""
-    others = records(workbook)
-    record = others.pop(setup.sheet)
-    present = set(workbook.sheet_names())
-    if record.setup != setup.sheet:  # renamed, or a copy, which must leave its original's alone
-        present -= {name for other in others.values() for name, _ in other.sheets.values()}
-    last = {part: name for part, (name, _) in record.sheets.items() if name in present}
-    changed = [x for x, name in last.items() if workbook.fingerprint(name) != record.sheets[x][1]]
-    return last, changed
-
-
-def _write_record(workbook: OpenWorkbook, setup: Setup, new: Sheets) -> None:
-    sheets = {part: (name, workbook.fingerprint(name)) for part, name in new.items()}
-    cell = workbook.book.sheets[setup.sheet].range(setup.record.address)
-    cell.raw_value = Record(setup.sheet, sheets).text()
-
-
-class _Swap:
-    """Steps that can each be undone.
-
-    For a moment the sheets have names that no other text contains. Excel writes these into every
-    reference, so that references can be moved from old sheets to new by replacing text.
-    """
-
-    def __init__(self, workbook: OpenWorkbook, undo: ExitStack) -> None:
-        self.workbook, self.sheets, self.undo = workbook, workbook.book.sheets, undo
-        self.old, self.new = _unique(), _unique()
-
-    def copy_in(self, content: bytes, last: Sheets, setup: str) -> Sheets:
-        """Each sheet arrives beside the one that it follows on from."""
-        new, before = {}, setup
-        with opened(self.workbook.app, content) as source:
-            for place, sheet in enumerate(source.sheets):
-                beside = self.sheets[last.get(sheet.name, before)]
-                before = new[sheet.name] = f"{self.new}{place}"
-                sheet.copy(after=beside, name=before)
-        return new
-
-    def retire(self, old: Sheets, new: Sheets) -> tuple[list[str], list[str]]:
-        """Gives the sheets that nothing refers to any more, and a remark on each of the others."""
-        passing = {
-            name: self.rename(
-                name, new[part].replace(self.new, self.old) if part in new else _unique()
-            )
-            for part, name in old.items()
+def publish(workbook: OpenWorkbook, setup: Setup, result: Result) -> Sheets:
+    record = workbook.records()[setup.sheet]
+    old = _last_sheets(workbook, setup.sheet, record)
+    references = References(workbook, [each.name for each in old.values()])
+    with quietly(workbook.excel):
+        with all_or_nothing(workbook):
+            new = _copy_in(workbook, result, old, setup.sheet)
+            _write(workbook, setup, record)  # if the cell is locked, this is the time to fail
+        refreshed = {
+            part: each.name
+            for part, each in old.items()
+            if _succeed(workbook, references, each, new.get(part))
         }
-        if not passing:
-            return [], []
-        self.undo.callback(self.workbook.vba, "Repoint", self.new, self.old)
-        if isinstance(place := self.workbook.vba("Repoint", self.old, self.new), str):
-            raise InputError(
-                f"The sheet '{place}' refers to the old results, and could not be pointed at "
-                "the new ones. If it is protected, unprotect it and run again."
-            )
-        rules = self.workbook.vba("RulesWith", _PASSING) or ""
-        spent, remarks = [], []
-        for part, name in old.items():
-            now = passing[name]
-            if part not in new and self.workbook.vba("Repoint", now, now):
-                reason = "formulas use it, and this run has no such table"
-            elif re.search(rf"{now}\b", rules):
-                reason = "a PivotTable, drop-down list or conditional format uses it"
-            else:
-                spent.append(now)
-                continue
-            remarks.append(self.keep(self.rename(now, name), reason))
-        return spent, remarks
+        sheets = {
+            part: _rename(workbook, refreshed.get(part, x.name), results_prefix(setup.sheet) + part)
+            for part, x in new.items()
+        }
+        marks = {part: (sheets[part], each.contents.fingerprint) for part, each in new.items()}
+        styles = {part: each.styles for part, each in new.items() if each.styles}
+        _write(workbook, setup, Record(setup.sheet, marks, styles))
+    _refresh_pivot_tables(workbook, references, list(refreshed.values()))
+    return sheets
 
-    def keep(self, name: str, reason: str) -> str:
-        kept = self.rename(name, f"{name[:24]} (kept)")
-        return (
-            f"The old '{name}' was kept, as '{kept}', because {reason}. Whatever points at it "
-            "still shows the old results."
+
+def _last_sheets(workbook: OpenWorkbook, setup: str, record: Record) -> dict[str, _Old]:
+    present = set(workbook.sheet_names())
+    if record.setup != setup:  # renamed, or a copy, which must leave its original's alone
+        others = [each for name, each in workbook.records().items() if name != setup]
+        present -= {name for other in others for name, _ in other.sheets.values()}
+    return {
+        part: _Old(name, workbook.contents(name), fingerprint, record.styles.get(part, []))
+        for part, (name, fingerprint) in record.sheets.items()
+        if name in present
+    }
+
+
+def _copy_in(
+    workbook: OpenWorkbook, result: Result, old: dict[str, _Old], after: str
+) -> dict[str, _New]:
+    draft, passing, anchors = Book(), f"provstat_{token_hex(4)}_", {}
+    drafted = {f"{passing}{at}": sheet for at, sheet in enumerate(add_report(draft, result))}
+    styles = {name: column_styles(sheet) for name, sheet in drafted.items()}
+    for name, sheet in drafted.items():
+        anchors[name], after = old[sheet.name].name if sheet.name in old else after, name
+    copy_in(workbook, draft.content(), anchors)
+    return {
+        sheet.name: _New(
+            name, workbook.contents(name), table_area(sheet), styles[name], sheet.hbreaks
         )
-
-    def rename(self, name: str, wanted: str) -> str:
-        free = free_sheet_name(wanted, self.workbook.sheet_names())
-        self.sheets[name].name = free
-        self.undo.callback(lambda: setattr(self.sheets[free], "name", name))
-        return free
+        for name, sheet in drafted.items()
+    }
 
 
-def _unique() -> str:
-    return f"{_PASSING}{token_hex(4)}_"
+def _succeed(workbook: OpenWorkbook, references: References, old: _Old, new: _New | None) -> bool:
+    """Refresh, keep or delete an old sheet, and say whether it was refreshed."""
+    used = references.may_use(old.name)
+    if old.contents.fingerprint != old.fingerprint:
+        reason = "it has been written on"
+    elif old.contents.protected:
+        reason = "it is protected"
+    elif new is None or not _alike(old, new):
+        reason = used * "something of yours may use it, and this run has no such table"
+    elif new.contents.drawings and not used:  # charts are surest to arrive whole with their sheet
+        reason = ""
+    else:
+        header_row = new.table.top if new.table else None
+        reason = references.misled(old.name, old.contents, new.contents, header_row)
+        reason = reason or _refresh(workbook, old, new)
+        if not reason:
+            workbook.change("Delete", new.name)
+            return True
+    if reason:
+        kept = _rename(workbook, old.name, f"{old.name[:24]} (kept)")
+        workbook.remarks.append(
+            f"The old '{old.name}' was kept, as '{kept}', because {reason}. Whatever points at it "
+            "does not show the new results."
+        )
+    else:
+        workbook.change("Delete", old.name)
+    return False
+
+
+def _alike(old: _Old, new: _New) -> bool:
+    """Another release may have laid the table out differently."""
+    if new.table is None:
+        return True
+    before, after = (set(headers(x.contents.cells, new.table.top)) for x in (old, new))
+    return bool(before & after) and not old.contents.drawings + new.contents.drawings
+
+
+def _refresh(workbook: OpenWorkbook, old: _Old, new: _New) -> str:
+    """Gives the reason for a failure."""
+    try:
+        if new.table is None:
+            workbook.change("RefreshPage", old.name, new.name, "/".join(map(str, new.page_breaks)))
+            return ""
+        rows = old.contents.cells.rows()
+        bottom = max(at for at, row in enumerate(rows, 1) if any(x is not None for x in row))
+        was = Area(new.table.top, 1, bottom, len(headers(old.contents.cells, new.table.top)))
+        # New rows take their look from the row above, which must not be the header.
+        same = old.styles if bottom > was.top + 1 else []
+        restyled = [
+            x for x, style in enumerate(new.styles, 1) if [style] != same[x - 1 : x] or not style
+        ]
+        columns = "/".join(map(str, restyled))
+        workbook.change("RefreshTable", old.name, new.name, was.address, new.table.address, columns)
+    except ExcelError as error:
+        return f"Excel stopped part-way through refreshing it ({error})"
+    return ""
+
+
+def _refresh_pivot_tables(
+    workbook: OpenWorkbook, references: References, sheets: list[str]
+) -> None:
+    for pivot in references.pivot_tables(sheets):
+        try:
+            workbook.excel.ask("RefreshPivot", pivot.workbook, pivot.sheet, pivot.name)
+        except ExcelError:
+            workbook.remarks.append(
+                f"The PivotTable '{pivot.name}' on '{pivot.sheet}' could not be refreshed, and "
+                "still shows the old results. Refresh it yourself."
+            )
+
+
+def _rename(workbook: OpenWorkbook, name: str, wanted: str) -> str:
+    free = free_sheet_name(wanted, set(workbook.tabs()) - {name})
+    if free != name:
+        workbook.change("Rename", name, free)
+    return free
+
+
+def _write(workbook: OpenWorkbook, setup: Setup, record: Record) -> None:
+    workbook.change("Write", setup.sheet, setup.record.address, record.text())

@@ -5,8 +5,10 @@ import platform
 from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.metadata import version
+from io import BytesIO
 
 import pandas as pd
+from python_calamine import CalamineWorkbook
 
 from provstat import ANALYSES, Result
 from provstat.arguments import as_text, from_keywords, to_entries
@@ -14,21 +16,25 @@ from provstat.declaration import Analysis, Example
 from provstat.examples import SYNTHETIC, add_example
 from provstat.pipeline import analyse
 from provstat.report.book import Book
-from provstat.report.table_sheet import HEADER_ROW, add_table_sheets
+from provstat.report.table_sheet import add_table_sheets
+from provstat.report.workbook import add_report
 from provstat.results.exhibits import Exhibit
-from provstat.setup_sheet import Setup, read_setup
+from provstat.setup_sheet import Setup, read_setup, run_setup
+from provstat.setup_sheet.blocks import Area
+from provstat.setup_sheet.record import drawing_count
 from provstat.setup_sheet.writing import setup_name
 from provstat.tables.grid import Row, column_letter, on_sheet
 from provstat_addin import places
 from provstat_addin.formulas import values
-from provstat_addin.ranges import grid_of
+from provstat_addin.formulas.wrappers import formula_name
 from provstat_addin.ribbon.copying import add_sheets, new_workbook
 from provstat_addin.ribbon.known_answers import KNOWN_ANSWERS, KnownAnswer
-from provstat_addin.ribbon.live_formula import insert_formula
+from provstat_addin.ribbon.live_formula import enter_formula, insert_formula
+from provstat_addin.ribbon.results import Sheets
 from provstat_addin.ribbon.running import run_one
 from provstat_addin.ribbon.workbook import OpenWorkbook
 
-_SPARE_CELL = "Z1"  # of a setup sheet
+_SPARE_CELL = Area(1, 26, 1, 26)  # of a setup sheet
 
 
 class _MismatchError(Exception):
@@ -45,9 +51,9 @@ def self_test(caller: OpenWorkbook) -> None:
     }
     workbook = new_workbook(caller, book.content())
     first = next(iter(ANALYSES.values()))
-    checks: dict[str, Callable[[], None]] = {
-        f"Formula {name.upper()}": partial(_check_formula, workbook, analysis)
-        for name, analysis in ANALYSES.items()
+    checks: dict[str, Callable[[], object]] = {
+        f"Formula {formula_name(analysis)}": partial(_check_formula, workbook, analysis)
+        for analysis in ANALYSES.values()
         if not places.on_mac()
     }
     for setup, known in setups.items():
@@ -56,13 +62,13 @@ def self_test(caller: OpenWorkbook) -> None:
     checks["A second run"] = partial(_check_second_run, workbook, first)
     outcomes = []
     for name, check in checks.items():
-        workbook.app.status_bar = f"provstat self-test: {name}"
+        workbook.excel.ask("Status", "", f"provstat self-test: {name}")
         outcomes.append((name, *_outcome(check)))
-    (sheet,) = add_sheets(workbook, _sheet(workbook, outcomes), None)
+    (sheet,) = add_sheets(workbook, _sheet(workbook, outcomes))
     workbook.show(sheet)
 
 
-def _outcome(check: Callable[[], None]) -> tuple[str, str]:
+def _outcome(check: Callable[[], object]) -> tuple[str, str]:
     try:
         check()
     except Exception as error:  # whatever goes wrong in a real Excel is what the sheet is for
@@ -93,42 +99,54 @@ def _check_known_answer(workbook: OpenWorkbook, setup: str, known: KnownAnswer) 
     """In a report, and from a formula where there are formulas."""
     name, rows = known.analysis, len(known.example.data) + 1
     label = _direct(ANALYSES[name], known.example).figures[known.figure].label
-    summary = run_one(workbook, read_setup(workbook.sheet(setup))).sheets["Summary"]
+    summary = run_one(workbook, read_setup(workbook.sheet(setup)))["Summary"]
     found = [next(row[1] for row in workbook.sheet(summary).rows(1) if row[0] == label)]
     if not places.on_mac():
         data = on_sheet(known.source, f"A1:{column_letter(known.example.data.shape[1])}{rows}")
         entries = to_entries(from_keywords(ANALYSES[name], known.example.settings))
         options = ";".join(f'"{key}","{as_text(value)}"' for key, value in entries)
         no_roles = "," * len(ANALYSES[name].about.formula)
-        formula = f'={name.upper()}({data},{no_roles}"{known.figure}",{{{options}}})'
-        if problem := workbook.vba("EnterFormula", workbook.name, setup, _SPARE_CELL, formula):
-            raise _MismatchError(f"Excel did not accept {formula}: {problem}")
-        found += grid_of(workbook.book.sheets[setup].range(_SPARE_CELL)).rows()[0]
+        formula = (
+            f'={formula_name(ANALYSES[name])}({data},{no_roles}"{known.figure}",{{{options}}})'
+        )
+        found.append(_calculated(workbook, setup, formula))
     rounded = [round(each, 2) if isinstance(each, float) else each for each in found]
     _compare([rounded], [[known.value] * len(found)])
 
 
-def _check_report(workbook: OpenWorkbook, analysis: type[Analysis]) -> None:
-    known = _direct(analysis, analysis.example())
-    sheets = run_one(workbook, _setup(workbook, analysis)).sheets
-    _, *wanted = values.table(known.exhibits["providers"].flat())
-    _compare(workbook.sheet(sheets["Providers"]).rows(HEADER_ROW + 1), wanted)
-    charts = sum(workbook.vba("Drawings", workbook.name, name) for name in sheets.values())
-    if charts != len(known.charts):
-        raise _MismatchError(f"{charts} of {len(known.charts)} charts arrived.")
-    links = (workbook.vba("LinksOf", workbook.name) or "").splitlines()
-    if any(link.endswith(".xlsx") for link in links):
+def _calculated(workbook: OpenWorkbook, sheet: str, formula: str) -> object:
+    enter_formula(workbook, sheet, _SPARE_CELL.address, formula)
+    return _SPARE_CELL.within(workbook.sheet(sheet)).rows()[0][0]
+
+
+def _check_report(workbook: OpenWorkbook, analysis: type[Analysis]) -> Sheets:
+    """Each sheet must hold what the report's file does."""
+    draft = Book()
+    drafted = add_report(draft, run_setup(workbook, _setup(workbook, analysis)))
+    saved = CalamineWorkbook.from_filelike(BytesIO(draft.content()))
+    sheets = run_one(workbook, _setup(workbook, analysis))
+    for sheet in drafted:
+        found, wanted = workbook.contents(sheets[sheet.name]), drawing_count(sheet)
+        if found.drawings != wanted:
+            raise _MismatchError(f"{sheet.name} has {found.drawings} of its {wanted} charts.")
+        if sheet.autofilter_ref:
+            rows = saved.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+            cells = [[float(x) if type(x) is int else x for x in row] for row in rows]
+            _compare([row[: len(cells[0])] for row in found.cells.rows()], cells)
+    if any(link.endswith(".xlsx") for link in workbook.read("Links")):
         raise _MismatchError("A copied sheet links to the file that it was copied from.")
+    return sheets
 
 
 def _check_second_run(workbook: OpenWorkbook, analysis: type[Analysis]) -> None:
-    """It replaces the sheets, and a formula that points at them still works."""
-    summary = run_one(workbook, _setup(workbook, analysis)).sheets["Summary"]
-    pointer = workbook.book.sheets[setup_name(analysis)].range(_SPARE_CELL)
-    pointer.formula = formula = f"={on_sheet(summary, 'A1')}"
-    before = workbook.sheet_names()
-    run_one(workbook, _setup(workbook, analysis))
-    _compare([workbook.sheet_names(), [pointer.formula]], [before, [formula]])
+    """It refreshes the sheets, so that a formula that points at them still works."""
+    setup, sheets = setup_name(analysis), run_one(workbook, _setup(workbook, analysis))
+    formula = "=" + "&".join(on_sheet(name, "A1") for name in sheets.values())
+    before = [workbook.tabs(), [_calculated(workbook, setup, formula)]]
+    _check_report(workbook, analysis)
+    _compare([workbook.tabs(), *_SPARE_CELL.within(workbook.sheet(setup)).rows()], before)
+    if any(kind == "chart" for kind, *_ in workbook.read("References", "#REF!/provstat_")):
+        raise _MismatchError("A refreshed chart has lost its data.")
 
 
 def _compare(found: Sequence[Row], wanted: Sequence[Row]) -> None:
@@ -151,7 +169,7 @@ def _sheet(workbook: OpenWorkbook, outcomes: list[tuple[str, str, str]]) -> byte
     failed = sum(outcome == "FAIL" for _, outcome, _ in outcomes)
     title = f"{failed} of {len(outcomes)} checks FAILED" if failed else "Every check passed"
     versions = [f"{name} {version(name)}" for name in ("provstat", "xlwings")]
-    versions += [f"Python {platform.python_version()}", f"Excel {workbook.app.version}"]
+    versions += [f"Python {platform.python_version()}", f"Excel {workbook.read('Version')}"]
     caption = (
         f"{', '.join(versions)}, on {platform.platform()}. Save this workbook to send it back. "
         f"{SYNTHETIC}{' Formulas need Excel for Windows, and were not tried.' * places.on_mac()}"

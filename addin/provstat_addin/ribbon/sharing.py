@@ -7,6 +7,8 @@ from pathlib import PureWindowsPath
 from provstat import ANALYSES, InputError
 from provstat.errors import counted, listing
 from provstat.tables.grid import on_sheet
+from provstat_addin.excel import ExcelError
+from provstat_addin.formulas.wrappers import formula_name
 from provstat_addin.places import ADDIN_NAME
 from provstat_addin.ribbon.copying import quietly
 from provstat_addin.ribbon.workbook import OpenWorkbook
@@ -21,10 +23,10 @@ _SPILL_REFERENCE = re.compile(
 @dataclass(frozen=True, slots=True)
 class _Formula:
     sheet: str
-    cells: str  # all that it fills, as $A$1:$F$20
+    cells: str  # all that it fills, as $A$1:$F$20; or nothing, for a sheet with hidden formulas
     text: str
-    protected: str
-    error: str
+    protected: bool
+    error: bool
 
     @property
     def corner(self) -> str:
@@ -36,9 +38,11 @@ class _Formula:
 
 
 def freeze(workbook: OpenWorkbook) -> None:
-    calls = [f"{name.upper()}(" for name in ANALYSES]
+    calls = [f"{formula_name(each)}(" for each in ANALYSES.values()]
     ours = re.compile(rf"(?<![\w.])({'|'.join(map(re.escape, calls))})", re.IGNORECASE)
-    formulas = _formulas_with(workbook, [*calls, "#"])
+    formulas = [_Formula(*each) for each in workbook.read("Formulas", "/".join([*calls, "#"]))]
+    if hidden := [each.sheet for each in formulas if not each.cells]:
+        workbook.remarks.append(f"The hidden formulas on {listing(hidden)} were not looked at.")
     live = [each for each in formulas if ours.search(re.sub(_TEXT, "", each.text))]
     if not live:
         raise InputError("This workbook has no provstat formula. Result sheets hold values only.")
@@ -51,36 +55,33 @@ def freeze(workbook: OpenWorkbook) -> None:
     }
     _refuse_to_freeze(live, [*live, *rewritten])
     question = f"Replace {counted(len(live), 'provstat formula')} with values? There is no undo."
-    if not workbook.vba("Agrees", question):
+    if not workbook.excel.ask("Agrees", "", question):
         return
-    with quietly(workbook.app):
+    with quietly(workbook.excel):
         # A reference such as A1# would be lost with the formula that spills from A1.
         for each, text in rewritten.items():
-            _done(each, workbook.vba("EnterFormula", workbook.name, each.sheet, each.corner, text))
-        for name in workbook.book.names:
-            if (text := _without_spills(name.refers_to, "", blocks)) != name.refers_to:
-                name.refers_to = text
+            _change(workbook, each, "EnterFormula", each.corner, text)
+        for name, meaning, _ in workbook.read("Names"):
+            if (text := _without_spills(meaning, "", blocks)) != meaning:
+                workbook.change("Redefine", name, text)
         for each in live:
-            _done(each, workbook.vba("Freeze", workbook.name, each.sheet, each.cells))
+            _change(workbook, each, "Freeze", each.cells)
 
 
 def repair_links(workbook: OpenWorkbook) -> None:
     """Excel saves each call with the path of the add-in, which differs from user to user."""
-    links = (workbook.vba("LinksOf", workbook.name) or "").splitlines()
+    links = workbook.read("Links")
     ours = [link for link in links if PureWindowsPath(link).name.casefold() == ADDIN_NAME]
     for link in ours:
-        if problem := workbook.vba("LinkToThisAddIn", workbook.name, link):
+        try:
+            workbook.change("Relink", link)
+        except ExcelError as error:
             raise InputError(
-                f"Excel could not change the link to {link}: {problem} Unprotect any sheet that "
+                f"Excel could not change the link to {link}. {error} Unprotect any sheet that "
                 "has provstat formulas, and try again."
-            )
+            ) from error
     done = "The provstat formulas now use this computer's add-in."
-    workbook.tell([done if ours else "This workbook has no provstat link to repair."])
-
-
-def _formulas_with(workbook: OpenWorkbook, texts: list[str]) -> list[_Formula]:
-    records = workbook.vba("FormulasWith", workbook.name, " ".join(texts)) or ""
-    return [_Formula(*record.split("\x1f")) for record in records.split("\x1e")[:-1]]
+    workbook.remarks.append(done if ours else "This workbook has no provstat link to repair.")
 
 
 def _without_spills(formula: str, sheet: str, blocks: dict[tuple[str, str], str]) -> str:
@@ -102,6 +103,8 @@ def _refuse_to_freeze(live: list[_Formula], changing: list[_Formula]) -> None:
         raise InputError(f"Nothing was frozen. Unprotect {listing(protected)} first.")
 
 
-def _done(formula: _Formula, problem: str) -> None:
-    if problem:
-        raise InputError(f"Freezing stopped at {formula.place}: {problem}")
+def _change(workbook: OpenWorkbook, formula: _Formula, request: str, *arguments: str) -> None:
+    try:
+        workbook.change(request, formula.sheet, *arguments)
+    except ExcelError as error:
+        raise InputError(f"Freezing stopped at {formula.place}. {error}") from error

@@ -1,13 +1,10 @@
-"""The ribbon's XML and its VBA module, which the builder names ProvstatRibbon."""
+"""The ribbon's XML."""
 
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from provstat_addin import vba
 from provstat_addin.ribbon import buttons
 from provstat_addin.ribbon.buttons import Button
-
-MODULE = "ProvstatRibbon"
 
 
 def ribbon_xml() -> str:
@@ -23,10 +20,6 @@ def ribbon_xml() -> str:
     return tostring(root, encoding="unicode")
 
 
-def ribbon_vba() -> str:
-    return vba.source("Ribbon")
-
-
 def _group(tab: Element, label: str) -> Element:
     return SubElement(tab, "group", id=f"group_{len(tab)}", label=label)
 
@@ -34,7 +27,7 @@ def _group(tab: Element, label: str) -> Element:
 def _add_buttons(parent: Element, each: Iterable[Button], **size: str) -> None:
     for button in each:
         tag = {"tag": "new_workbook"} if button.new_workbook else {}
-        SubElement(parent, "button", _looks(button) | size | tag, onAction=f"{MODULE}.Press")
+        SubElement(parent, "button", _looks(button) | size | tag, onAction="ProvstatRibbon.Press")
 
 
 def _looks(button: Button) -> dict[str, str]:

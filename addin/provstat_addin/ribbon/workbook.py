@@ -1,114 +1,136 @@
 """A workbook that is open in Excel, as setup sheets see one."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
-
-import xlwings as xw
 
 from provstat import InputError
 from provstat.setup_sheet import is_setup
 from provstat.setup_sheet.blocks import Area
-from provstat.setup_sheet.record import fingerprint
+from provstat.setup_sheet.reading import record_cell
+from provstat.setup_sheet.record import Record, fingerprint
 from provstat.setup_sheet.sources import describe_selection
 from provstat.tables import Grid
-from provstat_addin.ranges import grid_of
-from provstat_addin.ribbon.sources import MODULE
+from provstat_addin.excel import Excel
+from provstat_addin.ranges import live_grid, plain_rows
 
-_LONGEST_MESSAGE = 1000  # a message box cuts off the rest
+_CORNER = "A1:L20"  # where a setup sheet's marker may be, and its record beside it
+
+
+@dataclass(frozen=True, slots=True)
+class Contents:
+    cells: Grid
+    drawings: int
+    protected: bool
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(self.cells, self.drawings)
+
+
+@dataclass(frozen=True, slots=True)
+class _Outline:
+    folder: str
+    obstacle: str
+    active: str
+    sheets: dict[str, Sequence[int] | None]  # the edges of the cells in use; a chart sheet has none
 
 
 class OpenWorkbook:
-    def __init__(self, book: xw.Book, addin: str) -> None:
-        """`addin` is the name of the add-in's file."""
-        self.book, self.app, self.name, self.addin = book, book.app, book.name, addin
+    def __init__(self, excel: Excel, name: str, remarks: list[str] | None = None) -> None:
+        """`remarks` gathers what the user is to be told when the button has finished."""
+        self.excel, self.name, self.remarks = excel, name, [] if remarks is None else remarks
+        self._known: dict[tuple[Any, ...], Any] = {}
 
-    def vba(self, procedure: str, *arguments: str) -> Any:
-        """Call a procedure of Ribbon.bas. With no file named, Excel would look in the workbook."""
-        addin = self.addin.replace("'", "''")
-        return self.app.macro(f"'{addin}'!{MODULE}.{procedure}")(*arguments)
+    def read(self, request: str, *arguments: str) -> Any:
+        """Excel is asked once, until the next change."""
+        if (key := (request, *arguments)) not in self._known:
+            self._known[key] = self.excel.ask(request, self.name, *arguments)
+        return self._known[key]
 
-    def tell(self, paragraphs: Sequence[str]) -> None:
-        text = "\n\n".join(paragraphs)
-        if text:
-            with suppress(Exception):  # a Mac stops waiting for a message that is left open
-                self.vba("Tell", text[:_LONGEST_MESSAGE] + "…" * (len(text) > _LONGEST_MESSAGE))
+    def change(self, request: str, *arguments: str) -> None:
+        self._known.clear()
+        self.excel.ask(request, self.name, *arguments)
 
     def show(self, sheet: str, address: str = "") -> None:
-        self.vba("ShowCell", self.name, sheet, address)
+        self.change("ShowCell", sheet, address)
+
+    def obstacle(self) -> str:
+        return self._outline().obstacle
+
+    def active_sheet(self) -> str:
+        return self._outline().active
+
+    def tabs(self) -> list[str]:
+        """The names of all its sheets, chart sheets too."""
+        return list(self._outline().sheets)
 
     def sheet_names(self) -> list[str]:
-        return [sheet.name for sheet in self.book.sheets]
+        return [name for name, used in self._outline().sheets.items() if used]
 
     def sheet(self, name: str) -> Grid:
-        sheet = self.book.sheets[name]
-        used = _area(sheet.used_range)
-        return grid_of(sheet.range((1, 1), (used.bottom, used.right)))
+        if ("grid", name) not in self._known:
+            area = Area(1, 1, *(self._outline().sheets[name] or (1, 1))[-2:])
+            self._known["grid", name] = live_grid(self.excel, self.name, name, area)
+        grid: Grid = self._known["grid", name]
+        return grid
 
-    def setups(self) -> dict[str, Grid]:
-        sheets = {name: self.sheet(name) for name in self.sheet_names()}
-        return {name: grid for name, grid in sheets.items() if is_setup(grid)}
+    def contents(self, sheet: str) -> Contents:
+        values, drawings, protected = self.excel.ask("Contents", self.name, sheet)
+        return Contents(Grid.from_rows(plain_rows(values), sheet=sheet), drawings, protected)
 
-    def fingerprint(self, sheet: str) -> str:
-        return fingerprint(self.sheet(sheet), int(self.vba("Drawings", self.name, sheet)))
+    def records(self) -> dict[str, Record]:
+        """The record of each setup sheet."""
+        corners = {
+            name: Grid.from_rows(plain_rows(values), sheet=name)
+            for name, values in self.read("Corners", _CORNER)
+        }
+        setups = {name: grid for name, grid in corners.items() if is_setup(grid)}
+        return {name: Record.from_text(record_cell(grid).text) for name, grid in setups.items()}
 
     def named(self, name: str) -> tuple[str, Area] | None:
-        if table := self._table(name):
-            area = _area(table.range)
-            return table.parent.name, replace(area, bottom=area.bottom - bool(table.show_totals))
-        defined = next((x for x in self.book.names if x.name.casefold() == name.casefold()), None)
-        if defined is None:
-            return None
-        if cells := self._cells_of(defined):
-            return cells
-        raise InputError(
-            f"The name '{name}' stands for {defined.refers_to}, which is not one block of cells "
-            "in this workbook. Correct it in the Name Manager."
-        )
+        for table, sheet, edges, totals in self.read("Tables"):
+            if table.casefold() == name.casefold():
+                return sheet, replace(Area(*edges), bottom=edges[2] - totals)
+        for defined, meaning, place in self.read("Names"):
+            if defined.casefold() != name.casefold():
+                continue
+            if place:
+                return place[0], Area(*place[1])
+            raise InputError(
+                f"The name '{name}' stands for {meaning}, which is not one block of cells in this "
+                "workbook. Correct it in the Name Manager."
+            )
+        return None
 
     def is_table(self, name: str) -> bool:
-        return self._table(name) is not None
+        return any(table.casefold() == name.casefold() for table, *_ in self.read("Tables"))
 
     def hidden_rows(self, sheet: str, area: Area) -> int:
-        return int(self.vba("HiddenRows", self.name, sheet, area.address))
+        return int(self.read("HiddenRows", sheet, area.address))
 
     def folder(self) -> Path | None:
-        path = self.vba("FolderOf", self.name)
+        path = self._outline().folder
         return Path(path) if path and "://" not in path else None
 
     def selection(self) -> str:
         """What a setup sheet should say to find the selected data again."""
-        address = self.vba("SelectedCells")
-        if not address or "," in address:
+        if not (edges := self.read("Selected")):
             raise InputError("Click one cell of your table, or select it as one block, first.")
-        sheet = self.book.sheets.active
-        selected = _area(sheet.range(address))
-        for table in sheet.tables:
-            if _means_table(selected, _area(table.range), bool(table.show_totals)):
-                return str(table.name)
-        for name in self.book.names if not selected.is_one_cell else ():
-            own = "!" not in name.name and not name.name.startswith("_")
-            if own and self._cells_of(name) == (sheet.name, selected):
-                return str(name.name)
-        return describe_selection(self.sheet(sheet.name), selected)
+        active, selected = self.active_sheet(), Area(*edges)
+        for table, sheet, edges, totals in self.read("Tables"):
+            if sheet == active and _means_table(selected, Area(*edges), totals):
+                return str(table)
+        for name, _, place in self.read("Names") if not selected.is_one_cell else ():
+            own = "!" not in name and not name.startswith("_")
+            if own and place and (place[0], Area(*place[1])) == (active, selected):
+                return str(name)
+        return describe_selection(self.sheet(active), selected)
 
-    def _table(self, name: str) -> Any:
-        tables = (table for sheet in self.book.sheets for table in sheet.tables)
-        return next((each for each in tables if each.name.casefold() == name.casefold()), None)
-
-    def _cells_of(self, name: xw.Name) -> tuple[str, Area] | None:
-        with suppress(Exception):  # a name may be a number or #REF!, and each system has its error
-            cells = name.refers_to_range
-            if cells.sheet.book.name == self.name and "," not in cells.address:
-                return cells.sheet.name, _area(cells)
-        return None
-
-
-def _area(cells: xw.Range) -> Area:
-    top, left, (height, width) = cells.row, cells.column, cells.shape
-    return Area(top, left, top + height - 1, left + width - 1)
+    def _outline(self) -> _Outline:
+        folder, obstacle, active, sheets = self.read("Outline")
+        return _Outline(folder, obstacle, active, dict(sheets))
 
 
 def _means_table(selected: Area, table: Area, totals: bool) -> bool:

@@ -5,9 +5,9 @@ Option Private Module
 
 ' These keep the current folder, which is often the workbook's, and PYTHONPATH off the import path.
 Private Const ISOLATED As String = " -E -P"
-Private Const REMEDY As String = "Run ""python -m provstat_addin doctor"" to find the cause."
+Private Const REMEDY As String = "To find the cause, open Doctor in provstat's folder, or run ""python -m provstat_addin doctor""."
 
-' Hands the active workbook, the action and this add-in's name to provstat_addin.ribbon.macros.run.
+' Has provstat_addin.ribbon.macros.run carry out the action on the active workbook.
 Public Sub RunMacro(ByVal action As String)
     If ActiveWorkbook Is Nothing Then
         MsgBox "Open a workbook first. If it shows Enable Editing, click that.", vbInformation, "provstat"
@@ -18,8 +18,13 @@ Public Sub RunMacro(ByVal action As String)
         StartOnMac action
     #Else
         Dim python As Object
+        Uninterrupted
+        Application.StatusBar = "provstat is working"
         Set python = XLPy()
-        python.Call python.Module("provstat_addin.server"), "run_on_windows", python.Tuple(ActiveWorkbook, action, ThisWorkbook.Name)
+        ' Within an array, Application arrives as it is. Alone, pywin32 would ask it about every member.
+        python.CallUDF "provstat_addin.door", "press", Array(Array(Application, ThisWorkbook.Name), ActiveWorkbook.Name, action)
+        Application.StatusBar = False
+        Application.DisplayAlerts = True
     #End If
     Exit Sub
 failed:

@@ -4,8 +4,9 @@ import re
 from importlib.resources import files
 
 
-def source(name: str) -> str:
-    return files(__name__).joinpath(f"{name}.bas").read_text("ascii")
+def sources() -> dict[str, str]:
+    modules = {each.name: each for each in files(__name__).iterdir() if each.name.endswith(".bas")}
+    return {name.removesuffix(".bas"): modules[name].read_text("ascii") for name in sorted(modules)}
 
 
 def literal(text: str) -> str:

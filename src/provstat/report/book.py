@@ -90,19 +90,21 @@ def free_sheet_name(wanted: str, taken: Iterable[str]) -> str:
 
 
 def write_cell(sheet: Sheet, row: int, column: int, value: Any, format: Format = None) -> None:
-    """Text stays text, whatever it looks like. A gap leaves the cell empty."""
-    if isinstance(value, str):
+    """Text stays text, whatever it looks like. A gap is an empty cell in the same format."""
+    if isinstance(value, str) and value:
         if value.startswith("<r>"):  # XlsxWriter would take this for its own markup
             sheet.write_rich_string(
                 row, column, value[0], value[1:2], value[2:], *filter(None, [format])
             )
-        elif value:
+        else:
             sheet.write_string(row, column, value, format)
     elif isinstance(value, bool):
         sheet.write_boolean(row, column, value, format)
-    elif value is not None and math.isfinite(value):
+    elif value is None or value == "" or math.isnan(value):
+        sheet.write_blank(row, column, None, format)
+    elif math.isfinite(value):
         sheet.write_number(row, column, value, format)
-    elif value is not None and math.isinf(value):
+    else:
         sheet.write_string(row, column, "infinity" if value > 0 else "-infinity", format)
 
 

@@ -2,26 +2,39 @@
 
 import hashlib
 import json
+import re
 from dataclasses import asdict, dataclass, field
+from typing import Any
 
+from xlsxwriter.utility import xl_cell_to_rowcol
+
+from provstat.report.book import Sheet
+from provstat.setup_sheet.blocks import Area
 from provstat.tables.grid import Grid
 from provstat.tables.values.cells import is_number
+
+_NUMBERED = ("format", "priority")  # the parts of a conditional format that its workbook decides
 
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    """`sheets` gives, for each part of the report, its sheet's name and fingerprint."""
+    """`sheets` gives, for each part of the report, its sheet's name and fingerprint.
+
+    `styles` gives the `column_styles` of each part that is a table.
+    """
 
     setup: str = ""  # the setup sheet's name at the time, by which a copy of it is known
     sheets: dict[str, tuple[str, str]] = field(default_factory=dict)
+    styles: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
     def from_text(cls, text: str) -> "Record":
         """A record that has been typed over claims nothing."""
         try:
             stored = json.loads(text)
-            sheets = stored["sheets"].items()
-            return cls(stored["setup"], {part: (str(a), str(b)) for part, (a, b) in sheets})
+            sheets = {part: (str(a), str(b)) for part, (a, b) in stored["sheets"].items()}
+            styles = {part: list(each) for part, each in stored.get("styles", {}).items()}
+            return cls(stored["setup"], sheets, styles)
         except (ValueError, LookupError, TypeError, AttributeError):
             return cls()
 
@@ -41,3 +54,42 @@ def fingerprint(sheet: Grid, drawings: int) -> str:
     )
     lines = sorted(ascii(row) for row in rows if row)
     return hashlib.sha256("".join([str(drawings), *lines]).encode()).hexdigest()[:16]
+
+
+def drawing_count(sheet: Sheet) -> int:
+    return len(sheet.charts) + len(sheet.images)
+
+
+def table_area(sheet: Sheet) -> Area | None:
+    """A sheet's table, from its header down, is what its filter covers."""
+    if not sheet.autofilter_ref:
+        return None
+    corners = sheet.autofilter_ref.split(":")
+    return Area(*(place + 1 for at in (0, -1) for place in xl_cell_to_rowcol(corners[at])))
+
+
+def column_styles(sheet: Sheet) -> list[str]:
+    """A digest of each column's header and look, or "" where the look varies from row to row.
+
+    While a column's digest stays the same, a re-run can leave it as the user has formatted it.
+    """
+    if not (area := table_area(sheet)):
+        return []
+    header, *body = (sheet.table[row] for row in range(area.top - 1, area.bottom))
+    texts = {number: text for text, number in sheet.str_table.string_table.items()}
+    rules = [
+        (re.sub(r"\d+", "", cells), [x for x in rule.items() if x[0] not in _NUMBERED])
+        for cells, each in sheet.cond_formats.items()
+        for rule in each
+    ]
+    styles = []
+    for column in range(area.right):
+        looks = {_look(x) for x in {getattr(row.get(column), "format", None) for row in body}}
+        title = texts.get(getattr(header.get(column), "string", None))
+        digest = hashlib.sha256(repr([title, looks, rules]).encode()).hexdigest()[:6]
+        styles.append(digest if len(looks) == 1 else "")
+    return styles
+
+
+def _look(format: Any) -> str:
+    return format._get_format_key() if format else ""

@@ -1,6 +1,6 @@
-"""The built add-in's own VBA, run against xlwings' real Windows code in a model of Excel.
+"""The built add-in's own VBA, run in pyOpenVBA's model of Excel.
 
-It all runs in a process of its own, because it fakes pywin32. `Harness` passes each call on to the
+The model is patched, so it runs in a process of its own. `Harness` passes each call on to the
 `Excel` of `excel.py` in that process, so arguments and results must be plain values:
 
     with Harness() as excel:
@@ -8,7 +8,8 @@ It all runs in a process of its own, because it fakes pywin32. `Harness` passes 
         excel.formula("=LOTTERY(A1:C3)")
         excel.inside(function, 1, 2)  # function(the Excel itself, 1, 2), for anything else
 
-Stand-ins replace the DLL, pywin32, the environment, AppleScript and VBA's reading of a text file.
+The VBA reaches Python in that same process, through the stand-ins of `direct.py`. With `com=True`,
+on Windows, it starts the installed Python through xlwings' DLL, and the two talk through COM.
 """
 
 import multiprocessing
@@ -27,12 +28,13 @@ class CellError:
 
 
 class Harness:
-    def __init__(self):
+    def __init__(self, *, com=False):
         self._process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+        self._com = com
 
     def inside(self, function, /, *arguments, **keywords):
         """Call a module-level function in the harness's process, with the `Excel` first."""
-        return self._process.submit(_call, function, arguments, keywords).result()
+        return self._process.submit(_call, self._com, function, arguments, keywords).result()
 
     def __getattr__(self, name):
         return partial(self.inside, _method, name)
@@ -45,14 +47,14 @@ class Harness:
 
 
 @cache
-def _excel():
+def _excel(com):
     from tests.addin.harness.excel import Excel
 
-    return Excel()
+    return Excel(com=com)
 
 
-def _call(function, arguments, keywords):
-    return function(_excel(), *arguments, **keywords)
+def _call(com, function, arguments, keywords):
+    return function(_excel(com), *arguments, **keywords)
 
 
 def _method(excel, name, /, *arguments, **keywords):

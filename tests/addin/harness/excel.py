@@ -3,7 +3,10 @@
 import math
 import tempfile
 import zipfile
+from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
 from xml.etree import ElementTree
 
 from pyopenvba.apps.excel import Cell, ExcelApplication
@@ -11,23 +14,25 @@ from pyopenvba.apps.excel._engine_book import ERROR_NUMBERS
 from pyopenvba.interpreter._objects import VBAObject, member
 from pyopenvba.interpreter._values import VBAArray, VBAErrorValue
 
+from provstat_addin import places
 from provstat_addin.builder import build
-from tests.addin.harness import CellError, com
+from provstat_addin.excel import Excel as Requests
+from tests.addin.harness import ADDIN, CellError, direct
 from tests.addin.harness.gaps import fill_gaps
 from tests.addin.harness.machine import STAND_INS, Machine, MachineInVba, runnable, standard_modules
 from tests.addin.harness.sheets import fill_sheet_gaps
 
-ERRORS = {com.ERROR_BASE + number: CellError(code) for code, number in ERROR_NUMBERS.items()}
+ERRORS = {direct.ERROR_BASE + number: CellError(code) for code, number in ERROR_NUMBERS.items()}
 
 
 class Excel:
-    """`model` is pyopenvba's application, and `book` is the active workbook as xlwings sees it.
+    """`model` is pyopenvba's application.
 
     An address is on the active sheet unless it names another, as in "Data!A1".
     """
 
-    def __init__(self):
-        self.python = com.start_xlwings()
+    def __init__(self, *, com):
+        self.computer = import_module("tests.addin.harness.com").Windows if com else MachineInVba
         fill_gaps()
         fill_sheet_gaps()
         with tempfile.TemporaryDirectory() as folder:
@@ -42,18 +47,20 @@ class Excel:
         self.machine = machine or Machine()
         self.model = ExcelApplication()
         self.model.application.recorded = []
-        self.model.interpreter.host.create = lambda _: MachineInVba(self.machine, self.python)
+        self.model.interpreter.host.create = lambda _: self.computer(self.machine)
         self.model.add_workbook()
         for name, source in self.modules.items():
             self.model.add_module(runnable(source, mac=self.machine.mac), name=name)
         self.model.add_module(STAND_INS, name="StandIns")
-        com.reads.clear()
+        direct.crossings.clear()
 
     @property
-    def book(self):
-        import xlwings as xw
+    def workbook(self):
+        """The active workbook, as the add-in's Python sees it."""
+        from provstat_addin.ribbon.workbook import OpenWorkbook
 
-        return xw.Book(impl=xw._xlwindows.Book(com.Dispatch(self.model.workbook)))
+        requests = Requests.on_windows(direct.Dispatch(self.model.application), ADDIN)
+        return OpenWorkbook(requests, self.model.workbook.name)
 
     def open(self, path):
         self.model.open_workbook(path)
@@ -80,7 +87,7 @@ class Excel:
 
     def read(self, address):
         """The values of the cells, always as rows."""
-        values = com.to_python(self.range(address).vba_get("Value2"))
+        values = direct.to_python(self.range(address).vba_get("Value2"))
         rows = values if isinstance(values, tuple) else [[values]]
         return [[ERRORS.get(cell, cell) for cell in row] for row in rows]
 
@@ -109,20 +116,34 @@ class Excel:
         (button,) = self.ribbon.findall(f".//*[@id='{button_id}']")
         shown = len(self.model.dialogs)
         self.model.run(button.attrib["onAction"], RibbonControl(button))
+        if self.machine.mac:
+            self._run_script()
         return [prompt for _, prompt, _, _ in self.model.dialogs[shown:]]
+
+    def _run_script(self):
+        """On a Mac, Python starts once the macro has ended."""
+        _, _, request = self.events("script")[-1]
+        api = direct.AppleScript(self.model.application, self.machine.seconds_per_macro)
+        books = {self.model.workbook.name: SimpleNamespace(app=SimpleNamespace(api=api))}
+        on_a_mac = mock.patch.multiple(places, on_mac=lambda: True, _mac_container=lambda: None)
+        with mock.patch("xlwings.books", books), on_a_mac:
+            exec(request.split("|")[2], {})
+        self.model.run("CleanUp")
 
     def events(self, kind):
         """What the add-in has asked of the computer since the restart: see `Machine.events`."""
         return [what for each, what in self.machine.events if each == kind]
 
-    def members_used(self):
-        return com.members_used
+    def crossings(self):
+        """The calls between VBA and Python since this was last asked."""
+        calls = direct.crossings[:]
+        direct.crossings.clear()
+        return calls
 
-    def reads(self):
-        """The ranges whose values have crossed to Python since this was last asked."""
-        addresses = com.reads[:]
-        com.reads.clear()
-        return addresses
+    def value(self, expression):
+        """The value of a VBA expression."""
+        self.model.add_module(f"Function Asked()\nAsked = {expression}\nEnd Function", name="Watch")
+        return direct.to_python(self.model.interpreter.run("Watch.Asked"))
 
 
 class RibbonControl(VBAObject):
@@ -155,4 +176,4 @@ def _stored(value):
         return VBAErrorValue(ERROR_NUMBERS[value.code])
     if isinstance(value, str):
         return f"'{value}"
-    return com.to_vba(None if isinstance(value, float) and math.isnan(value) else value)
+    return direct.to_vba(None if isinstance(value, float) and math.isnan(value) else value)

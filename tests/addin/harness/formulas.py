@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from provstat.arguments import from_keywords, to_entries
+from provstat_addin.formulas.wrappers import formula_name
 from tests.addin.harness import CellError
 
 
@@ -16,7 +17,7 @@ def formula_for(analysis, data, settings, show=""):
     roles = [_array([[value for name, value in entries if name == role]]) for role in positional]
     options = _array([entry for entry in entries if entry[0] not in positional])
     arguments = [data, *roles, show and _constant(show), options]
-    return f"={analysis.name().upper()}({','.join(arguments)})"
+    return f"={formula_name(analysis)}({','.join(arguments)})"
 
 
 def assert_same_table(rows, frame):

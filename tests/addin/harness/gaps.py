@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import cache
 
-from pyopenvba.apps.excel import Application, Range
+from pyopenvba.apps.excel import Application, Range, Workbook
 from pyopenvba.apps.excel._dimensions import SheetDimensions
 from pyopenvba.apps.excel._engine_book import scalar
 from pyopenvba.apps.excel._evaluate import _range
@@ -11,23 +11,55 @@ from pyopenvba.apps.excel._worksheet_functions import answer
 from pyopenvba.formula._calc.evaluator import Context
 from pyopenvba.formula._calc.values import Array, Omitted, Reference
 from pyopenvba.interpreter import _runtime
-from pyopenvba.interpreter._objects import MemberSpec
+from pyopenvba.interpreter._objects import MemberSpec, VBAObject, member, method
 from pyopenvba.interpreter._values import EMPTY, MISSING, VBAArray, VBAInt, error
 
 from tests.addin.harness import ADDIN
 
 LONGEST_TEXT_IN_ARRAY = 255
+LAST_DATE = 2_958_465
 FORMULAS_MODULE = "ProvstatFormulas"
 
 
 def fill_gaps():
-    Application.vba_add_member(MemberSpec("Hwnd", "property", lambda _: VBAInt(1, "Long")))
+    add_setting(Application, "EnableCancelKey", VBAInt(1, "Long"))
+    add_setting(Application, "CopyObjectsWithCells", True)
+    add_setting(Workbook, "Date1904", False)
+    add(Application, "CommandBars", lambda application, _: Toolbar(application), "Index")
     _record("OnTime", "EarliestTime", "Procedure")
     _record("MacroOptions", "Macro", "Description", "Category", "ArgumentDescriptions")
     _let_cells_call_vba()
     _keep_the_addin_apart()
     _save_time()
     Range._values = _values
+
+
+def add(owner, name, call, *parameters):
+    kind = "method" if parameters else "property"
+    owner._vba_members[name.lower()] = MemberSpec(name, kind, call, parameters=parameters)
+
+
+def add_setting(owner, name, default):
+    def store(target, value):
+        vars(target)[name] = value
+
+    spec = MemberSpec(name, "property", lambda target: vars(target).get(name, default), store)
+    owner._vba_members[name.lower()] = spec
+
+
+class Toolbar(VBAObject):
+    """A toolbar and its first button at once, which the function wizard disables."""
+
+    def __init__(self, application):
+        self.application = application
+
+    @method
+    def Controls(self, Index):
+        return self
+
+    @member
+    def Enabled(self):
+        return not getattr(self.application, "in_wizard", False)
 
 
 def _keep_the_addin_apart():
@@ -59,11 +91,19 @@ def _record(name, *parameters):
 
 
 def _values(cells, *, raw):
-    """Every cell of a range, as Excel gives them. The model's own stop at the last one in use."""
+    """Every cell of a range, as Excel gives them. The model's own stop at the last one in use.
+
+    A cell that Excel has yet to calculate is empty, and Value fails on a date that is out of range.
+    """
     area, stored = cells.first, cells.sheet.cells_
 
     def value(row, column):
         cell = stored.get((row, column))
+        if (row, column) in vars(cells.sheet).get("uncalculated", ()):
+            return EMPTY
+        dated = not raw and cell and cell.style and "yy" in cell.style.number_format
+        if dated and type(cell.value) is float and cell.value > LAST_DATE:
+            raise error(6, "Overflow")
         general = cell and (not cell.style or cell.style.number_format == "General")
         plain = general and not (cell.formula or cells.sheet.array_formulas)
         if plain and type(cell.value) in (float, str):

@@ -10,6 +10,7 @@ from pyopenvba.interpreter._values import EMPTY
 from pyopenvba.vba import VBAModuleKind
 
 from tests.addin.harness import ADDIN
+from tests.addin.harness.direct import Server
 
 ADDIN_PATH = rf"C:\Users\Zoë Ng\XLSTART\{ADDIN}"
 PYTHON = r"C:\Users\Zoë Ng\provstat\Scripts\pythonw.exe"
@@ -48,9 +49,15 @@ def standard_modules(path):
         return {each.name: each.source for each in modules if each.kind is VBAModuleKind.standard}
 
 
+def compiled(module, constants):
+    """VBA's true constants are 1, and its Not works bit by bit, so `Not Mac` is always true."""
+    module = re.sub(r"(?m)^(\s*#(?:Else)?If )Not \w+", r"\1True", module)
+    return strip_directives(module, constants=constants)
+
+
 def runnable(module, *, mac):
     """A module of the add-in, less the few lines that reach outside Excel."""
-    module = strip_directives(module, constants={"Mac": mac}).replace("\r\n", "\n")
+    module = compiled(module, {"Mac": int(mac)}).replace("\r\n", "\n")
     module = re.sub(r"(?m)^.*\bDeclare .*$", "", module)
     module = re.sub(r"(?ms)^Private Function TextOf\(.*?^End Function", "", module)
     return re.sub(r"(?m)^(\s*)Kill ", r"\1DeleteFile ", module)
@@ -61,6 +68,7 @@ class Machine:
     """What the computer holds: a good Windows installation unless a test says otherwise."""
 
     mac: bool = False
+    seconds_per_macro: float = 0
     environment: dict = field(default_factory=lambda: {"USERPROFILE": r"C:\Users\Zoë Ng"})
     files: dict = field(
         default_factory=lambda: {
@@ -71,9 +79,14 @@ class Machine:
     events: list = field(default_factory=list)  # of ("read" | "load" | "launch" | "script", what)
 
 
+def a_mac(**differences):
+    files = {"/home/provstat.conf": '"INTERPRETER_MAC","python"\n'}
+    return Machine(mac=True, environment={"HOME": "/home"}, files=files, **differences)
+
+
 class MachineInVba(VBAObject):
-    def __init__(self, machine, python):
-        self.machine, self.python = machine, python
+    def __init__(self, machine):
+        self.machine = machine
 
     @member
     def Name(self):
@@ -91,7 +104,7 @@ class MachineInVba(VBAObject):
     @method
     def Launch(self, line):
         self.machine.events.append(("launch", line))
-        return self.python
+        return Server()
 
     @method
     def Read(self, path):

@@ -7,20 +7,22 @@ from provstat.report.book import Book
 from provstat.setup_sheet import add_setup_sheet
 from provstat.setup_sheet.sources import locate
 from provstat.tables import read_table
-from tests.addin.harness import ADDIN
+from provstat.tables.grid import column_letter, on_sheet
+from provstat_addin.ribbon.copying import add_sheets
+from tests.addin.harness.direct import to_vba
 
 
 def sheets(excel):
-    return [sheet.name for sheet in excel.book.sheets]
+    return [sheet.name for sheet in excel.model.workbook.sheets_]
 
 
 def cells(excel, sheet):
-    return excel.read(f"'{sheet}'!{excel.book.sheets[sheet].used_range.address}")
+    return excel.read(on_sheet(sheet, excel.value(f'Worksheets("{sheet}").UsedRange.Address')))
 
 
 def place(excel):
     """The active sheet and cell."""
-    return excel.book.sheets.active.name, excel.book.selection.address.replace("$", "")
+    return excel.value("ActiveSheet.Name"), excel.value("Selection.Address(False, False)")
 
 
 def state(excel):
@@ -30,8 +32,8 @@ def state(excel):
     return (
         [str(application.vba_get(name)) for name in names],
         [book.name for book in excel.model.workbooks()],
-        [(sheet.name, sheet.used_range.formula) for sheet in excel.book.sheets],
-        sorted((name.name, name.refers_to) for name in excel.book.names),
+        [(x, excel.value(f'Worksheets("{x}").UsedRange.Formula')) for x in sheets(excel)],
+        sorted((name.name, name.refers_to) for name in excel.model.workbook.names_.entries),
     )
 
 
@@ -39,9 +41,9 @@ def fill_in(excel, setup, label, text, under="Value"):
     """Type on a setup sheet, in the first row that has this label, and give the cell's address."""
     rows = cells(excel, setup)
     column = next(row.index(under) for row in rows if under in row)
-    cell = excel.book.sheets[setup][[row[0] for row in rows].index(label), column]
-    cell.raw_value = text
-    return cell.address.replace("$", "")
+    address = f"{column_letter(column + 1)}{[row[0] for row in rows].index(label) + 1}"
+    excel.range(on_sheet(setup, address)).vba_set("Value", to_vba(text))
+    return address
 
 
 def figure(excel, sheet, label):
@@ -51,11 +53,8 @@ def figure(excel, sheet, label):
 
 def load(excel, analysis, frame, settings):
     """Put a table in the workbook, with a setup sheet that is ready to run."""
-    from provstat_addin.ribbon.copying import add_sheets
-    from provstat_addin.ribbon.workbook import OpenWorkbook
-
     excel.write_frame("Sheet1!A1", frame)
-    workbook, book = OpenWorkbook(excel.book, ADDIN), Book()
+    workbook, book = excel.workbook, Book()
     table = read_table(locate(workbook, "Sheet1!A1").grid)
     add_setup_sheet(book, analysis, table, "Sheet1!A1", from_keywords(analysis, settings))
     add_sheets(workbook, book.content(), "Sheet1")

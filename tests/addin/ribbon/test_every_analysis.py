@@ -45,6 +45,18 @@ def test_charts_draw_on_their_own_sheet_so_a_copy_has_no_link():
     assert drawn_on == [{"Lottery Summary"}] + [{"Lottery Charts"}] * (len(charts) - 1)
 
 
+def charts_copied(_):
+    from tests.addin.harness.sheets import opened
+
+    return "".join(opened[-1][2])
+
+
+def test_error_bars_reach_excel_as_values_so_that_none_links_to_the_temporary_file(excel):
+    assert excel.press("example_midrange") == []
+    bars = re.findall(r"<c:(?:plus|minus)>(.*?)</c:(?:plus|minus)>", excel.inside(charts_copied))
+    assert bars and all(x.startswith("<c:numLit>") and "<c:pt " in x for x in bars)
+
+
 def test_a_run_can_be_timed(excel):
     example = ANALYSES["lottery"].example()
     excel.inside(load, ANALYSES["lottery"], example.data, example.settings)

@@ -1,10 +1,12 @@
+from dataclasses import replace
 from unittest import mock
 
 import pytest
 
 from provstat import ANALYSES
+from provstat_addin.formulas.wrappers import formula_name
 from provstat_addin.ribbon.known_answers import KNOWN_ANSWERS
-from tests.addin.harness.machine import ADDIN_PATH
+from tests.addin.harness.machine import ADDIN_PATH, a_mac
 from tests.addin.harness.ribbon import cells, fill_in, place, sheets, state
 from tests.addin.ribbon.test_runs import MORE, SETUP, index_of
 from tests.setup_sheet.books import SURVEY
@@ -105,7 +107,7 @@ def test_help_opens_with_no_workbook_and_covers_every_analysis(excel):
     assert excel.press("help") == []
     assert excel.inside(sheets) == ["Help"]
     text = " ".join(str(row[0]) for row in excel.inside(cells, "Help"))
-    assert all(f"={name.upper()}(data, " in text for name in ANALYSES)
+    assert all(f"={formula_name(each)}(data, " in text for each in ANALYSES.values())
 
 
 def outcomes(excel):
@@ -113,12 +115,13 @@ def outcomes(excel):
     return title[0], {row[0]: row[1] for row in rows}
 
 
-def test_the_self_test_passes_for_every_formula(excel):
+def test_the_self_test_passes_for_every_formula_within_its_budget_of_calls(excel):
     assert excel.press("self_test") == []
+    assert len(excel.crossings()) <= 3000
     assert excel.inside(place)[0] == excel.inside(sheets)[0] == "Self-test"
     title, checks = outcomes(excel)
     assert (title, set(checks.values())) == ("Every check passed", {"pass"})
-    assert {f"Formula {name.upper()}" for name in ANALYSES} < set(checks)
+    assert {f"Formula {formula_name(each)}" for each in ANALYSES.values()} < set(checks)
     assert {known.analysis for known in KNOWN_ANSWERS if known.source in checks} == set(ANALYSES)
 
 
@@ -126,9 +129,8 @@ def faulty_self_test(excel):
     with (
         mock.patch("provstat_addin.ribbon.self_test.ANALYSES", {"lottery": ANALYSES["lottery"]}),
         mock.patch("provstat_addin.ribbon.self_test.KNOWN_ANSWERS", KNOWN_ANSWERS[:1]),
-        mock.patch("provstat_addin.formulas.door.answer", return_value=[[0.5]]),
-        mock.patch("provstat.report.drawing.Easel.draw"),
-        mock.patch("provstat_addin.ribbon.results._Swap.retire", return_value=([], [])),
+        mock.patch("provstat_addin.door.answer", return_value=[[0.5]]),
+        mock.patch("provstat_addin.ribbon.self_test.drawing_count", return_value=9),
     ):
         return excel.press("self_test")
 
@@ -138,10 +140,49 @@ def test_the_self_test_fails_where_excel_misbehaves(excel):
     assert outcomes(excel)[0] == "4 of 4 checks FAILED"
 
 
-def on_a_mac(excel, button):
-    with mock.patch("provstat_addin.places.on_mac", return_value=True):
-        return excel.press(button)
+def test_a_mac_is_told_that_it_has_no_formulas(excel):
+    excel.restart(a_mac())
+    assert "On a Mac, use Run" in excel.press("insert_formula")[0]
 
 
-def test_a_mac_is_told_that_it_has_no_formulas(survey):
-    assert "On a Mac, use Run" in survey.inside(on_a_mac, "insert_formula")[0]
+def in_excel_2019(excel, *buttons):
+    """Its retail edition has Formula2, which fails."""
+    from pyopenvba.apps.excel import Range
+    from pyopenvba.interpreter._values import error
+
+    fails = mock.Mock(side_effect=error(1004))
+    formula2 = replace(Range._vba_members["formula2"], getter=fails, setter=fails)
+    excel.model.answer_dialogs(1)
+    with mock.patch.dict(Range._vba_members, formula2=formula2):
+        return [excel.press(button) for button in buttons]
+
+
+def test_a_formula_is_inserted_and_frozen_in_excel_2019(survey):
+    inserting, (question,) = survey.inside(in_excel_2019, "insert_formula", "freeze")
+    assert inserting == [] and "1 provstat formula" in question
+    assert survey.read(survey.inside(place)[1]) == [[index_of(SURVEY)]]
+    assert survey.value("ActiveCell.HasFormula") is False
+
+
+def test_freezing_says_which_hidden_formulas_it_passed_over(formulas):
+    formulas.vba("""
+        Worksheets.Add.Name = "Board"
+        Range("A1").Formula = "=1+1"
+        Range("A1").FormulaHidden = True
+        ActiveSheet.Protect
+    """)
+    question, remark = formulas.inside(answering, "freeze", 1)
+    assert "2 provstat formulas" in question and "hidden formulas on 'Board'" in remark
+
+
+def with_no_message_box(excel):
+    excel.model.add_module(
+        excel.modules["ProvstatRibbon"].replace("MsgBox message", "Err.Raise 70 '"),
+        name="ProvstatRibbon",
+    )
+    return excel.press("run")
+
+
+def test_a_message_that_cannot_be_shown_is_not_swallowed(excel):
+    (message,) = excel.inside(with_no_message_box)
+    assert "provstat could not run" in message and "Error 70" in message

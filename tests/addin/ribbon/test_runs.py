@@ -1,5 +1,7 @@
 """Run and Run all: what they replace, what they keep, and what a failure leaves."""
 
+import itertools
+import shutil
 import socket
 from unittest import mock
 
@@ -7,6 +9,7 @@ import pandas as pd
 import pytest
 
 import provstat
+from provstat_addin.excel import Excel, ExcelError
 from tests.addin.harness.ribbon import cells, figure, fill_in, place, sheets, state
 from tests.setup_sheet.books import ROLES, SURVEY
 
@@ -42,35 +45,6 @@ def test_what_is_typed_on_the_setup_stays_text(survey):
     assert index_on(survey) == index_of([SURVEY[0], *SURVEY[2:]])
 
 
-def add_chart(excel, formula):
-    from tests.addin.harness.sheets import OneSeriesChart, charts_of
-
-    charts_of(excel.model.workbook.sheets_[0]).append(OneSeriesChart(formula))
-
-
-def chart_formula(excel):
-    return excel.model.workbook.sheets_[0].user_charts[0].formula
-
-
-def test_a_rerun_takes_in_new_rows_and_the_users_formulas_follow(ran):
-    before, series = ran.inside(sheets), f"=SERIES(,,'{PROVIDERS}'!$C$4:$C$8,1)"
-    ran.inside(add_chart, series)
-    ran.vba(f"""
-        Names.Add "Headline", "='{SUMMARY}'!$B$4"
-        Range("Sheet1!H1").Formula = "='{SUMMARY}'!B4"
-        Range("Sheet1!I1").Formula = "=Headline"
-        Range("Sheet1!J1").Formula2 = "='{SUMMARY}'!B4*{{1,2}}"
-        Range("Sheet1!L1:M1").FormulaArray = "='{SUMMARY}'!B4*{{1,2}}"
-    """)
-    ran.write("Sheet1!A7", [MORE])
-    assert ran.press("run") == []
-    assert ran.inside(sheets) == before
-    index = index_on(ran)
-    assert index == index_of([*SURVEY, MORE])
-    assert ran.read("Sheet1!H1:M1") == [[index, index, index, 2 * index, index, 2 * index]]
-    assert ran.inside(chart_formula) == series
-
-
 @pytest.mark.parametrize(
     "writing",
     ['.Range("Z9").Value = "mine"', '.Range("C4").Value = 77', ".Shapes.AddTextbox 1, 9, 9, 9, 9"],
@@ -85,40 +59,7 @@ def test_a_sheet_that_was_written_on_is_kept(ran, writing):
     assert ran.inside(cells, f"{PROVIDERS} (kept)") == written
 
 
-def add_rule(excel, source, formula):
-    from tests.addin.harness.sheets import Rule, rules_of
-
-    rules_of(excel.model.workbook.sheets_[0], source).append(Rule(source, formula))
-
-
-def formula_at(excel, address):
-    return excel.range(address).vba_get("Formula")
-
-
-def add_drop_down(excel, formula):
-    """The model's own Add takes no list from another sheet."""
-    excel.vba('Range("Sheet1!A3:A4").Validation.Add xlValidateList, , , "=$B$2:$B$3"')
-    excel.model.workbook.sheets_[0].validations[0].formula1 = formula.removeprefix("=")
-
-
-@pytest.mark.parametrize("user", ["SourceData", "Formula1", "list", "protected list"])
-def test_a_sheet_is_kept_for_a_pivot_table_conditional_format_or_drop_down_list(ran, user):
-    source, before = f"='{PROVIDERS}'!$A$4:$A$8", ran.inside(sheets)
-    if "list" in user:
-        ran.inside(add_drop_down, source)
-    else:
-        ran.inside(add_rule, user, source)
-    ran.vba(f"""Range("'{SETUP}'!Z1").Formula = "='{PROVIDERS}'!A4" """)
-    if "protected" in user:
-        ran.vba("Worksheets(1).Protect")
-    (remark,) = ran.press("run")
-    assert f"'{PROVIDERS} (kept)', because a PivotTable" in remark
-    assert ran.press("run") == []
-    assert set(ran.inside(sheets)) == {*before, f"{PROVIDERS} (kept)"}
-    assert ran.inside(formula_at, f"'{SETUP}'!Z1") == f"='{PROVIDERS}'!A4"
-
-
-def test_a_sheet_that_was_only_sorted_is_replaced(ran):
+def test_a_sheet_that_was_only_sorted_is_refreshed(ran):
     unsorted = ran.inside(cells, PROVIDERS)
     ran.vba(f"""Range("'{PROVIDERS}'!A4:Z8").Sort Range("'{PROVIDERS}'!A4"), xlDescending""")
     assert ran.inside(cells, PROVIDERS) != unsorted
@@ -140,7 +81,7 @@ def test_a_table_that_is_no_longer_made_is_kept_if_a_formula_uses_it(ran):
     shown = ran.read("Sheet1!H1")
     ran.inside(fill_in, SETUP, "Region", None, "Role")
     (remark,) = ran.press("run")
-    assert "'Lottery Groups (kept)', because formulas use it" in remark
+    assert "'Lottery Groups (kept)', because something of yours may use it" in remark
     assert ran.read("Sheet1!H1") == shown
 
 
@@ -189,51 +130,79 @@ def test_a_mistake_changes_nothing_and_its_cell_is_shown(ran):
     assert "D4" in message and ran.inside(place) == ("Sheet1", "D4")
 
 
-def run_with_fault(excel, target, calls):
-    """Gives the messages, and each temporary file's permissions and whether it is left."""
+def run_with_fault(excel, request, calls):
+    """Excel fails one request. Gives the messages, and whether each temporary file is left."""
     from tests.addin.harness.sheets import opened
 
-    real = mock.patch(target).get_original()[0]
-    outcomes = iter([real] * calls + [mock.Mock(side_effect=OSError("planted"))])
+    real, count = Excel.ask, itertools.count()
+
+    def ask(self, asked, *arguments):
+        if asked == request and next(count) == calls:
+            raise ExcelError("planted")
+        return real(self, asked, *arguments)
+
     opened.clear()
-    with mock.patch(target, lambda *given, **named: next(outcomes, real)(*given, **named)):
-        messages = excel.press("run")
-    return messages, [(mode, path.parent.exists()) for path, mode in opened]
+    with mock.patch.object(Excel, "ask", ask):
+        return excel.press("run"), [path.parent.exists() for path, *_ in opened]
 
 
-@pytest.mark.parametrize(
-    ("target", "calls"),
-    [
-        ("xlwings.Sheet.copy", 2),
-        ("provstat_addin.ribbon.results.free_sheet_name", 2),
-        ("provstat_addin.ribbon.results.free_sheet_name", 9),
-        ("provstat_addin.ribbon.results._write_record", 0),
-    ],
-)
-def test_a_failure_part_way_leaves_all_as_it_was(ran, target, calls):
-    ran.vba(f"""
-        Range("Sheet1!H1").Formula = "='{SUMMARY}'!B4"
-        Range("'{PROVIDERS}'!Z1").Value = "mine"
-    """)
+@pytest.mark.parametrize("request_", ["Contents", "Write"])
+def test_a_failure_before_the_new_sheets_are_ready_leaves_all_as_it_was(ran, request_):
+    ran.vba(f"""Range("Sheet1!H1").Formula = "='{PROVIDERS}'!B4" """)
     ran.write("Sheet1!A7", [MORE])
-    before = ran.inside(state)
-    (message,), files = ran.inside(run_with_fault, target, calls)
+    before, results = ran.inside(state), len(ran.inside(sheets)) - 2
+    (message,), left = ran.inside(run_with_fault, request_, (results + 1) * (request_ != "Write"))
     assert "planted" in message and "Traceback" not in message
-    assert files == [(0o700, False)]
+    assert left == [False]
     assert ran.inside(state) == before
 
 
-def test_a_protected_sheet_that_points_at_the_results_stops_the_run(ran):
-    ran.vba(f"""
-        Range("Sheet1!H1").Formula = "='{SUMMARY}'!B4"
-        Worksheets.Add(, Worksheets(Worksheets.Count)).Name = "Board"
-        Range("Board!A1").Formula = "='{SUMMARY}'!B4"
-        Worksheets("Board").Protect
-    """)
-    before = ran.inside(state)
-    (message,) = ran.press("run")
-    assert "'Board'" in message and "unprotect" in message
-    assert ran.inside(state) == before
+def test_a_sheet_that_excel_fails_to_refresh_is_kept_and_the_new_one_takes_its_name(ran):
+    ran.write("Sheet1!A7", [MORE])
+    (remark,), _ = ran.inside(run_with_fault, "RefreshTable", 0)
+    assert "(kept)', because Excel stopped part-way" in remark
+    assert "P6" in [row[0] for row in ran.inside(cells, PROVIDERS)]
+    assert ran.press("run") == []
+
+
+def run_with_the_file_held(excel, attempts):
+    """Antivirus software has it open for so many attempts to delete it."""
+    from tests.addin.harness.sheets import opened
+
+    real = shutil.rmtree
+    outcomes = iter([mock.Mock()] * attempts)
+    with (
+        mock.patch("shutil.rmtree", lambda *given, **named: next(outcomes, real)(*given, **named)),
+        mock.patch("time.sleep"),
+    ):
+        return excel.press("run"), opened[-1][0].parent
+
+
+def test_a_temporary_file_that_is_held_does_not_undo_the_run(survey):
+    messages, folder = survey.inside(run_with_the_file_held, 3)
+    assert (messages, folder.exists()) == ([], False)
+    survey.write("Sheet1!A7", [MORE])
+    (message,), folder = survey.inside(run_with_the_file_held, 99)
+    assert f"Delete the folder '{folder}'" in message
+    assert index_on(survey) == index_of([*SURVEY, MORE])
+    shutil.rmtree(folder)
+
+
+def escape_settings(excel):
+    """What Esc would do during each request."""
+    real, settings = Excel.ask, set()
+
+    def ask(*arguments):
+        settings.add(excel.value("Application.EnableCancelKey"))
+        return real(*arguments)
+
+    with mock.patch.object(Excel, "ask", ask):
+        return excel.press("run"), settings
+
+
+def test_esc_cannot_break_into_a_run(survey):
+    survey.vba("Application.EnableCancelKey = xlInterrupt")
+    assert survey.inside(escape_settings) == ([], {survey.value("xlDisabled")})
 
 
 def test_protected_data_and_setup_sheets_run(survey):
@@ -258,24 +227,25 @@ def test_a_protected_or_xls_workbook_is_refused(survey, button):
     assert survey.inside(sheets) == ["Sheet1", SETUP]
 
 
-def watched_run(excel):
-    """What the status bar showed, in a run that may open no socket."""
-    import xlwings as xw
-
-    shown, real = [], xw.App.status_bar
-    watched = property(real.fget, lambda app, text: (shown.append(text), real.fset(app, text)))
-    with (
-        mock.patch.object(xw.App, "status_bar", watched),
-        mock.patch.object(socket, "socket", side_effect=AssertionError),
-    ):
-        return excel.press("run"), shown
+def run_with_no_socket(excel):
+    with mock.patch.object(socket, "socket", side_effect=AssertionError):
+        return excel.press("run")
 
 
 def test_progress_shows_in_the_status_bar_until_the_end(survey):
     survey.inside(fill_in, SETUP, "bootstrap", "50")
-    messages, shown = survey.inside(watched_run)
-    assert messages == [] and shown[-1] is False
-    assert any(text.startswith(f"provstat, {SETUP}: ") and " of 50" in text for text in shown[:-1])
+    assert survey.inside(run_with_no_socket) == []
+    shown = [call[-1] for call in survey.crossings() if call[1] == "Status"]
+    assert any(text.startswith(f"provstat, {SETUP}: ") and " of 50" in text for text in shown)
+    assert survey.value("Application.StatusBar") is False
+
+
+def test_a_date_out_of_range_on_another_sheet_is_no_obstacle(survey):
+    survey.vba("""
+        Worksheets.Add.Range("A1").Value = 20190401
+        Range("A1").NumberFormat = "dd/mm/yyyy"
+    """)
+    assert survey.press("run") == []
 
 
 def test_a_required_role_that_is_left_out_is_named(excel):

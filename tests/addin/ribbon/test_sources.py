@@ -1,6 +1,5 @@
 """The ribbon's XML, and the names by which it, the VBA and the Python call each other."""
 
-import ast
 import re
 import zipfile
 from pathlib import Path
@@ -10,7 +9,7 @@ from lxml import etree
 
 from provstat import ANALYSES
 from provstat_addin.ribbon import macros
-from provstat_addin.ribbon.sources import MODULE, ribbon_xml
+from provstat_addin.ribbon.sources import ribbon_xml
 
 SCHEMA = etree.XMLSchema(etree.parse(Path(__file__).with_name("customui.xsd")))
 
@@ -40,12 +39,8 @@ def test_each_analysis_has_an_icon_of_its_own():
     assert len({each.about.icon for each in ANALYSES.values()}) == len(ANALYSES)
 
 
-def test_python_calls_each_vba_procedure_with_its_arguments(modules):
-    declared = re.findall(r"Public (?:Sub|Function) (\w+)\((.*?)\)", modules[MODULE])
-    called = {
-        (node.args[0].value, len(node.args) - 1)
-        for path in Path(macros.__file__).parent.glob("*.py")
-        for node in ast.walk(ast.parse(path.read_text("utf-8")))
-        if isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "vba"
-    }
-    assert called | {("Press", 1)} == {(name, each.count(" As ")) for name, each in declared}
+def test_the_vba_serves_every_request_that_python_makes_and_no_other(modules):
+    served = set(re.findall(r'Case "(\w+)"', modules["ProvstatRequests"]))
+    python = "".join(x.read_text("utf-8") for x in Path(macros.__file__).parents[1].rglob("*.py"))
+    asked = r"""(?:\.ask\(|\.read\(|change[(,](?:workbook, each,)?)\s*["']([A-Z]\w+)["']"""
+    assert set(re.findall(asked, python)) == served
