@@ -139,7 +139,7 @@ def test_a_formula_touches_no_network_and_writes_no_file(excel, tmp_path):
 
 
 def test_no_source_file_imports_a_network_library():
-    root = Path(places.__file__).parents[2]
+    root = Path(__file__).parents[2]
     sources = [*root.glob("src/**/*.py"), *root.glob("addin/**/*.py")]
     network = (
         r"(?m)^\s*(?:import|from) (?:socket|ssl|http|urllib\.request|requests|ftplib|smtplib)\b"

@@ -142,7 +142,7 @@ def _check_second_run(workbook: OpenWorkbook, analysis: type[Analysis]) -> None:
     """It refreshes the sheets, so that a formula that points at them still works."""
     setup, sheets = setup_name(analysis), run_one(workbook, _setup(workbook, analysis))
     formula = "=" + "&".join(on_sheet(name, "A1") for name in sheets.values())
-    before = [workbook.tabs(), [_calculated(workbook, setup, formula)]]
+    before: list[Row] = [workbook.tabs(), [_calculated(workbook, setup, formula)]]
     _check_report(workbook, analysis)
     _compare([workbook.tabs(), *_SPARE_CELL.within(workbook.sheet(setup)).rows()], before)
     if any(kind == "chart" for kind, *_ in workbook.read("References", "#REF!/provstat_")):
