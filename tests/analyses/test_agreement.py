@@ -28,7 +28,21 @@ def test_each_pair_is_compared_on_the_providers_that_have_everything(data):
 def test_one_pair_has_its_interval_in_the_summary(data):
     summary = provstat.agreement(data.dropna(), indicators=["score", "rank"]).summary
     assert summary["tau_a_low"] < summary["tau_a"] == pytest.approx(-0.8)
-    assert summary["tau_a_high"] == pytest.approx(-0.8 + 1.959964 * summary["tau_a_se"])
+    assert summary["tau_a_high"] > 0  # five providers prove nothing
+
+
+@pytest.mark.parametrize(
+    ("roles", "directions"),
+    [
+        ({"indicators": "score", "lower": "rank"}, {"score": "higher", "rank": "lower"}),
+        ({"indicators": ["score", "rating"]}, {"score": "", "rating": "higher"}),
+    ],
+)
+def test_comparisons_carry_the_direction_that_is_known(data, roles, directions):
+    found = provstat.agreement(data, provider="id", **roles).comparisons
+    assert dict(zip(found["measure"], found["better"], strict=True)) == directions
+    assert found.query("provider == 'e'")["rank"].tolist() == [1, 1]
+    assert found["estimate"].notna().all()
 
 
 @pytest.mark.parametrize(

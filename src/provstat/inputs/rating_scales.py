@@ -65,10 +65,23 @@ def shortened(labels: Sequence[str]) -> list[str]:
     return own if max(map(len, labels)) > 30 and all(own) else list(labels)
 
 
+def described(labels: Sequence[str]) -> str:
+    """What a scale's columns rate: the words that they open with, and the scale's two ends."""
+    phrases = [each.split() for each in labels]
+    own = [" ".join(words) for words in _without_shared_ends(phrases)]
+    opening = " ".join(phrases[0][: _shared_start(phrases)]).strip(" :|-–%")
+    if not opening or not all(own):
+        opening, own = "Ratings", shortened(labels)
+    return f"{opening} ({own[0]} to {own[-1]})"
+
+
+def _shared_start(phrases: list[list[str]]) -> int:
+    return len(list(takewhile(lambda words: len(set(words)) == 1, zip(*phrases, strict=False))))
+
+
 def _without_shared_ends(phrases: list[list[str]]) -> list[list[str]]:
     for _ in ("start", "end"):
-        shared = takewhile(lambda words: len(set(words)) == 1, zip(*phrases, strict=False))
-        length = len(list(shared))
+        length = _shared_start(phrases)
         phrases = [words[length:][::-1] for words in phrases]
     return phrases
 

@@ -31,7 +31,7 @@ def concordance(table: Ints) -> float:
 
 def weighted_kappa(table: Ints) -> float:
     """Cohen's kappa with linear weights. NaN where everybody has one and the same rating."""
-    steps = np.arange(len(table))
+    steps = np.arange(len(table), dtype=np.int64)
     distance = np.abs(steps[:, None] - steps)
     by_chance = table.sum(axis=1) @ distance @ table.sum(axis=0) / table.sum()
     return float(1 - (distance * table).sum() / by_chance) if by_chance else math.nan

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import stdtrit
 
 from provstat.methods.arrays import Floats, Ints
-from provstat.methods.intervals import Z_95
 from provstat.methods.ranks import league_ranks
 
 
@@ -26,7 +26,21 @@ def tau_a(first: Floats, second: Floats) -> Tau:
     value = float(net.sum() / (count * (count - 1)))
     without_each = (net.sum() - 2 * net) / ((count - 1) * (count - 2))
     error = float(np.sqrt((count - 1) * without_each.var()))
-    return Tau(value, error, max(value - Z_95 * error, -1), min(value + Z_95 * error, 1))
+    return Tau(value, error, *_score_interval(value, error, count))
+
+
+def _score_interval(value: float, error: float, count: int) -> tuple[float, float]:
+    """Wilson's interval, for the number of independent pairs that would give this error.
+
+    It leans towards 0, and keeps a width where a few providers happen to agree perfectly.
+    """
+    pairs, spread = count * (count - 1) / 2, 1 - value**2
+    if error > 1e-12:
+        pairs = min(pairs, spread / error**2)
+    t = float(stdtrit(count - 1, 0.975))
+    reach = t * (pairs * spread + t**2) ** 0.5
+    low, high = ((pairs * value + side * reach) / (pairs + t**2) for side in (-1, 1))
+    return max(min(low, value), -1), min(max(high, value), 1)
 
 
 def _net_agreements(x: Ints, y: Ints) -> Ints:
@@ -35,8 +49,8 @@ def _net_agreements(x: Ints, y: Ints) -> Ints:
     Two values of y first differ at one bit. At that bit they lie in sibling buckets, and the
     partners in a bucket are counted by searching its sorted x.
     """
-    count = len(x)
-    net = np.zeros(count, dtype=np.intp)
+    count, x, y = len(x), x.astype(np.int64), y.astype(np.int64)
+    net = np.zeros(count, dtype=np.int64)
     for bit in range(int(y.max()).bit_length()):
         bucket = y >> bit
         keys = np.sort(bucket * count + x)

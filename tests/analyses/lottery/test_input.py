@@ -168,6 +168,19 @@ def test_pairs_show_wins_losses_ties_and_dominance(counts):
     ]
 
 
+@pytest.mark.parametrize(
+    ("ids", "pairs", "expected"),
+    [
+        (["Gv7qJ", "Gv7qj", "xK2pQ"], ["Gv7qJ", "xK2pQ"], {"Gv7qJ", "xK2pQ"}),
+        (["Gv7qJ", "Gv7qj", "xK2pQ"], ["Gv7qJ", "Gv7qj"], {"Gv7qJ", "Gv7qj"}),
+        (["Ash", "Elm", "Oak"], ["ash", "OAK"], {"Ash", "Oak"}),
+    ],
+)
+def test_pairs_tell_ids_apart_as_the_table_does(counts, ids, pairs, expected):
+    found = provstat.compqual(counts.assign(Ward=ids), pairs=pairs).tables["pairwise"]
+    assert set(found.index) == expected
+
+
 def test_providers_that_are_all_alike_are_a_plain_answer():
     result = provstat.compqual(pd.DataFrame({"id": list("aabb"), "r": "Good"}), score="r")
     assert result.summary["lottery"] == 0

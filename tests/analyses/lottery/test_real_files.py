@@ -75,3 +75,8 @@ def test_gp_payments(run):
     flags = ["--provider", "CCG Code", "--score", "Average payments per weighted patient"]
     summary, _ = run("nhs-gp-payments-1819.csv", *flags, "--weight", "Number of Registered")
     assert summary["lottery"] == six_places(0.374976)
+
+
+def test_cqc_areas_have_a_chance_floor(run):
+    summary, _ = run(*CQC, "--provider", "Practice.Code", "--group", "sub_icb_code")
+    assert 0.4 < summary["lottery_by_chance_between_groups"] / 0.082534 < 0.65

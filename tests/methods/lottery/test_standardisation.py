@@ -4,9 +4,15 @@ import statsmodels.api as sm
 from scipy.special import ndtr
 
 from provstat.analyses.lottery.example import shifted_profiles
+from provstat.methods.lottery.estimates import (
+    FULL,
+    Plan,
+    bootstrap,
+    estimate,
+    with_permuted_covariates,
+)
 from provstat.methods.lottery.sample import Answers, Sample
 from provstat.methods.lottery.standardisation import probit_fit, standardise
-from provstat.methods.lottery.study import FULL, Plan, bootstrap, explained_by_junk, study
 
 
 def sample_of(amounts, covariates, groups, weights=None):
@@ -68,18 +74,20 @@ def test_only_variation_from_case_mix_is_explained(link, from_case_mix, least, m
     covariates = rng.normal(size=(3000, 2))
     quality = covariates @ [0.15, -0.1] if from_case_mix else rng.normal(0, 0.2, 3000)
     sample = sample_of(shifted_profiles(quality), covariates, np.repeat(np.arange(30), 100))
-    found = study(sample, plan_of(sample, link)).indices
+    found = estimate(sample, plan_of(sample, link)).indices
     share = found[FULL, "standardised", link].overall / found[FULL, "raw", None].overall
     assert least <= share <= most
 
 
-def test_junk_explains_what_theory_says():
+def test_permuted_covariates_explain_what_theory_says():
     rng = np.random.default_rng(4)
     profiles = shifted_profiles(rng.normal(0, 0.2, 106))
     sample = sample_of(profiles, rng.normal(size=(106, 15)), np.zeros(106, int))
     plan = plan_of(sample, "linear")
-    raw = study(sample, plan).indices[FULL, "raw", None].overall
-    assert explained_by_junk(sample, plan, 1).overall / raw == pytest.approx((15 / 105) ** 0.5, 0.1)
+    raw = estimate(sample, plan).indices[FULL, "raw", None].overall
+    assert with_permuted_covariates(sample, plan, 1).overall / raw == pytest.approx(
+        (15 / 105) ** 0.5, 0.1
+    )
 
 
 def test_bootstrap_errors_match_the_spread_over_fresh_samples():
@@ -92,7 +100,7 @@ def test_bootstrap_errors_match_the_spread_over_fresh_samples():
         return sample_of(shifted_profiles(quality), covariates, groups)
 
     plan = plan_of(fresh(), "linear")
-    repeats = [study(fresh(), plan).indices for _ in range(200)]
+    repeats = [estimate(fresh(), plan).indices for _ in range(200)]
     errors = [bootstrap(fresh(), plan, 40, seed) for seed in range(6)]
     for key in repeats[0]:
         for name in ("overall", "within"):

@@ -24,7 +24,7 @@ class Agreement(Analysis):
         citation=Lottery.about.citation,
         formula=("provider", "indicators", "lower"),
         shows="pairs",
-        tables=("pairs", "quintiles", "providers"),
+        tables=("pairs", "providers", "quintiles"),
         icon="ChartTypeLineInsertGallery",
     )
 
@@ -43,7 +43,7 @@ class Agreement(Analysis):
     def run(self, table: "Table") -> "Findings":
         from provstat.analyses.agreement.findings import findings
 
-        return findings(table, self)
+        return findings(self, table)
 
     @classmethod
     def example(cls) -> Example:

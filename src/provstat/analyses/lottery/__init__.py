@@ -28,10 +28,7 @@ class Lottery(Analysis):
         formula=("provider", "levels", "score", "weight", "group"),
         or_by_position=("levels", "score"),
         shows="lottery",
-        tables=(
-            *("providers", "groups", "indices", "pairwise", "coefficients"),
-            "unmatched_areas",
-        ),
+        tables=("providers", "groups", "indices", "unmatched_areas", "pairwise", "coefficients"),
         icon="ChartTypeBarInsertGallery",
     )
 
@@ -97,7 +94,7 @@ class Lottery(Analysis):
         default_factory=list
     )
     bootstrap: Annotated[
-        int, Option("Replicates for standard errors, such as 200. 0 for none.", 0, 100_000)
+        int, Option("Replicates for standard errors and rank intervals, such as 200.", 0, 100_000)
     ] = 0
     chance_test: Annotated[
         int, Option("Simulations for a test against chance, such as 999. 0 for none.", 0, 100_000)
@@ -133,20 +130,21 @@ class Lottery(Analysis):
     ] = None
 
     def run(self, table: "Table") -> "Findings":
-        from provstat.analyses.lottery.findings import lottery_findings
+        from provstat.analyses.lottery.findings import findings
 
-        return lottery_findings(table, self)
+        return findings(self, table)
 
     def completed(self, table: "Table") -> Self:
-        from provstat.analyses.lottery.reading import implied_roles
+        from provstat.analyses.lottery.reading.survey import implied_roles
 
         return replace(self, **implied_roles(table, self))
 
     def count_columns(self, table: "Table", declared: list[str]) -> list[str]:
-        from provstat.analyses.lottery.levels import columns_of_shares
+        from provstat.inputs.levels import LevelColumns, hold_shares
 
-        shares = columns_of_shares(table, self)
-        return [header for header in declared if header not in shares]
+        if self.levels and hold_shares(table, LevelColumns.of(table, self.levels), self.values):
+            return [each for each in declared if each not in map(table.header, self.levels)]
+        return declared
 
     @classmethod
     def example(cls) -> Example:
@@ -167,11 +165,6 @@ class Compqual(Lottery):
     about: ClassVar[About] = replace(
         Lottery.about, title="Comparative quality", shows="providers", icon="SortDescendingExcel"
     )
-
-    def run(self, table: "Table") -> "Findings":
-        from provstat.analyses.lottery.findings import compqual_findings
-
-        return compqual_findings(table, self)
 
     @classmethod
     def example(cls) -> Example:

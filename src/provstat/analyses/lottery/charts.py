@@ -2,62 +2,68 @@
 
 import numpy as np
 
-from provstat.analyses.lottery.computing import Numbers
 from provstat.analyses.lottery.exhibits import MOST_LEVELS_SHOWN, level_names, level_shares
-from provstat.analyses.lottery.planning import AT_CUT
+from provstat.analyses.lottery.fitting import AT_CUT, Fit
 from provstat.methods.arrays import Floats
 from provstat.methods.density import density
 from provstat.methods.lottery.sample import dense
 from provstat.results.caterpillar import caterpillar
 from provstat.results.charts import Axis, BarChart, Bars, Chart, Series, Tone, XYChart
+from provstat.results.comparisons import Comparison
 from provstat.results.fields import number, share
 
-_INDEX = "Comparative quality index"
+_INDEX = Axis("Comparative quality (−1 to 1; 0 is average)", number(2))
+_LOTTERY = Axis("Lottery index (0 is alike; 1 is no overlap)", number(2), minimum=0)
+_SIDES: dict[int, tuple[str, Tone]] = {
+    1: ("Better than average", "good"),
+    0: ("Not clearly different", "muted"),
+    -1: ("Worse than average", "bad"),
+}
 _MOST_BARS = 24
 _FEWEST_IN_VIOLIN = 10
 
 
-def charts(numbers: Numbers) -> list[Chart]:
-    survey = numbers.survey
-    found: list[Chart] = [_ranked(numbers)] if survey.scale.directed else []
-    if len(survey.scale) <= MOST_LEVELS_SHOWN:
-        found.append(_profiles(numbers))
-    if survey.groups and not np.isnan(numbers.raw.within):
-        found.append(_lottery_by_group(numbers))
+def charts(fit: Fit, judged: Comparison, *, ranking_first: bool) -> list[Chart]:
+    survey, raw = fit.survey, fit.raw
+    found: list[Chart] = [_profiles(fit)] if len(survey.scale) <= MOST_LEVELS_SHOWN else []
+    if survey.scale.directed:
+        found.insert(0 if ranking_first else 1, _ranked(fit, judged))
+    if not found:
+        found.append(_against_chance(fit))
     if survey.scale.directed and len(survey.groups) > 1:
-        title, axis = "Groups by comparative quality (unadjusted)", Axis(_INDEX, number(2))
-        values, average = numbers.raw.group_compqual, ("All patients", 0.0)
-        found.append(
-            caterpillar(title, axis, survey.groups, values, reference=average, units="Groups")
-        )
+        found.append(_by_group(fit, "Comparative quality of", _INDEX, raw.group_compqual))
+    if survey.groups and not np.isnan(raw.within):
+        found.append(_by_group(fit, "Lottery index within", _LOTTERY, raw.group_lottery))
     if survey.scale.directed and len(survey.providers) >= _FEWEST_IN_VIOLIN:
-        found.append(_violins(numbers))
-    return found or [_index_alone(numbers)]
+        found.append(_violins(fit))
+    return found
 
 
-def _ranked(numbers: Numbers) -> XYChart:
-    sure = numbers.precision
+def _ranked(fit: Fit, judged: Comparison) -> XYChart:
+    sides = {name: (judged.sides == side, tone) for side, (name, tone) in _SIDES.items()}
+    intervals = ", with 95% intervals" if fit.precision else ""
     return caterpillar(
-        f"Providers by comparative quality (unadjusted){', with 95% intervals' if sure else ''}",
-        Axis(_INDEX, number(2)),
-        numbers.survey.providers,
-        numbers.raw.compqual,
-        (sure.low, sure.high) if sure else None,
+        f"{fit.survey.subject}: each provider against the average (unadjusted){intervals}",
+        _INDEX,
+        judged.providers,
+        judged.estimate,
+        (judged.low, judged.high) if fit.precision else None,
         reference=("All patients", 0.0),
+        groups={name: side for name, side in sides.items() if side[0].any()},
     )
 
 
-def _profiles(numbers: Numbers) -> BarChart:
+def _profiles(fit: Fit) -> BarChart:
     """Each provider or, where they are many, each tenth of the ranking."""
-    survey = numbers.survey
-    order = np.argsort(-numbers.raw.compqual)
+    survey = fit.survey
+    order = np.argsort(-fit.raw.compqual)
     top, bottom = ("Best", "Worst") if survey.scale.directed else ("Highest", "Lowest")
     providers = None
     if len(order) <= _MOST_BARS:
-        shares = level_shares(numbers)[order]
+        shares = level_shares(fit)[order]
         categories = providers = [survey.providers[each] for each in order]
     else:
-        tenths = np.add.reduceat(dense(numbers.profiles)[order], np.arange(10) * len(order) // 10)
+        tenths = np.add.reduceat(dense(fit.profiles)[order], np.arange(10) * len(order) // 10)
         shares = tenths / tenths.sum(axis=1, keepdims=True)
         categories = [
             f"{top} tenth",
@@ -67,7 +73,7 @@ def _profiles(numbers: Numbers) -> BarChart:
             f"{bottom} tenth",
         ]
     return BarChart(
-        "Share of patients at each level (unadjusted)",
+        f"{survey.subject}: share of patients at each level (unadjusted)",
         f"Providers, {top.lower()} first",
         categories,
         Axis("Share of patients", share(0), minimum=0, maximum=1),
@@ -77,40 +83,36 @@ def _profiles(numbers: Numbers) -> BarChart:
     )
 
 
-def _lottery_by_group(numbers: Numbers) -> Chart:
-    title, axis = (
-        "Lottery index within each group (unadjusted)",
-        Axis("Lottery index", number(2), minimum=0),
-    )
-    groups, values = numbers.survey.groups, numbers.raw.group_lottery
-    if len(groups) > _MOST_BARS:
-        average = ("Average", numbers.raw.within)
-        return caterpillar(title, axis, groups, values, reference=average, units="Groups")
-    order = [each for each in np.argsort(-values, kind="stable") if not np.isnan(values[each])]
-    bars = [Bars("Lottery index", values[order])]
-    return BarChart(title, "Group", [groups[each] for each in order], axis, bars, "horizontal")
+def _by_group(fit: Fit, subject: str, axis: Axis, values: Floats) -> BarChart:
+    """Highest first. Of more groups than can be named, those at the two ends."""
+    order = np.argsort(-values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
+    header, half = fit.survey.table.header(fit.settings.group or ""), _MOST_BARS // 2
+    title = f"{subject} each {header} (unadjusted)"
+    if len(order) > _MOST_BARS:
+        title += f": the highest and lowest {half} of {len(order):,}"
+        order = np.append(order[:half], order[-half:])
+    names = [fit.survey.groups[each] for each in order]
+    return BarChart(title, header, names, axis, [Bars(axis.title, values[order])], "horizontal")
 
 
-def _index_alone(numbers: Numbers) -> BarChart:
-    indices = {"These providers": numbers.raw.overall}
-    if numbers.floor:
-        indices["Identical providers, by chance"] = numbers.floor.index
-    axis, bars = (
-        Axis("Lottery index", number(2), minimum=0),
-        [Bars("Index", list(indices.values()))],
-    )
-    return BarChart("Lottery index (unadjusted)", "Compared", list(indices), axis, bars)
+def _against_chance(fit: Fit) -> BarChart:
+    indices = {"These providers": fit.raw.overall}
+    if fit.chance:
+        indices["Identical providers, by chance"] = fit.chance.floor.index
+    title = f"{fit.survey.subject}: how much providers differ (unadjusted)"
+    bars = [Bars("Lottery index", list(indices.values()))]
+    return BarChart(title, "Compared", list(indices), _LOTTERY, bars)
 
 
-def _violins(numbers: Numbers) -> XYChart:
-    cut = numbers.study.indices.get((AT_CUT, "raw", None))
+def _violins(fit: Fit) -> XYChart:
+    cut = fit.estimates.indices.get((AT_CUT, "raw", None))
     spreads: list[tuple[str, Floats, Tone]] = []
     for units, part in (("Providers", "compqual"), ("Groups", "group_compqual")):
-        spreads.append((units, getattr(numbers.raw, part), "main"))
+        spreads.append((units, getattr(fit.raw, part), "main"))
         if cut:
             spreads.append((f"{units}, good or not", getattr(cut, part), "accent"))
-        if numbers.standardised:
-            spreads.append((f"{units}, expected", getattr(numbers.standardised, part), "muted"))
+        if fit.standardised:
+            spreads.append((f"{units}, expected", getattr(fit.standardised, part), "muted"))
     spreads = [each for each in spreads if len(each[1]) >= _FEWEST_IN_VIOLIN]
     series = [part for place, each in enumerate(spreads, 1) for part in _violin(place, *each)]
     across = Axis(
@@ -119,7 +121,7 @@ def _violins(numbers: Numbers) -> XYChart:
         maximum=len(spreads) + 0.6,
         numbered=False,
     )
-    return XYChart("Distribution of comparative quality", across, Axis(_INDEX, number(2)), series)
+    return XYChart("Distribution of comparative quality", across, _INDEX, series)
 
 
 def _violin(place: int, name: str, values: Floats, tone: Tone) -> list[Series]:

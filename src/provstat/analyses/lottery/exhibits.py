@@ -1,86 +1,63 @@
-"""The tables of providers, groups, pairs and coefficients."""
-
-from typing import Any
+"""The tables, and each provider against everyone."""
 
 import numpy as np
 import pandas as pd
 
-from provstat.analyses.lottery.computing import RAW, Numbers
-from provstat.analyses.lottery.figures import indices_exhibit
-from provstat.analyses.lottery.planning import AT_CUT
+from provstat.analyses.lottery.figures import COMPARISONS, SCALES, every_index
+from provstat.analyses.lottery.fitting import AT_CUT, RAW, Fit
 from provstat.arguments import as_text
 from provstat.errors import InputError, suggestion
 from provstat.inputs.rating_scales import shortened
 from provstat.inputs.ratings import Scale
 from provstat.methods.arrays import Floats, Ints
 from provstat.methods.intervals import normal_interval
+from provstat.methods.lottery.estimates import FULL
 from provstat.methods.lottery.indices import pairs
+from provstat.methods.lottery.precision import Precision
 from provstat.methods.lottery.sample import dense
-from provstat.methods.lottery.study import FULL
 from provstat.methods.ranks import league_ranks
 from provstat.results.comparisons import Comparison, comparison, sides_of_interval
-from provstat.results.exhibits import Exhibit
+from provstat.results.exhibits import Columns, Exhibit, exhibit
 from provstat.results.fields import COUNT, NUMBER, PEOPLE, RANK, SHARE, Field, number
 
 MOST_LEVELS_SHOWN = 12
 _MOST_PAIRED, _MOST_CHOSEN = 20, 200
-
-_FIELDS = {
-    "compqual": Field("Comparative quality index", number(3)),
-    "rank": Field("Rank (1 is best)", RANK),
-    "compqual_low": Field("Index, 95% low", number(3)),
-    "compqual_high": Field("Index, 95% high", number(3)),
-    "rank_low": Field("Best likely rank", RANK),
-    "rank_high": Field("Worst likely rank", RANK),
-    "compqual_se": Field("Index, bootstrap standard error", number(4)),
-    "compqual_standardised": Field("Index expected from case mix", number(3)),
-    "compqual_residual": Field("Index less expected", number(3)),
-    "compqual_at_cut": Field("Index, good or not", number(3)),
-    "rank_at_cut": Field("Rank, good or not", RANK),
-    "lottery": Field("Lottery index within the group", number(3)),
-    "lottery_se": Field("Lottery index, standard error", number(4)),
-    "lottery_low": Field("Lottery index, 95% low", number(3)),
-    "lottery_high": Field("Lottery index, 95% high", number(3)),
-    "lottery_standardised": Field("Lottery index expected from case mix", number(3)),
-    "group": Field("Group"),
-    "providers": Field("Providers", COUNT),
-    "responses": Field("Responses", PEOPLE),
-    "weight": Field("Weight"),
-}
+_INDEX, _FINE = number(3), number(4)
+_ERROR = Field("Index, bootstrap standard error", _FINE)
 
 
-def exhibits(numbers: Numbers) -> dict[str, Exhibit]:
-    survey = numbers.survey
-    found = {"providers": _providers(numbers)}
+def exhibits(fit: Fit, unmatched: dict[str, str]) -> dict[str, Exhibit]:
+    survey = fit.survey
+    found = {"providers": _providers(fit)}
     if survey.groups:
-        found["groups"] = _groups(numbers)
-    if len(numbers.study.indices) > 1 or numbers.errors:
-        found["indices"] = indices_exhibit(numbers)
-    if survey.scale.directed and (numbers.settings.pairs or len(survey.providers) <= _MOST_PAIRED):
-        found["pairwise"] = _pairwise(numbers)
-    if numbers.case_mix:
-        found["coefficients"] = _coefficients(numbers, numbers.case_mix.design.terms)
+        found["groups"] = _groups(fit)
+    if len(fit.estimates.indices) > 1 or fit.errors:
+        found["indices"] = _indices(fit)
+    if unmatched:
+        found["unmatched_areas"] = _unmatched(unmatched)
+    if survey.scale.directed and (fit.settings.pairs or len(survey.providers) <= _MOST_PAIRED):
+        found["pairwise"] = _pairwise(fit)
+    if fit.case_mix:
+        found["coefficients"] = _coefficients(fit, fit.case_mix.design.terms)
     return found
 
 
-def against_everyone(numbers: Numbers) -> Comparison:
-    survey, sure = numbers.survey, numbers.precision
-    directed, score = survey.scale.directed, numbers.settings.score
-    known = sure if directed else None
+def against_everyone(fit: Fit) -> Comparison:
+    survey, known, directed = fit.survey, fit.precision, fit.survey.scale.directed
     reason = (
         "The number of responses is not known" if directed else "Which way is better is not known"
     )
     return comparison(
-        "Comparative quality" + (f": {survey.table.header(score)}" if score else ""),
-        number(3),
+        f"{survey.subject}: comparative quality",
+        _INDEX,
         survey.providers,
-        numbers.raw.compqual + (0 if directed else np.nan),
+        fit.raw.compqual + (0 if directed else np.nan),
         better="higher" if directed else None,
         sides=sides_of_interval(known.low, known.high, 0) if known else np.nan,
         benchmark=0,
         interval=(known.low, known.high) if known else None,
         size=survey.responses,
-        rank=league_ranks(numbers.raw.compqual) if directed else np.nan,
+        rank=league_ranks(fit.raw.compqual) if directed else np.nan,
         reason="" if known else reason,
     )
 
@@ -91,143 +68,175 @@ def level_names(scale: Scale) -> list[str]:
     return list(map(as_text, scale.values.tolist()))
 
 
-def level_shares(numbers: Numbers) -> Floats:
-    amounts = dense(numbers.profiles)
+def level_shares(fit: Fit) -> Floats:
+    amounts = dense(fit.profiles)
     return np.asarray(amounts / amounts.sum(axis=1, keepdims=True))
 
 
-def _providers(numbers: Numbers) -> Exhibit:
-    survey, sure = numbers.survey, numbers.precision
-    columns = _comparative(numbers, "compqual")
-    if sure:
-        ends = {"compqual_low": sure.low, "compqual_high": sure.high}
-        ends_of_rank = {"rank_low": sure.best_rank, "rank_high": sure.worst_rank}
-        columns = (
-            {name: columns[name] for name in ("compqual", "rank")} | ends | ends_of_rank | columns
-        )
-    if numbers.errors and survey.scale.directed and survey.sample.pools_rows:
-        columns["compqual_se"] = numbers.errors[RAW].compqual
+def _providers(fit: Fit) -> Exhibit:
+    survey, sample = fit.survey, fit.survey.sample
+    columns = _comparative(fit, "compqual", fit.precision)
+    if fit.errors and survey.scale.directed and sample.pools_rows:
+        columns["compqual_se"] = fit.errors[RAW].compqual, _ERROR
     if survey.groups:
-        columns["group"] = np.array(survey.groups, dtype=object)[survey.sample.groups]
+        columns["group"] = np.array(survey.groups, dtype=object)[sample.groups], Field("Group")
     if survey.responses is not None:
-        columns["responses"] = survey.responses
-    columns["weight"] = survey.sample.provider_weights
-    fields = _FIELDS | {"weight": Field("Weight", PEOPLE if numbers.settings.weight else NUMBER)}
+        columns["responses"] = survey.responses, Field("Responses", PEOPLE)
+    weight = Field("Weight", PEOPLE if fit.settings.weight else NUMBER)
+    columns["weight"] = sample.provider_weights, weight
     if len(survey.scale) <= MOST_LEVELS_SHOWN:
-        for name, shares in zip(level_names(survey.scale), level_shares(numbers).T, strict=True):
-            columns[f"share: {name}"] = shares
-            fields[f"share: {name}"] = Field(f"Share: {name}", SHARE, out_of="responses")
+        for name, shares in zip(level_names(survey.scale), level_shares(fit).T, strict=True):
+            columns[f"share: {name}"] = shares, Field(f"Share: {name}", SHARE, out_of="responses")
     caption = (
         "The index is the chance that a patient of this provider does better than a patient from "
         "anywhere, less the chance that they do worse."
         if survey.scale.directed
         else "Indices and ranks are left out, because it is not known which way is better."
     )
-    return Exhibit("Providers", _ranked(columns, survey.providers, "provider"), fields, caption)
+    return _ranked("Providers", pd.Index(survey.providers, name="provider"), columns, caption)
 
 
-def _groups(numbers: Numbers) -> Exhibit:
-    survey, errors = numbers.survey, numbers.errors.get(RAW)
-    groups = survey.sample.groups
-    columns = _comparative(numbers, "group_compqual")
+def _groups(fit: Fit) -> Exhibit:
+    survey, errors, groups = fit.survey, fit.errors.get(RAW), fit.survey.sample.groups
+    columns = _comparative(fit, "group_compqual", fit.group_precision)
     if errors and survey.scale.directed:
-        columns |= _uncertain("compqual", numbers.raw.group_compqual, errors.group_compqual, -1)
-    columns["lottery"] = numbers.raw.group_lottery
+        columns["compqual_se"] = errors.group_compqual, _ERROR
+    columns["lottery"] = fit.raw.group_lottery, Field("Lottery index within the group", _INDEX)
     if errors:
-        columns |= _uncertain("lottery", numbers.raw.group_lottery, errors.group_lottery, 0)
-    if numbers.standardised:
-        columns["lottery_standardised"] = numbers.standardised.group_lottery
-    columns["providers"] = np.bincount(groups)
-    columns["weight"] = np.bincount(groups, survey.sample.provider_weights)
+        low, high = np.clip(normal_interval(fit.raw.group_lottery, errors.group_lottery), 0, 1)
+        columns |= {
+            "lottery_se": (errors.group_lottery, Field("Lottery index, standard error", _FINE)),
+            "lottery_low": (low, Field("Lottery index, 95% low", _INDEX)),
+            "lottery_high": (high, Field("Lottery index, 95% high", _INDEX)),
+        }
+    if fit.standardised:
+        field = Field("Lottery index expected from case mix", _INDEX)
+        columns["lottery_standardised"] = fit.standardised.group_lottery, field
+    columns["providers"] = np.bincount(groups), Field("Providers", COUNT)
+    columns["weight"] = np.bincount(groups, survey.sample.provider_weights), Field("Weight")
     caption = "A group with one provider has no lottery index of its own."
-    return Exhibit("Groups", _ranked(columns, survey.groups, "group"), _FIELDS, caption)
+    return _ranked("Groups", pd.Index(survey.groups, name="group"), columns, caption)
 
 
-def _comparative(numbers: Numbers, part: str) -> dict[str, Any]:
+def _comparative(fit: Fit, part: str, known: Precision | None) -> Columns:
     """The columns that need a direction, for providers or for groups."""
-    if not numbers.survey.scale.directed:
+    if not fit.survey.scale.directed:
         return {}
-    raw = getattr(numbers.raw, part)
-    columns = {"compqual": raw, "rank": league_ranks(raw)}
-    if numbers.standardised:
-        expected = getattr(numbers.standardised, part)
-        columns |= {"compqual_standardised": expected, "compqual_residual": raw - expected}
-    if AT_CUT in numbers.plan.scales:
-        coarse = getattr(numbers.study.indices[AT_CUT, "raw", None], part)
-        columns |= {"compqual_at_cut": coarse, "rank_at_cut": league_ranks(coarse)}
+    raw = getattr(fit.raw, part)
+    columns: Columns = {
+        "compqual": (raw, Field("Comparative quality index", _INDEX)),
+        "rank": (league_ranks(raw), Field("Rank (1 is best)", RANK)),
+    }
+    if known:
+        columns |= {
+            "compqual_low": (known.low, Field("Index, 95% low", _INDEX)),
+            "compqual_high": (known.high, Field("Index, 95% high", _INDEX)),
+            "rank_low": (known.best_rank, Field("Best likely rank", RANK)),
+            "rank_high": (known.worst_rank, Field("Worst likely rank", RANK)),
+        }
+    if fit.standardised:
+        expected = getattr(fit.standardised, part)
+        columns["compqual_standardised"] = expected, Field("Index expected from case mix", _INDEX)
+        columns["compqual_residual"] = raw - expected, Field("Index less expected", _INDEX)
+    if AT_CUT in fit.plan.scales:
+        coarse = getattr(fit.estimates.indices[AT_CUT, "raw", None], part)
+        columns["compqual_at_cut"] = coarse, Field("Index, good or not", _INDEX)
+        columns["rank_at_cut"] = league_ranks(coarse), Field("Rank, good or not", RANK)
     return columns
 
 
-def _uncertain(name: str, values: Floats, errors: Floats, least: float) -> dict[str, Floats]:
-    low, high = np.clip(normal_interval(values, errors), least, 1)
-    return {f"{name}_se": errors, f"{name}_low": low, f"{name}_high": high}
+def _ranked(title: str, index: pd.Index, columns: Columns, caption: str) -> Exhibit:
+    order = np.argsort(columns["rank"][0], kind="stable") if "rank" in columns else None
+    return exhibit(title, index, columns, caption, order=order)
 
 
-def _ranked(columns: dict[str, Any], names: list[str], unit: str) -> pd.DataFrame:
-    places = np.arange(len(names))
-    order = np.argsort(columns.get("rank", 0) * len(names) + places)  # ties keep their order
-    ordered = {name: values[order] for name, values in columns.items()}
-    index = pd.Index(names, dtype=str, name=unit).take(order)
-    return pd.DataFrame(ordered, index=index, copy=False)
+def _indices(fit: Fit) -> Exhibit:
+    """The paper's table 1."""
+    indices = list(every_index(fit))
+    scales, measures, links = zip(*(each.key for each in indices), strict=True)
+    among = [COMPARISONS[each.comparison] or "all providers" for each in indices]
+    values = np.array([each.value for each in indices])
+    columns: Columns = {
+        "comparison": (among, Field("Comparison")),
+        "scale": ([SCALES[each] for each in scales], Field("Scale")),
+        "measure": (measures, Field("Measure")),
+        **({"model": (links, Field("Model"))} if fit.plan.links else {}),
+        "lottery": (values, Field("Index", _FINE)),
+    }
+    if fit.errors:
+        errors = np.array([each.error for each in indices])
+        least = np.where(np.array(measures) == "residual", -1, 0)
+        low, high = np.clip(normal_interval(values, errors), least, 1)
+        columns |= {
+            "se": (errors, Field("Standard error", _FINE)),
+            "low": (low, Field("95% low", _FINE)),
+            "high": (high, Field("95% high", _FINE)),
+        }
+    caption = "A residual is the raw index less the standardised one: a difference, not an index."
+    return exhibit("Lottery indices", None, columns, caption if fit.plan.links else "")
 
 
-def _pairwise(numbers: Numbers) -> Exhibit:
-    chosen = _chosen(numbers)
-    chosen = chosen[np.argsort(-numbers.raw.compqual[chosen], kind="stable")]
-    found = pairs(numbers.profiles[chosen])
+def _unmatched(problems: dict[str, str]) -> Exhibit:
+    columns: Columns = {
+        "area": (list(problems), Field("Area")),
+        "problem": (list(problems.values()), Field("Problem")),
+    }
+    return exhibit("Unmatched areas", None, columns)
+
+
+def _pairwise(fit: Fit) -> Exhibit:
+    chosen = _chosen(fit)
+    chosen = chosen[np.argsort(-fit.raw.compqual[chosen], kind="stable")]
+    found = pairs(fit.profiles[chosen])
     first, second = np.nonzero(~np.eye(len(chosen), dtype=bool))
-    names = np.array(numbers.survey.providers, dtype=object)[chosen]
+    names = np.array(fit.survey.providers, dtype=object)[chosen]
     win, lose = found.win[first, second], found.win[second, first]
     sides = [found.dominates[first, second], found.dominates[second, first]]
-    frame = pd.DataFrame(
-        {
-            "against": names[second],
-            "win": win,
-            "lose": lose,
-            "tie": found.tie[first, second],
-            "difference": win - lose,
-            "dominance": np.select(sides, ["dominates", "dominated"], "neither"),
-        },
-        index=pd.Index(names[first], name="provider"),
-    )
-    fields = {name: Field(name.capitalize(), SHARE) for name in ("win", "lose", "tie")}
-    fields |= {"against": Field("Against"), "difference": Field("Win less lose", number(3))}
-    fields["dominance"] = Field("First-order dominance")
+    dominance = np.select(sides, ["dominates", "dominated"], "neither")
+    columns: Columns = {
+        "against": (names[second], Field("Against")),
+        "win": (win, Field("Win", SHARE)),
+        "lose": (lose, Field("Lose", SHARE)),
+        "tie": (found.tie[first, second], Field("Tie", SHARE)),
+        "difference": (win - lose, Field("Win less lose", _INDEX)),
+        "dominance": (dominance, Field("First-order dominance")),
+    }
     caption = (
         "The chances that a patient of the provider does better than, worse than or the same as a "
         "patient of the other. A provider dominates if it leads wherever the scale is cut."
     )
-    return Exhibit("Pairs of providers", frame, fields, caption)
+    return exhibit("Pairs of providers", pd.Index(names[first], name="provider"), columns, caption)
 
 
-def _chosen(numbers: Numbers) -> Ints:
-    providers, wanted = numbers.survey.providers, numbers.settings.pairs
-    places = {name.casefold(): place for place, name in enumerate(providers)}
-    for name in wanted:
-        if name.casefold() not in places:
+def _chosen(fit: Fit) -> Ints:
+    providers, table, column = fit.survey.providers, fit.survey.table, fit.settings.provider
+    places, wanted = {name: place for place, name in enumerate(providers)}, []
+    for name in fit.settings.pairs:
+        if name in places:
+            wanted.append(places[name])
+            continue
+        # Any other spelling is the table's to match, as it alone knows whether case counts.
+        found = table.take(table.matches(column, [name])).ids(column).names if column else []
+        if len(found) != 1 or found[0] not in places:
             advice = suggestion(name, providers)
             raise InputError(f"`pairs` names '{name}', which is not a provider here. {advice}")
-    chosen = np.unique([places[name.casefold()] for name in wanted] or range(len(providers)))
+        wanted.append(places[found[0]])
+    chosen = np.unique(wanted or range(len(providers)))
     if not 2 <= len(chosen) <= _MOST_CHOSEN:
         raise InputError(f"`pairs` takes from 2 to {_MOST_CHOSEN} providers, not {len(chosen)}.")
     return chosen
 
 
-def _coefficients(numbers: Numbers, terms: list[str]) -> Exhibit:
-    rounding, names = numbers.plan.rounding, np.array(level_names(numbers.survey.scale))
-    cuts = names[np.flatnonzero(np.diff(rounding))]
-    frames = [
-        pd.DataFrame(
-            {
-                "model": link,
-                "cut": np.repeat(cuts, len(terms)),
-                "term": np.tile(terms, len(cuts)),
-                "coefficient": numbers.study.fits[FULL, link].slopes.T.ravel(),
-            }
-        )
-        for link in numbers.plan.links
-    ]
-    fields = {name: Field(name.capitalize()) for name in ("model", "term", "coefficient")}
-    fields["cut"] = Field("Share at or below" if numbers.survey.scale.directed else "Share up to")
+def _coefficients(fit: Fit, terms: list[str]) -> Exhibit:
+    links, scale = fit.plan.links, fit.survey.scale
+    cuts = np.array(level_names(scale))[np.flatnonzero(np.diff(fit.plan.rounding))]
+    model, cut, term = (each.ravel() for each in np.meshgrid(links, cuts, terms, indexing="ij"))
+    slopes = np.ravel([fit.estimates.fits[FULL, link].slopes.T for link in links])
+    columns: Columns = {
+        "model": (model, Field("Model")),
+        "cut": (cut, Field("Share at or below" if scale.directed else "Share up to")),
+        "term": (term, Field("Term")),
+        "coefficient": (slopes, Field("Coefficient")),
+    }
     caption = "A positive coefficient puts more patients at the worse, or lower, end of the scale."
-    return Exhibit("Distribution regression", pd.concat(frames, ignore_index=True), fields, caption)
+    return exhibit("Distribution regression", None, columns, caption)

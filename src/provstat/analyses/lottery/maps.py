@@ -5,24 +5,22 @@ from io import BytesIO
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from provstat.analyses.lottery.boundaries import Area, read_areas
-from provstat.analyses.lottery.computing import Numbers
+from provstat.analyses.lottery.fitting import Fit
+from provstat.analyses.lottery.reading.boundaries import Area, read_areas
 from provstat.errors import InputError, counted, listing
 from provstat.methods.cross_tables import bands_by_share
 from provstat.results.charts import Picture
-from provstat.results.exhibits import Exhibit
-from provstat.results.fields import Field
 
 _DIVERGING = ["#B35806", "#FDB863", "#F2EFE6", "#92C5DE", "#2166AC"]
 _SEQUENTIAL = ["#EFF3FF", "#BDD7E7", "#6BAED6", "#3182BD", "#08519C"]
 _NO_VALUE = "#BDBDBD"
 
 
-def maps(numbers: Numbers) -> tuple[list[Picture], dict[str, Exhibit]]:
-    survey, raw, expected = numbers.survey, numbers.raw, numbers.standardised
-    names, areas = read_areas(numbers.settings.map, [survey.groups, survey.providers])
+def maps(fit: Fit) -> tuple[list[Picture], dict[str, str]]:
+    """The maps, and the problem with each area that could not be matched."""
+    survey, raw, expected = fit.survey, fit.raw, fit.standardised
+    names, areas = read_areas(fit.settings.map, [survey.groups, survey.providers])
     part = "group_compqual" if names is survey.groups else "compqual"
     layers = {}
     if survey.scale.directed:
@@ -37,10 +35,10 @@ def maps(numbers: Numbers) -> tuple[list[Picture], dict[str, Exhibit]]:
         Picture(title, _drawn(title, areas, dict(zip(names, values, strict=True)), colours))
         for title, (values, colours) in layers.items()
     ]
-    return pictures, _unmatched(numbers, names, areas)
+    return pictures, _unmatched(fit, names, areas)
 
 
-def _unmatched(numbers: Numbers, names: list[str], areas: list[Area]) -> dict[str, Exhibit]:
+def _unmatched(fit: Fit, names: list[str], areas: list[Area]) -> dict[str, str]:
     on_map = {area.name for area in areas}
     sides = {
         "in the table but not on the map": sorted(set(names) - on_map),
@@ -48,13 +46,9 @@ def _unmatched(numbers: Numbers, names: list[str], areas: list[Area]) -> dict[st
     }
     for side, missing in sides.items():
         if missing:
-            numbers.survey.table.note(
-                f"{counted(len(missing), 'area')} {side}: {listing(missing)}."
-            )
-    rows = [(name, side) for side, missing in sides.items() for name in missing]
-    frame = pd.DataFrame(rows, columns=["area", "problem"])
-    fields = {"area": Field("Area"), "problem": Field("Problem")}
-    return {"unmatched_areas": Exhibit("Unmatched areas", frame, fields)} if rows else {}
+            text = f"{counted(len(missing), 'area')} {side}: {listing(missing)}."
+            fit.survey.table.note(text, "left_out")
+    return {name: side for side, missing in sides.items() for name in missing}
 
 
 def _drawn(title: str, areas: list[Area], values: Mapping[str, float], colours: list[str]) -> bytes:

@@ -1,4 +1,4 @@
-"""The lottery index that identical providers would show, from sampling noise alone."""
+"""The lottery index that chance alone gives: between identical providers, or random groups."""
 
 from dataclasses import dataclass
 
@@ -6,14 +6,15 @@ import numpy as np
 
 from provstat.methods.arrays import Floats, Ints
 from provstat.methods.lottery.differences import advantage
-from provstat.methods.lottery.indices import lottery_index
-from provstat.methods.lottery.sample import Answers, Profiles
+from provstat.methods.lottery.indices import lottery_index, summed_by_group
+from provstat.methods.lottery.sample import Answers, Profiles, Sample, dense
 from provstat.methods.lottery.scales import collapsed
 from provstat.progress import OnStep, silent
 
 _MOST_SIZES = 256
 _SIMULATED_PAIRS = 20_000
 _MOST_SIMULATED_LEVELS = 32
+_SHUFFLED_GROUPS = 2_000  # over all shuffles, so that few groups get many
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +50,36 @@ def chance_p_value(
     return as_large / (draws + 1)
 
 
+def between_groups_by_chance(
+    sample: Sample, draws: int, seed: int, on_step: OnStep = silent
+) -> tuple[float, float]:
+    """The mean index between groups when providers are permuted among them, and the p-value.
+
+    Providers keep their weights, and groups their numbers of providers. There are `draws`
+    permutations or, with none asked for, enough for the mean.
+    """
+    rng, groups = np.random.default_rng(seed), sample.groups
+    profiles = dense(sample.on_scale(_bands(sample.population())).profiles())
+    observed = lottery_index(summed_by_group(profiles, groups))
+    # In an order of their own, so that providers' names change nothing.
+    profiles = profiles[np.argsort(profiles @ rng.random(profiles.shape[1]))]
+    groups = np.repeat(np.arange(groups[-1] + 1), np.sort(np.bincount(groups)))
+    permuted = np.empty(draws or np.clip(_SHUFFLED_GROUPS // (groups[-1] + 1), 10, 400))
+    for draw in range(len(permuted)):
+        shuffled = profiles.take(rng.permutation(len(groups)), axis=0)
+        permuted[draw] = lottery_index(summed_by_group(shuffled, groups))
+        on_step(draw + 1)
+    as_large = 1 + int((permuted >= observed - 1e-12).sum())
+    return float(permuted.mean()), as_large / (len(permuted) + 1)
+
+
+def _bands(population: Floats) -> Ints:
+    """Few enough levels to simulate."""
+    if len(population) <= _MOST_SIMULATED_LEVELS:
+        return np.arange(len(population))
+    return collapsed(population, np.ones(_MOST_SIMULATED_LEVELS))
+
+
 def _by_formula(population: Floats, sizes: Floats, weights: Floats) -> float:
     """The pair-weighted mean of √(2v/π · (1/n_a + 1/n_b)), summed over distinct sizes."""
     variance = (1 - (population**3).sum()) / 3
@@ -68,9 +99,7 @@ def _simulated(population: Floats, sizes: Floats, weights: Floats, seed: int) ->
     """Random pairs, not whole tables, so that cost and error are the same at any size."""
     rng = np.random.default_rng(seed)
     whole, weights = _in_order(sizes, weights)
-    if len(population) > _MOST_SIMULATED_LEVELS:
-        bands = np.full(_MOST_SIMULATED_LEVELS, 1 / _MOST_SIMULATED_LEVELS)
-        population = np.asarray(np.bincount(collapsed(population, bands), population), float)
+    population = np.asarray(np.bincount(_bands(population), population), float)
     first, second = (
         rng.multinomial(whole[each], population / population.sum()) / whole[each, None]
         for each in _random_pairs(weights / weights.sum(), rng)

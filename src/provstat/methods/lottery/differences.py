@@ -37,15 +37,15 @@ def _by_likely_winner(amounts: Floats) -> float:
     """The same sum, visiting only the pairs that could go either way.
 
     Put the providers in order of strength. Against one far enough behind, a whole block wins, and
-    can be pooled. A box round the block's quirks bounds how far behind that is.
+    can be pooled. A box round the block's residuals bounds how far behind that is.
     """
     signs = advantage(np.eye(amounts.shape[1])).T
-    strength, quirks = _strength_and_quirks(np.ascontiguousarray(amounts.T), signs)
+    strength, residuals = _strength_and_residuals(np.ascontiguousarray(amounts.T), signs)
     order = np.argsort(-strength)
-    amounts, strength, quirks = amounts.take(order, 0), strength[order], quirks.take(order, 1)
+    amounts, strength, residuals = amounts.take(order, 0), strength[order], residuals.take(order, 1)
 
-    starts, against, slopes = np.arange(0, len(order), _BLOCK), signs @ amounts.T, signs @ quirks
-    low, high = (each.reduceat(quirks, starts, axis=1).T for each in (np.minimum, np.maximum))
+    starts, against, slopes = np.arange(0, len(order), _BLOCK), signs @ amounts.T, signs @ residuals
+    low, high = (each.reduceat(residuals, starts, axis=1).T for each in (np.minimum, np.maximum))
     boxes = np.column_stack([(low + high) / 2, (low - high) / 2, -np.ones(len(starts))])
     sides = np.vstack([slopes, np.abs(slopes), strength])
 
@@ -61,7 +61,7 @@ def _by_likely_winner(amounts: Floats) -> float:
     return float(total)
 
 
-def _strength_and_quirks(amounts: Floats, signs: Floats) -> tuple[Floats, Floats]:
+def _strength_and_residuals(amounts: Floats, signs: Floats) -> tuple[Floats, Floats]:
     """s and q such that equation 1 has the sign of s_a − s_b + q_a @ signs @ q_b, with q small.
 
     A column is a provider. Comparative quality, and the profile less the population's, would do.

@@ -54,7 +54,7 @@ def indices(profiles: Profiles, groups: Ints) -> Indices:
     if groups[-1] == 0:
         return Indices(overall, overall, np.nan, compqual, np.zeros(1), np.array([overall]))
     spans = [slice(*ends) for ends in pairwise([*starts_of(groups), len(groups)])]
-    pooled = _summed_by_group(profiles, groups)
+    pooled = summed_by_group(profiles, groups)
     compared = np.bincount(groups) > 1
     each = np.full(len(spans), np.nan)
     each[compared] = [
@@ -82,7 +82,7 @@ def variance_split(compqual: Floats, weights: Floats, groups: Ints) -> tuple[flo
     return float(within), float(between)
 
 
-def _summed_by_group(profiles: Profiles, groups: Ints) -> Profiles:
+def summed_by_group(profiles: Profiles, groups: Ints) -> Profiles:
     if isinstance(profiles, np.ndarray):
         return np.add.reduceat(profiles, starts_of(groups))
     from scipy.sparse import csr_array

@@ -1,8 +1,9 @@
-"""How sure each provider's comparative index and rank are, from its number of responses."""
+"""Intervals for the comparative index and its rank."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import stdtrit
 
 from provstat.methods.arrays import Floats, Ints
 from provstat.methods.intervals import Z_95, normal_interval
@@ -13,12 +14,12 @@ from provstat.methods.ranks import league_ranks, rank_intervals
 
 @dataclass(frozen=True, slots=True)
 class Precision:
-    """95% intervals, (providers,)."""
+    """95% intervals, for each provider or group."""
 
     low: Floats
     high: Floats
-    best_rank: Ints
-    worst_rank: Ints
+    best_rank: Ints | Floats
+    worst_rank: Ints | Floats
 
 
 def precision(profiles: Profiles, compqual: Floats, responses: Floats) -> Precision:
@@ -50,3 +51,17 @@ def precision(profiles: Profiles, compqual: Floats, responses: Floats) -> Precis
         np.minimum(best, ranks),
         np.maximum(worst, ranks),
     )
+
+
+def bootstrap_precision(compqual: Floats, errors: Floats, units: Floats) -> Precision:
+    """Student's intervals, from the standard errors of resampling so many units of each group.
+
+    A group of one unit has no interval, and its place among the others is taken to be as unsure
+    as the least sure of theirs.
+    """
+    known = units > 1
+    errors = errors * stdtrit(np.maximum(units - 1, 1), 0.975) / Z_95
+    errors = np.where(known, errors, errors[known].max(initial=0))
+    low, high = np.clip(normal_interval(compqual, errors), -1, 1)
+    ends = low, high, *rank_intervals(compqual, errors)
+    return Precision(*(np.where(known, end, np.nan) for end in ends))

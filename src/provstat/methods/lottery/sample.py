@@ -108,6 +108,12 @@ class Sample:
         )
 
 
+def effective_sizes(owners: Ints, weights: Floats, responses: Floats | float = 1) -> Floats:
+    """Kish's, for each owner. It is the plain sum of responses where the weights follow them."""
+    noise = np.bincount(owners, weights**2 / responses)
+    return np.asarray(np.round(np.bincount(owners, weights) ** 2 / noise, 9))
+
+
 def dense(profiles: Profiles) -> Floats:
     return profiles if isinstance(profiles, np.ndarray) else np.asarray(profiles.toarray())
 

@@ -1,5 +1,6 @@
 import json
 from io import BytesIO
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -111,6 +112,51 @@ def test_the_verdict_states_the_floor_and_the_test(survey):
     assert result.summary["p_value"] == 0.01
     assert f"{result.summary['lottery_by_chance']:.3f} by chance alone" in result.verdict
     assert "more than chance explains" in result.verdict
+
+
+def test_the_floor_between_groups_is_the_mean_over_every_regrouping(survey):
+    data, options = survey[0][:6], survey[1]
+    indices = [
+        provstat.lottery(data.assign(Region=np.where(data.index.isin(two), "a", "b")), **options)
+        for two in combinations(range(6), 2)
+    ]
+    between = np.array([each.summary["lottery_between_groups"] for each in indices])
+    result = provstat.lottery(data.assign(Region=list("aabbbb")), **options, chance_test=2000)
+    floor = result.summary["lottery_by_chance_between_groups"]
+    assert floor == pytest.approx(between.mean(), rel=0.04)
+    exact = (between >= between[0]).mean()
+    assert result.summary["p_value_between_groups"] == pytest.approx(exact, abs=0.03)
+    assert f"at random would show about {floor:.3f}" in result.verdict
+
+
+def test_a_bootstrap_gives_groups_rank_intervals(survey):
+    data, options = survey
+    data.loc[0, "Region"] = "Alone"
+    groups = provstat.compqual(data, **options, bootstrap=50).tables["groups"]
+    assert groups.loc["Alone", ["compqual_low", "rank_low"]].isna().all()
+    rest = groups.drop("Alone")
+    assert rest["rank"].between(rest["rank_low"], rest["rank_high"]).all()
+    assert (rest["rank_low"] < rest["rank_high"]).all()
+
+
+def test_a_bootstrap_gives_weighted_rows_rank_intervals():
+    ratings = ["Good"] * 8 + ["Good", "Inadequate"] * 4 + ["Outstanding"] * 60
+    data = pd.DataFrame({"Area": ["A"] * 8 + ["B"] * 8 + ["C"] * 60, "Rating": ratings, "n": 900})
+    found = provstat.compqual(data, score="Rating", weight="n", bootstrap=20).providers
+    assert found["rank_high"].to_dict() == {"C": 1, "A": 3, "B": 3}
+    assert found.loc["A", "compqual_high"] - found.loc["A", "compqual_low"] > 0.3
+
+
+@pytest.mark.parametrize(
+    ("opening", "subject"),
+    [("", "Ratings (Poor to Good)"), ("Ward food: ", "Ward food (Poor to Good)")],
+)
+def test_what_was_rated_is_named(counts, opening, subject):
+    counts.columns = ["Ward", *(opening + counts.columns[1:])]
+    for result in (provstat.lottery(counts), provstat.compqual(counts)):
+        assert set(result.comparisons["measure"]) == {f"{subject}: comparative quality"}
+        assert subject in result.verdict
+        assert subject in result.charts[0].title
 
 
 def test_the_bootstrap_reports_progress(survey):

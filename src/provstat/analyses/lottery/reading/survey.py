@@ -7,18 +7,27 @@ from typing import Any
 import numpy as np
 
 from provstat.analyses.lottery import Lottery
-from provstat.analyses.lottery.levels import choose_levels, hold_shares, other_columns, usable_rows
-from provstat.analyses.lottery.weights import (
+from provstat.analyses.lottery.reading.weights import (
     made_up,
     refuse_two_values,
     row_responses,
     without_weightless,
 )
 from provstat.errors import InputError, counted, listing
+from provstat.inputs.levels import (
+    LevelColumns,
+    drop_unanswered,
+    hold_shares,
+    implied_levels,
+    level_amounts,
+    read_scale,
+    refuse_broken_shares,
+)
 from provstat.inputs.providers import provider_ids, refuse_repeats
+from provstat.inputs.rating_scales import described
 from provstat.inputs.ratings import Scale, drop_unrated, read_scores
 from provstat.methods.arrays import Floats, Ints
-from provstat.methods.lottery.sample import Answers, Sample
+from provstat.methods.lottery.sample import Answers, Sample, effective_sizes
 from provstat.tables import Labels, Table
 
 _ID_HEADER = re.compile(
@@ -35,6 +44,7 @@ class Survey:
     table: Table  # the rows that were kept
     sample: Sample
     scale: Scale
+    subject: str  # what was rated, in the table's own words
     providers: list[str]
     groups: list[str]
     responses: Floats | None  # (providers,), where known
@@ -55,10 +65,9 @@ def implied_roles(table: Table, settings: Lottery) -> dict[str, Any]:
     provider = settings.provider or _leading_ids(table, settings)
     if settings.score or settings.levels:
         return {"provider": provider}
-    return {
-        "provider": provider,
-        "levels": settings.order or other_columns(table, settings, provider),
-    }
+    filters = map(table.header, [*settings.where, *settings.exclude])
+    taken = {*_with_roles(table, settings, provider), *filters}
+    return {"provider": provider, "levels": settings.order or implied_levels(table, taken)}
 
 
 def read_survey(table: Table, settings: Lottery) -> Survey:
@@ -78,7 +87,9 @@ def read_survey(table: Table, settings: Lottery) -> Survey:
     weights, responses = _weights_and_responses(rows, settings, ids.codes)
     weights = made_up(weights, table, kept, settings)
     sample = Sample(rows.answers, weights, ids.codes, group_of, covariates=np.empty((len(kept), 0)))
-    survey = Survey(kept, sample, rows.scale, ids.names, groups.names if groups else [], None)
+    subject = table.header(settings.score) if settings.score else described(rows.scale.names)
+    group_names = groups.names if groups else []
+    survey = Survey(kept, sample, rows.scale, subject, ids.names, group_names, None)
     return _with_responses(survey, responses, settings)
 
 
@@ -99,6 +110,12 @@ def _weights_and_responses(
         return weights, responses
     responses = row_responses(responses, providers, weights)
     return (weights if settings.weight else responses), responses
+
+
+def _with_roles(table: Table, settings: Lottery, provider: str | None) -> list[str]:
+    names = [provider, settings.label, settings.weight, settings.group, settings.responses]
+    names += [settings.group_weight, *settings.covariates, *settings.by]
+    return [table.header(name) for name in names if name]
 
 
 def _leading_ids(table: Table, settings: Lottery) -> str | None:
@@ -139,19 +156,24 @@ def _score_rows(table: Table, settings: Lottery, provider: str | None, score: st
 
 
 def _level_rows(table: Table, settings: Lottery, provider: str | None) -> _Rows:
-    levels = choose_levels(table, settings, provider)
-    table = _identified(usable_rows(table, levels), settings, provider)
+    columns = LevelColumns.of(table, settings.levels)
+    if both := [each for each in _with_roles(table, settings, provider) if each in columns.levels]:
+        raise InputError(f"'{both[0]}' is in `levels`, and has another role. Give it one role.")
+    scale = read_scale(table, columns, settings.order, settings.better)
+    table = _identified(drop_unanswered(table, scale), settings, provider)
     if not len(table):
         _refuse_too_few([])
     if provider and not settings.pool:
         refuse_repeats(table, provider, "To add the rows together, set `pool`.")
-    amounts = levels.amounts(table)
-    shares = hold_shares(table, levels, amounts, settings)
+    amounts = level_amounts(table, scale)
+    if not settings.values:
+        refuse_broken_shares(table, columns)
+    shares = hold_shares(table, columns, settings.values)
     if shares:
         weighing = "" if settings.weight else " Providers weigh equally, as no `weight` was given."
         table.note(f"The levels hold shares, rescaled to add up to 100% in each row.{weighing}")
     responses = None if shares else amounts.sum(axis=1)
-    return _Rows(table, Answers.of_table(amounts), levels.scale, responses)
+    return _Rows(table, Answers.of_table(amounts), scale, responses)
 
 
 def _refuse_too_few(names: list[str]) -> None:
@@ -184,9 +206,10 @@ def _with_responses(survey: Survey, responses: Floats | None, settings: Lottery)
                 "spread. Leave out `responses`, or give the count in each category as `levels`."
             )
         if repeated := [survey.providers[code] for code in np.flatnonzero(rows_each > 1)]:
-            table.note(
+            table.caution(
                 f"Most providers have one row, but {counted(len(repeated), 'provider')} had more, "
-                f"which were pooled with their weights added: {listing(repeated)}."
+                f"which were pooled with their weights added: {listing(repeated)}.",
+                "reading",
             )
         responses = None  # one rating is not a sample
     if responses is None:
@@ -196,18 +219,18 @@ def _with_responses(survey: Survey, responses: Floats | None, settings: Lottery)
         return replace(
             survey, responses=np.asarray(np.bincount(sample.providers, responses), float)
         )
-    # Kish's effective size, which is the plain sum where weights follow responses.
-    noise = np.bincount(sample.providers, sample.weights**2 / responses)
-    return replace(survey, responses=np.round(sample.provider_weights**2 / noise, 9))
+    return replace(survey, responses=effective_sizes(sample.providers, sample.weights, responses))
 
 
 def _note_no_responses(survey: Survey, settings: Lottery) -> None:
     note = (
         "The numbers of responses are not known (shares and weights do not give them), so "
-        "there are no intervals for providers and no figure for chance."
+        "there is no figure for what identical providers would show by chance."
     )
     if not settings.score:
         note += " Give `responses`."
     elif survey.sample.pools_rows:
         note += " If rows count the people who gave each score, give that as `responses`."
-    survey.table.note(note)
+    if settings.score and survey.sample.pools_rows and not settings.bootstrap:
+        note += " If rows are a sample, `bootstrap` gives intervals for providers and ranks."
+    survey.table.note(note, "gaps")

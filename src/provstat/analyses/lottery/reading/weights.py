@@ -38,7 +38,9 @@ def made_up(weights: Floats, everyone: Table, kept: Table, settings: Lottery) ->
         populations = _summed_populations(everyone, settings.group, settings.weight, groups)
     else:
         raise InputError("`reweight_groups` needs `weight`. Name the column of list sizes.")
-    kept.note("Weights were scaled within each group to make up for its missing providers.")
+    kept.note(
+        "Weights were scaled within each group to make up for its missing providers.", "model"
+    )
     return np.asarray(weights * (populations / np.bincount(groups.codes, weights))[groups.codes])
 
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from provstat.analyses.lottery import Lottery
-from provstat.analyses.lottery.reading import Survey
+from provstat.analyses.lottery.reading.survey import Survey
 from provstat.errors import InputError, counted, listing
 from provstat.inputs.covariates import Design, design_matrix, identified
+from provstat.inputs.levels import without_reference_shares
 from provstat.methods.arrays import Floats, Ints
 from provstat.methods.lottery.standardisation import within_strata
 from provstat.tables import Table
@@ -22,7 +23,7 @@ class CaseMix:
 
 def read_case_mix(survey: Survey, settings: Lottery) -> CaseMix:
     table, sample = survey.table, survey.sample
-    design = _without_references(table, design_matrix(table, settings.covariates))
+    design = without_reference_shares(table, design_matrix(table, settings.covariates))
     _fill_gaps(table, design, sample.groups[sample.providers], sample.weights, bool(survey.groups))
     design = design.only(identified(table, design))
     if survey.groups:
@@ -41,33 +42,6 @@ def read_case_mix(survey: Survey, settings: Lottery) -> CaseMix:
     return mix
 
 
-def _without_references(table: Table, design: Design) -> Design:
-    """Of each set of shares that add up to the whole, such as age bands, the last is left out."""
-    complete = design.matrix[~np.isnan(design.matrix).any(axis=1)]
-    kept: list[int] = []
-    for term in range(len(design.terms)):
-        others = [each for each in kept if design.terms[each] == design.columns[each]]
-        if partners := _completing(complete, term, others):
-            names = listing([design.terms[each] for each in [*partners, term]])
-            table.note(f"{names} add up to the whole, so '{design.terms[term]}' is the reference.")
-        else:
-            kept.append(term)
-    return design.only(np.isin(range(len(design.terms)), kept))
-
-
-def _completing(matrix: Floats, term: int, others: list[int]) -> list[int]:
-    """The other terms that bring this one to 1 or 100, but for rounding."""
-    if not others or len(matrix) <= len(others):
-        return []
-    for whole in (1, 100):
-        fit = np.linalg.lstsq(matrix[:, others], whole - matrix[:, term])[0]
-        partners = [each for each, slope in zip(others, fit, strict=True) if slope > 0.5]
-        excess = matrix[:, [*partners, term]].sum(axis=1) / whole - 1
-        if abs(excess.mean()) < 0.004 and excess.std() < 0.012:
-            return partners
-    return []
-
-
 def _fill_gaps(table: Table, design: Design, groups: Ints, weights: Floats, grouped: bool) -> None:
     for term, values in zip(design.terms, design.matrix.T, strict=True):
         gaps = np.isnan(values)
@@ -82,7 +56,7 @@ def _fill_gaps(table: Table, design: Design, groups: Ints, weights: Floats, grou
         )
         values[gaps] = means[groups[gaps]]
         whose = "the group's" if grouped else "the overall"
-        table.note(f"{counted(gaps.sum(), 'gap')} in '{term}' took {whose} mean.")
+        table.note(f"{counted(gaps.sum(), 'gap')} in '{term}' took {whose} mean.", "gaps")
 
 
 def _swept(matrix: Floats, strata: Ints) -> Floats:

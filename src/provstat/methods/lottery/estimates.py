@@ -29,12 +29,12 @@ class Plan:
 
 
 @dataclass(frozen=True, slots=True)
-class Study:
+class Estimates:
     indices: dict[Key, Indices]
     fits: dict[tuple[str, Link], Standardised]
 
 
-def study(sample: Sample, plan: Plan) -> Study:
+def estimate(sample: Sample, plan: Plan) -> Estimates:
     found: dict[Key, Indices] = {}
     fits = {}
     for scale, levels in plan.scales.items():
@@ -46,7 +46,7 @@ def study(sample: Sample, plan: Plan) -> Study:
             expected = indices(fit.profiles, sample.groups)
             found[scale, "standardised", link] = expected
             found[scale, "residual", link] = _unflattened(_flat(raw) - _flat(expected), raw)
-    return Study(found, fits)
+    return Estimates(found, fits)
 
 
 def bootstrap(
@@ -54,11 +54,11 @@ def bootstrap(
 ) -> dict[Key, Indices]:
     """The standard error of every index, in the shape of the indices themselves."""
     rng = np.random.default_rng(seed)
-    estimates = study(sample, plan).indices
+    estimates = estimate(sample, plan).indices
     origin = np.array([_flat(each) for each in estimates.values()])
     count, total, squares = np.zeros((3, *origin.shape))
     for replicate in range(replicates):
-        found = study(_resampled(sample, rng), plan).indices
+        found = estimate(_resampled(sample, rng), plan).indices
         deviation = np.array([_flat(each) for each in found.values()]) - origin
         count += ~np.isnan(deviation)  # a small group may be left with no pair
         deviation = np.nan_to_num(deviation)
@@ -72,7 +72,7 @@ def bootstrap(
     }
 
 
-def explained_by_junk(sample: Sample, plan: Plan, seed: int) -> Indices:
+def with_permuted_covariates(sample: Sample, plan: Plan, seed: int) -> Indices:
     """The mean linear standardised index when the covariates are shuffled, and so mean nothing."""
     rng = np.random.default_rng(seed)
     sample = sample.on_scale(plan.rounding)
@@ -81,8 +81,8 @@ def explained_by_junk(sample: Sample, plan: Plan, seed: int) -> Indices:
     found = []
     for _ in range(_SHUFFLES):
         by_provider = rng.permutation(firsts)[sample.providers]
-        junk = np.where(of_provider, by_provider, rng.permutation(sample.covariates))
-        fit = standardise(replace(sample, covariates=junk), plan.strata, "linear")
+        permuted = np.where(of_provider, by_provider, rng.permutation(sample.covariates))
+        fit = standardise(replace(sample, covariates=permuted), plan.strata, "linear")
         found.append(indices(fit.profiles, sample.groups))
     return _unflattened(np.mean([_flat(each) for each in found], axis=0), found[0])
 

@@ -1,0 +1,104 @@
+"""COMPQUAL's intervals, verdicts and ranks, and LOTTERY's floors and their tests."""
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from benchmarks.calibration.checks import Check
+from benchmarks.calibration.designs import DESIGNS
+from provstat.analyses.lottery.example import NATIONAL_PROFILE
+from provstat.methods.lottery.chance import between_groups_by_chance, chance_floor, chance_p_value
+from provstat.methods.lottery.estimates import FULL, Plan, bootstrap
+from provstat.methods.lottery.indices import comparative_quality, indices, lottery_index
+from provstat.methods.lottery.precision import bootstrap_precision, precision
+from provstat.methods.lottery.sample import Answers, Sample, effective_sizes
+from provstat.methods.ranks import league_ranks
+
+DRAWS = 19  # the fewest that give a test at 5%
+
+
+def profiles(design, quality):
+    """The national profile or, where the design is about its rate, a yes-or-no answer."""
+    usual = NATIONAL_PROFILE if design.rate == 0.1 else np.array([design.rate, 1 - design.rate])
+    return np.diff(ndtr(ndtri(usual.cumsum()[:-1]) - quality[:, None]), prepend=0, append=1)
+
+
+def survey(design, rng, quality):
+    sizes, truth = design.sizes(rng), profiles(design, quality)
+    return rng.multinomial(sizes, truth).astype(float), truth * sizes[:, None]
+
+
+def grouped(counts):
+    """About five providers in a group, and at most 20 groups."""
+    count = len(counts)
+    groups = np.arange(count) * np.clip(count // 5, 2, 20) // count
+    rows = np.arange(count)
+    return Sample(Answers.of_table(counts), counts.sum(axis=1), rows, groups, np.empty((count, 0)))
+
+
+def covered(found, truth):
+    rank = league_ranks(truth)
+    index = (found.low <= truth) & (truth <= found.high)
+    return index.mean(), ((found.best_rank <= rank) & (rank <= found.worst_rank)).mean()
+
+
+def provider_checks(design, trials):
+    rng, rates = np.random.default_rng(1), []
+    for _ in range(trials):
+        counts, truth = survey(design, rng, 0.3 * design.effects(rng))
+        found = precision(counts, comparative_quality(counts), counts.sum(axis=1))
+        alike = survey(design, rng, np.zeros(design.providers))[0]
+        null = precision(alike, comparative_quality(alike), alike.sum(axis=1))
+        flagged = ((null.low > 0) | (null.high < 0)).mean()
+        rates.append((*covered(found, comparative_quality(truth)), flagged))
+    index, rank, flagged = np.mean(rates, axis=0)
+    yield Check("Provider's index", design.name, "interval", 0.95, index, trials)
+    yield Check("Provider's rank", design.name, "interval", 0.95, rank, trials)
+    yield Check("Verdict, providers alike", design.name, "test", 0.05, flagged, trials)
+
+
+def floor_checks(design, trials):
+    """A floor is a mean, so it is checked as 1 less its relative error, which should be 100%."""
+    rng, runs = np.random.default_rng(2), []
+    for seed in range(trials):
+        counts = survey(design, rng, np.zeros(design.providers))[0]
+        sizes, amounts, index = counts.sum(axis=1), counts.sum(axis=0), lottery_index(counts)
+        null = amounts[amounts > 0] / amounts.sum(), sizes, sizes
+        floor = chance_floor(*null, seed).index if seed % 5 == 0 else np.nan
+        sample = grouped(rng.permutation(survey(design, rng, 0.3 * design.effects(rng))[0]))
+        between = indices(sample.profiles(), sample.groups).between
+        overall = index, floor, chance_p_value(index, *null, DRAWS, seed) <= 0.05
+        shuffled, p_value = between_groups_by_chance(sample, DRAWS, seed)
+        runs.append([overall, (between, shuffled, p_value <= 0.05)])
+    for where, means in zip(("", " between groups"), np.nanmean(runs, axis=0), strict=True):
+        accuracy = 1 - abs(means[1] / means[0] - 1)
+        yield Check(f"Floor{where}", design.name, "probability", 1, accuracy, trials)
+        yield Check(f"Test{where}", design.name, "test", 0.05, means[2], trials)
+
+
+def group_checks(design, trials):
+    """The truth is a group's index over all the providers that it might have had."""
+    rng, rates = np.random.default_rng(3), []
+    groups = grouped(np.ones((design.providers, 2))).groups
+    for seed in range(trials):
+        effects = rng.normal(0, 0.2, groups[-1] + 1)
+        sample = grouped(survey(design, rng, effects[groups] + 0.2 * design.effects(rng))[0])
+        others = 0.2 * np.concatenate([design.effects(rng) for _ in range(500 // len(groups))])
+        truth = np.array([profiles(design, each + others).mean(axis=0) for each in effects])
+        truth = comparative_quality(truth * np.bincount(groups, sample.weights)[:, None])
+        levels = np.arange(sample.answers.level_count)
+        errors = bootstrap(sample, Plan({FULL: levels}, levels, (), groups), 40, seed)
+        found = bootstrap_precision(
+            indices(sample.profiles(), groups).group_compqual,
+            errors[FULL, "raw", None].group_compqual,
+            effective_sizes(groups, sample.weights),
+        )
+        rates.append(covered(found, truth))
+    for what, rate in zip(("index", "rank"), np.mean(rates, axis=0), strict=True):
+        yield Check(f"Group's {what}, bootstrap", design.name, "interval", 0.95, rate, trials)
+
+
+def checks(effort):
+    for design in DESIGNS:
+        yield from provider_checks(design, round(effort * 20_000 / design.providers))
+        yield from floor_checks(design, round(effort * min(2000, 60_000 / design.providers)))
+        yield from group_checks(design, round(effort * max(40, 2400 / design.providers)))

@@ -1,0 +1,1 @@
+"""From the table and the map to checked input."""
