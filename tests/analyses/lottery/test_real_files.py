@@ -77,6 +77,8 @@ def test_gp_payments(run):
     assert summary["lottery"] == six_places(0.374976)
 
 
-def test_cqc_areas_have_a_chance_floor(run):
-    summary, _ = run(*CQC, "--provider", "Practice.Code", "--group", "sub_icb_code")
-    assert 0.4 < summary["lottery_by_chance_between_groups"] / 0.082534 < 0.65
+@pytest.mark.parametrize(("group", "floor"), [("sub_icb_code", 0.0603), ("ICB_NAME", 0.0395)])
+def test_cqc_areas_have_a_chance_floor(run, group, floor):
+    """Against the dense formula, on 300 shuffles of the practices."""
+    summary, _ = run(*CQC, "--provider", "Practice.Code", "--group", group)
+    assert summary["lottery_by_chance_between_groups"] == pytest.approx(floor, rel=0.05)
