@@ -95,8 +95,8 @@ def repeated_patients() -> None:
         data = pd.DataFrame({"md": physician, "patient": patient, "set": condition, "cost": cost})
         roles = {"provider": "md", "cost": "cost", "treatment_set": "set"}
         rates[f"60 episodes among {patients} patients"] = {
-            name: np.mean(provstat.wrscost(data, **roles, patient=column).providers.p_value < 0.05)
-            for name, column in [("without patient", None), ("with patient", "patient")]
+            name: np.mean(provstat.wrscost(data, **roles, **option).providers.p_value < 0.05)
+            for name, option in [("ignored", {"independent_episodes": True}), ("default", {})]
         }
     show("False positives at 5%, 4,000 physicians who do not differ", pd.DataFrame(rates).T)
 

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -83,3 +85,19 @@ def test_an_episode_in_two_periods_must_be_declared_as_two(lines, run):
         run(overlapping, episode="Episode", period="Year")
     result = run(overlapping, episode=["Episode", "Year"], period="Year")
     assert (result.summary["episodes"], result.summary["kappa_rank_sum"]) == (2500, 1)
+
+
+def test_a_cost_given_on_one_line_of_each_episode_is_the_episodes(run):
+    path = Path(__file__).parents[2] / "cases" / "paid-on-first-line.csv"
+    roles = {"provider": "Doctor", "cost": "Paid", "treatment_set": "Condition"}
+    result = run(path, **roles, episode="Episode")
+    assert result.summary["episodes"] == 240
+    assert_frame_equal(result.providers, run(pd.read_csv(path).dropna(), **roles).providers)
+    assert run(path, **roles, episode="Episode", blank_costs="unknown").summary["episodes"] == 160
+
+
+def test_blanks_can_be_declared_zero_but_marks_cannot(lines, run):
+    extra = pd.DataFrame({"Episode": [0, 1, "all blank"], "Cost": [None, "*", None]})
+    data = pd.concat([lines, extra], ignore_index=True)
+    assert run(data, episode="Episode").summary["episodes"] == 2498
+    assert run(data, episode="Episode", blank_costs="zero").summary["episodes"] == 2499

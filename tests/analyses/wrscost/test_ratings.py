@@ -23,6 +23,25 @@ def test_new_york_hospitals(real_data):
     assert result.summary["rated"] == 138
     assert z.tolist() == pytest.approx([-0.292573, -4.277838, 1.470745], abs=5e-7)
     assert (result.providers["p_paper"].dropna() < 0.05).mean() == pytest.approx(0.8, abs=0.01)
+    hospital, drivers = result.providers.loc["1305"], result.tables["drivers"].loc["1305"]
+    assert (hospital["rating"], round(hospital["cost_difference"], -3)) == ("high", -368_000)
+    assert "disagree" in hospital["reason"]
+    assert drivers["cost_difference"].sum() == pytest.approx(hospital["cost_difference"])
+
+
+def test_a_rating_that_the_money_contradicts_is_said(run):
+    # A is dearest in a cheap condition and cheapest in a costly one, and B is the reverse.
+    rows = [("A", "Cold", 200 + n) for n in range(60)] + [("B", "Cold", n) for n in range(60)]
+    rows += [("A", "Hip", 5000 + n) for n in range(5)] + [("B", "Hip", 20_000)] * 5
+    rows += [("C", "Cold", 100 + n) for n in range(60)] + [("C", "Hip", 12_000)] * 50
+    data = pd.DataFrame(rows, columns=["Physician", "Condition", "Cost"])
+    result = run(data, treatment_set="Condition")
+    reasons = result.comparisons.set_index("provider")["reason"]
+    assert result.providers["rating"].to_dict() == {"A": "high", "C": "average", "B": "low"}
+    assert reasons["A"] == result.providers.loc["A", "reason"]
+    assert ("below" in reasons["A"], "above" in reasons["B"], reasons["C"]) == (True, True, "")
+    assert "disagree for 2 providers" in result.verdict
+    assert "disagree" not in run(data[data["Condition"] == "Cold"], treatment_set=[]).verdict
 
 
 def test_providers_too_small_to_rate_are_still_peers(claims, run):
@@ -84,15 +103,23 @@ def test_identical_rows_are_different_episodes(claims, run):
     assert run(pd.concat([claims, claims], ignore_index=True)).summary["episodes"] == 5000
 
 
-def test_drivers_add_up_to_the_result(claims, run):
-    result = run(claims, drivers=10)
+@pytest.mark.parametrize("most", [1, 5, 9, 10])
+def test_drivers_add_up_to_the_result(claims, run, most):
+    result = run(claims, drivers=most)
     drivers, rated = result.tables["drivers"], result.providers.dropna(subset="z")
     sums = drivers.groupby("provider").sum(numeric_only=True).loc[rated.index]
     assert sums["z_contribution"].to_numpy() == pytest.approx(rated["z"].to_numpy())
     assert sums["cost_difference"].to_numpy() == pytest.approx(rated["cost_difference"].to_numpy())
+    assert sums["episodes"].tolist() == rated["episodes"].tolist()
+    spent = (drivers["mean_cost"] * drivers["episodes"]).groupby("provider").sum()
+    assert spent.to_dict() == pytest.approx(rated["cost"].to_dict())
 
-    cheapest = rated.index[-1]
-    top = run(claims, drivers=1).tables["drivers"].loc[cheapest]
+
+def test_the_strongest_driver_comes_first(claims, run):
+    result = run(claims, drivers=10)
+    drivers, cheapest = result.tables["drivers"], result.providers.dropna(subset="z").index[-1]
+    (_, top), (_, rest) = run(claims, drivers=1).tables["drivers"].loc[cheapest].iterrows()
+    assert rest["treatment_set"] == "All other treatment sets"
     assert top["z_contribution"] == drivers.loc[cheapest, "z_contribution"].min()
     names = claims["Condition"] + " | " + claims["Severity"].astype(str)
     own = claims[(claims["Physician"] == cheapest) & (names == top["treatment_set"])]
@@ -104,6 +131,31 @@ def test_patients_widen_the_intervals(claims, run):
     thrice = pd.concat([claims] * 3, ignore_index=True)
     once = run(claims, min_episodes=10).providers["z"]
     assert run(thrice, patient="Patient").providers["z"].to_numpy() == pytest.approx(once, rel=0.01)
+
+
+@pytest.mark.parametrize("header", ["Patient", "MemberID", "BENE_ID", "NHS Number", "MRN", "pt no"])
+def test_a_column_of_patients_is_used_unless_overruled(claims, run, header):
+    twice = pd.concat([claims] * 2, ignore_index=True)
+    allowed, ignored = run(twice, patient="Patient"), run(twice.drop(columns="Patient"))
+    assert allowed.summary["average"] > ignored.summary["average"]
+    twice = twice.rename(columns={"Patient": header})
+    assert_frame_equal(run(twice).providers, allowed.providers)
+    assert_frame_equal(run(twice, independent_episodes=True).providers, ignored.providers)
+
+
+@pytest.mark.parametrize("headers", [["Study ID"], ["Patient ID", "Member"]])
+def test_columns_that_may_be_patients_are_asked_about(claims, run, headers):
+    claims = claims.assign(**dict.fromkeys(headers, claims.pop("Patient")))
+    with pytest.raises(InputError, match=f"'{headers[-1]}' may identify patients"):
+        run(claims)
+    assert "patient_correlation_within" in run(claims, patient=headers[0]).summary
+
+
+def test_other_columns_are_not_taken_for_patients(claims, run):
+    claims["Patient"] = np.where(claims.index % 2, "Inpatient", "Outpatient")
+    claims["Row ID"], claims["Plan ID"] = claims.index, claims.index % 100
+    claims["Patient age"], claims["Clinic ID"] = claims.index % 90, claims["Physician"]
+    assert "patient_correlation_within" not in run(claims).summary
 
 
 def test_episodes_with_no_patient_id_are_different_patients(claims, run):
@@ -139,6 +191,7 @@ def test_unusable_rows_are_left_out_with_reasons(claims, run):
 
 
 def test_rough_p_values_are_pointed_out(claims, run):
+    del claims["Patient"]
     assert not run(claims).notes
     assert "fewer than 10 episodes: 'MD130'" in run(claims[:1000], min_episodes=1).notes[0]
 
@@ -146,7 +199,7 @@ def test_rough_p_values_are_pointed_out(claims, run):
 @pytest.mark.parametrize("patient", [None, "Patient"])
 def test_one_episode_off_the_fee_earns_no_rating(claims, run, patient):
     claims["Cost"] = np.where(claims.index % 1300, 80, 120)
-    result = run(claims, patient=patient)
+    result = run(claims, patient=patient, independent_episodes=not patient)
     assert result.providers["z"].max() > 2
     assert result.summary["high"] == 0
     assert "Nearly all costs are equal" in result.notes[0]

@@ -11,7 +11,7 @@ ORDER = ["low", "average", "high"]
 
 
 def test_the_stability_study_equals_separate_runs(claims, run):
-    claims = claims[claims["Physician"] != "MD130"]
+    claims = claims[claims["Physician"] != "MD130"].drop(columns="Patient")
     sizes = {"min_episodes": 10, "min_set_size": 20}
     result = run(claims, period="Year", **sizes)
     runs = {

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from provstat.methods.wrscost.attribution import attribute
+from provstat.methods.wrscost.grouping import combinations
 
 LINES = st.tuples(st.integers(0, 3), st.integers(-1, 3), st.integers(-1, 4))
 
@@ -25,3 +26,8 @@ def test_attribution_matches_counting_in_whole_dimes(lines):
         assert found.short[each] == short
         assert found.tied[each] == (not short and len(leaders) > 1)
         assert short or set(provider[found.leads & (episode == each)]) == leaders
+
+
+def test_32_bit_codes_do_not_overflow():
+    first, second = np.array([[0, 65_536, 1], [0, 0, 65_535]], dtype=np.int32)
+    assert combinations(first, second).tolist() == [0, 2, 1]

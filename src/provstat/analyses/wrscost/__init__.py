@@ -1,7 +1,7 @@
 """WRSCOST: cost profiles by the Wilcoxon rank-sum test."""
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 
 from provstat.declaration import About, Analysis, Example, Option, Role
 
@@ -27,8 +27,8 @@ class Wrscost(Analysis):
         formula=("provider", "cost", "treatment_set"),
         shows="providers",
         tables=(
-            *("providers", "drivers", "treatment_sets", "stability_outliers", "method_ratings"),
-            *("stability_periods", "period_ratings", "null_simulation"),
+            *("providers", "drivers", "stability_periods", "null_simulation", "stability_outliers"),
+            *("treatment_sets", "period_ratings", "method_ratings"),
         ),
         icon="AccountingFormat",
     )
@@ -60,7 +60,7 @@ class Wrscost(Analysis):
     patient: Annotated[
         str | None,
         Role(
-            "The patient's id, so that the test allows for several episodes of one patient.",
+            "The patient's id, to allow for several episodes of one patient. Found if left out.",
             guess=r"^(patient|member).?(id|number|no)?$",
         ),
     ] = None
@@ -122,14 +122,26 @@ class Wrscost(Analysis):
         Option("Try each test on random panels of this many episodes, such as 10, 100.", minimum=2),
     ] = field(default_factory=list)
     panels: Annotated[int, Option("How many random panels of each size.", 20, 5000)] = 300
+    independent_episodes: Annotated[
+        bool, Option("Take every episode for a different patient's, whatever the columns suggest.")
+    ] = False
+    blank_costs: Annotated[
+        Literal["zero", "unknown"] | None,
+        Option("What a claim line's blank cost means. Zero if no episode has two costed lines."),
+    ] = None
 
     def run(self, table: "Table") -> "Findings":
         from provstat.analyses.wrscost.findings import findings
 
         return findings(self, table)
 
+    def completed(self, table: "Table") -> Self:
+        from provstat.analyses.wrscost.reading.patients import patient_column
+
+        return replace(self, patient=self.patient or patient_column(self, table))
+
     def deciding_rows(self, table: "Table") -> "Table":
-        from provstat.analyses.wrscost.claim_lines import leading_lines
+        from provstat.analyses.wrscost.reading.claim_lines import leading_lines
 
         return table.take(leading_lines(self, table)) if self.episode else table
 

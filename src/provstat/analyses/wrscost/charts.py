@@ -1,58 +1,55 @@
 """The ranked percentiles, and the rank-sum result against the O:E result."""
 
 import numpy as np
-import pandas as pd
 
-from provstat.analyses.wrscost.providers import NOT_RATED
+from provstat.analyses.wrscost.fitting import Fit
 from provstat.methods.arrays import Bools
+from provstat.methods.wrscost.ratings import AVERAGE, HIGH, LOW
 from provstat.results.caterpillar import caterpillar
 from provstat.results.charts import Axis, Chart, Series, Tone, XYChart
 from provstat.results.fields import number
 
-_TONES: dict[str, Tone] = {"low": "good", "average": "muted", "high": "bad"}
+_RATINGS: dict[int, tuple[str, Tone]] = {
+    LOW: ("Low cost", "good"),
+    AVERAGE: ("Average cost", "muted"),
+    HIGH: ("High cost", "bad"),
+}
 _FAR_OUT = 5  # an O:E ratio that would squash the rest on a linear axis
-_PERCENTILE = Axis("Mean cost percentile", number(0))
+_PERCENTILE = Axis("Mean cost percentile (50 is typical)", number(0))
 
 
-def charts(providers: pd.DataFrame, *, adjusted: bool) -> list[Chart]:
-    rated = providers[providers["rating"] != NOT_RATED]
-    if rated.empty:
+def charts(fit: Fit, cost: str) -> list[Chart]:
+    if not len(fit.rating):
         return []
-    groups = {
-        f"{rating.capitalize()} cost": ((rated["rating"] == rating).to_numpy(), tone)
-        for rating, tone in _TONES.items()
-    }
-    suffix = "" if adjusted else " (unadjusted)"
+    groups = {name: (fit.rating == rating, tone) for rating, (name, tone) in _RATINGS.items()}
+    test, suffix = fit.profiles.percentiles, "" if fit.settings.treatment_set else " (unadjusted)"
     ranked = caterpillar(
-        f"Mean cost percentile, with 95% intervals{suffix}",
+        f"{cost}: each provider against its peers, with 95% intervals{suffix}",
         _PERCENTILE,
-        rated.index.tolist(),
-        rated["mean_percentile"].to_numpy(),
-        (rated["mean_percentile_low"].to_numpy(), rated["mean_percentile_high"].to_numpy()),
+        fit.rated,
+        100 * test.mean,
+        (100 * test.low, 100 * test.high),
         groups=groups,
         reference=("Typical", 50),
     )
-    return [ranked, _against_oe(rated, groups, suffix)]
+    title = f"{cost}: the typical episode against the total spent{suffix}"
+    return [ranked, _against_oe(fit, title, groups)]
 
 
-def _against_oe(rated: pd.DataFrame, groups: dict[str, tuple[Bools, Tone]], suffix: str) -> XYChart:
-    x, y = rated["oe_ratio"], rated["mean_percentile"]
+def _against_oe(fit: Fit, title: str, groups: dict[str, tuple[Bools, Tone]]) -> XYChart:
+    x, y, ids = fit.profiles.oe.ratio, 100 * fit.profiles.percentiles.mean, np.array(fit.rated)
     points = [
-        Series(name, x[rows], y[rows], tone=tone, providers=rated.index[rows].tolist())
+        Series(name, x[rows], y[rows], tone=tone, providers=ids[rows].tolist())
         for name, (rows, tone) in groups.items()
     ]
+    least, most = np.nanmin(np.append(x, 1)), np.nanmax(np.append(x, 1))
     cross = Series(
         "Typical",
-        [min(1, x.min()), max(1, x.max()), np.nan, 1, 1],
+        [least, most, np.nan, 1, 1],
         [50, 50, np.nan, min(50, y.min()), max(50, y.max())],
         "dashed",
         "reference",
     )
-    return XYChart(
-        f"The rank-sum result against the O:E ratio{suffix}",
-        Axis(
-            "Observed over expected cost", number(2), log=bool(x.min() > 0 and x.max() > _FAR_OUT)
-        ),
-        _PERCENTILE,
-        [*points, cross],
-    )
+    log = bool(least > 0 and most > _FAR_OUT)
+    across = Axis("Total cost over expected cost (1 is as expected)", number(2), log=log)
+    return XYChart(title, across, _PERCENTILE, [*points, cross])

@@ -45,6 +45,7 @@ def example() -> Example:
             "becomes a percentile within its set.",
             "A physician whose mean percentile is clearly above 50 is rated high cost, and one "
             "with fewer than 30 episodes is not rated.",
+            "Some patients have several episodes, which the test allows for from their ids.",
             "About one episode in eighty is a very costly admission, which swings the "
             "observed-to-expected ratio but hardly moves the percentile.",
             "The drivers table shows which conditions lie behind each physician's result.",

@@ -3,13 +3,10 @@
 from itertools import product
 from typing import get_args
 
-import pandas as pd
-
 from provstat import progress
 from provstat.analyses.wrscost import Wrscost
-from provstat.analyses.wrscost.providers import RATING_NAMES, Z
-from provstat.analyses.wrscost.reading import Claims, Period
-from provstat.analyses.wrscost.study import Study
+from provstat.analyses.wrscost.exhibits import RATING_NAMES, Supplement, Z, from_rows
+from provstat.analyses.wrscost.reading.claims import Claims, Period
 from provstat.errors import InputError, counted
 from provstat.methods.arrays import Ints
 from provstat.methods.cross_tables import concordance, two_proportions_z, weighted_kappa
@@ -25,7 +22,7 @@ from provstat.methods.wrscost.stability import (
     scores,
     stability,
 )
-from provstat.results.exhibits import Exhibit
+from provstat.results.exhibits import Exhibit, exhibit
 from provstat.results.fields import COUNT, P_VALUE, SHARE, Field, Figure, number
 
 _FEWEST_PROVIDERS = 4  # Fisher's z needs more than three
@@ -51,7 +48,7 @@ _CORRELATION_FIELDS = {
 Runs = dict[str, Scores]  # by the handling of outliers
 
 
-def stability_study(settings: Wrscost, claims: Claims) -> Study:
+def stability_study(settings: Wrscost, claims: Claims) -> Supplement:
     now, *earlier = _runs(settings, claims)
     providers = now["none"].oe.shape[1]
     pairs = {f"{first} and {second}": (now[first], now[second]) for first, second in _OUTLIER_PAIRS}
@@ -85,7 +82,7 @@ def stability_study(settings: Wrscost, claims: Claims) -> Study:
         what = _AGREEMENTS[name]
         figures[f"kappa_{name}"] = Figure(weighted_kappa(table), f"Weighted kappa, {what}")
         figures[f"concordance_{name}"] = Figure(concordance(table), f"Concordance, {what}", SHARE)
-    return Study(figures, exhibits, [_method(settings, providers)])
+    return Supplement(figures, exhibits, [_method(settings, providers)])
 
 
 def _runs(settings: Wrscost, claims: Claims) -> list[Runs]:
@@ -118,10 +115,10 @@ def _correlations(title: str, pairs: dict[str, tuple[Scores, Scores]]) -> Exhibi
             oe = found.oe, *correlation_interval(found.oe, providers)
             test = found.difference_z, float(two_sided_p(found.difference_z))
             rows.append((outliers, name, *rank_sum, *oe, *test))
-    return Exhibit(
+    return exhibit(
         title,
-        pd.DataFrame(rows, columns=list(_CORRELATION_FIELDS)),
-        _CORRELATION_FIELDS,
+        None,
+        from_rows(rows, _CORRELATION_FIELDS),
         "How well each method keeps providers in the same order: 1 is perfectly. 'ratio' is the "
         "rank sum ratio and the O:E ratio; 'test' is z and the O:E t.",
     )
@@ -130,13 +127,13 @@ def _correlations(title: str, pairs: dict[str, tuple[Scores, Scores]]) -> Exhibi
 def _cross_tables(
     title: str, sides: dict[str, str], tables: dict[str, tuple[str, Ints]]
 ) -> Exhibit:
-    frame = pd.DataFrame(product(RATING_NAMES, repeat=2), columns=list(sides))
     fields = {name: Field(label) for name, label in sides.items()}
+    columns = from_rows(list(product(RATING_NAMES, repeat=2)), fields)
     for name, (label, table) in tables.items():
-        frame[name], frame[f"{name}_share"] = table.ravel(), table.ravel() / table.sum()
-        fields |= {name: Field(label, COUNT), f"{name}_share": Field(f"{label}, share", SHARE)}
+        columns[name] = table.ravel(), Field(label, COUNT)
+        columns[f"{name}_share"] = table.ravel() / table.sum(), Field(f"{label}, share", SHARE)
     caption = "Counts of providers. Here costs are capped, and ratings are by shares: 25, 50, 25%."
-    return Exhibit(title, frame, fields, caption)
+    return exhibit(title, None, columns, caption)
 
 
 def _method(settings: Wrscost, providers: int) -> str:

@@ -1,52 +1,29 @@
-"""The verdict, the headline figures and the account of the method."""
+"""The verdict, the notes and the method, in words."""
 
-import pandas as pd
+from itertools import compress
 
 from provstat.analyses.wrscost import Wrscost
-from provstat.analyses.wrscost.providers import NOT_RATED, PERCENTILE
-from provstat.analyses.wrscost.reading import Claims
-from provstat.errors import counted
-from provstat.methods.wrscost.profiles import Caseloads, Profiles
-from provstat.results.fields import COUNT, PEOPLE, SHARE, Figure
+from provstat.analyses.wrscost.fitting import Fit
+from provstat.errors import counted, listing
+from provstat.methods.wrscost.ratings import HIGH, LOW
+from provstat.results.fields import Figure
+from provstat.tables import Table
+
+_FEWEST_EPISODES = 10  # for the normal approximation
 
 
-def figures(providers: pd.DataFrame, loads: Caseloads, found: Profiles) -> dict[str, Figure]:
-    rated = providers[providers["rating"] != NOT_RATED]
-    count = providers["rating"].value_counts()
-    lower, upper = rated["mean_percentile"].quantile([0.25, 0.75])
-    same = (rated["rating"] == rated["oe_rating"]).mean()
-    summary = {
-        "rated": Figure(len(rated), "Providers rated", COUNT, headline=True),
-        "high": Figure(int(count.get("high", 0)), "High cost", COUNT, headline=True),
-        "average": Figure(int(count.get("average", 0)), "Average cost", COUNT, headline=True),
-        "low": Figure(int(count.get("low", 0)), "Low cost", COUNT, headline=True),
-        "not_rated": Figure(len(providers) - len(rated), "Not rated", COUNT, headline=True),
-        "episodes": Figure(int(loads.episodes.sum()), "Episodes compared", PEOPLE),
-        "sets_compared": Figure(len(loads.sets.size), "Treatment sets", COUNT),
-        "lower_quartile": Figure(lower, "Mean cost percentile, lower quartile", PERCENTILE),
-        "upper_quartile": Figure(upper, "Mean cost percentile, upper quartile", PERCENTILE),
-        "same_rating": Figure(float(same), "Given the same rating by the O:E ratio", SHARE),
-    }
-    if patients := found.patients:
-        label = "Correlation of a patient's episodes"
-        summary["patient_correlation_within"] = Figure(patients.within_set, f"{label}, same set")
-        summary["patient_correlation_across"] = Figure(
-            patients.across_sets, f"{label}, across sets"
-        )
-    return summary
-
-
-def verdict(settings: Wrscost, claims: Claims, summary: dict[str, Figure]) -> str:
+def verdict(fit: Fit, cost: str, summary: dict[str, Figure]) -> str:
+    settings, claims = fit.settings, fit.claims
     rated, high, low = (summary[name].value for name in ("rated", "high", "low"))
     if not rated:
         return (
-            f"No provider could be rated: each needs {counted(settings.min_episodes, 'episode')} "
-            "in treatment sets that other providers work in too. The provider table gives the "
-            "reasons, and `min_episodes` sets the limit."
+            f"No provider could be rated on '{cost}': each needs "
+            f"{counted(settings.min_episodes, 'episode')} in treatment sets that other providers "
+            "work in too. The provider table gives the reasons."
         )
     when = f" in {claims.current.name}" if claims.other else ""
     care = " for comparable care" if settings.treatment_set else ""
-    opening = f"Of {counted(rated, 'provider')} rated{when}"
+    opening = f"On '{cost}', of {counted(rated, 'provider')} rated{when}"
     if settings.ratings == "shares":
         finding = (
             f"{opening}, {high:,} are labelled high cost and {low:,} low cost{care}, by taking the "
@@ -62,7 +39,40 @@ def verdict(settings: Wrscost, claims: Claims, summary: dict[str, Figure]) -> st
         f"providers average between {summary['lower_quartile'].value:.0f} and "
         f"{summary['upper_quartile'].value:.0f}."
     )
-    return " ".join(filter(None, [finding, size, _caution(settings, summary)]))
+    return " ".join(
+        filter(None, [finding, _disagreement(fit) or size, _caution(settings, summary)])
+    )
+
+
+def _disagreement(fit: Fit) -> str:
+    ratings = fit.rating[fit.money_disagrees].tolist()
+    parts = [
+        f"{ratings.count(rating):,} rated {name} spent {total} in total than expected"
+        for rating, name, total in ((HIGH, "high", "less"), (LOW, "low", "more"))
+        if rating in ratings
+    ]
+    if not parts:
+        return ""
+    return (
+        f"The rating and the money disagree for {counted(len(ratings), 'provider')}, as a rating "
+        f"counts every episode alike and a total follows the costliest: {' and '.join(parts)}."
+    )
+
+
+def add_notes(table: Table, fit: Fit) -> None:
+    one_fee = fit.profiles.percentiles.one_fee
+    few = fit.loads.with_peers[fit.loads.rated] < _FEWEST_EPISODES
+    if rough := list(compress(fit.rated, few & ~one_fee)):
+        table.caution(
+            f"P-values are rough for {counted(len(rough), 'provider')} with fewer than "
+            f"{_FEWEST_EPISODES} episodes: {listing(rough, 20)}."
+        )
+    if tied := list(compress(fit.rated, one_fee)):
+        table.note(
+            f"Nearly all costs are equal in the sets of {counted(len(tied), 'provider')}, so the "
+            f"p-value allows for that: {listing(tied, 20)}.",
+            "model",
+        )
 
 
 def _by_chance(settings: Wrscost, rated: float) -> str:

@@ -41,7 +41,8 @@ def runs(*columns: Ints | Floats) -> tuple[Ints, Ints]:
 
 def combinations(first: Ints, second: Ints) -> Ints:
     """Number the pairs of codes that occur, from 0 and in sorted order."""
-    return np.unique(first * (second.max(initial=0) + 1) + second, return_inverse=True)[1]
+    pairs = first.astype(np.int64) * (int(second.max(initial=0)) + 1) + second
+    return np.unique(pairs, return_inverse=True)[1]
 
 
 def totals(groups: Ints, values: Floats | Ints | Bools, count: int = 0) -> Floats:

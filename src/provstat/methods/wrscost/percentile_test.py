@@ -32,7 +32,7 @@ class PercentileTest:
 
 def permutation_variance(sets: TreatmentSets, panels: Panels) -> Floats:
     """The variance of each panel's sum of percentiles, when episodes are independent."""
-    own, size = panels.cell_size, sets.size[panels.cell_set]
+    own, size = panels.cell_size.astype(np.int64), sets.size[panels.cell_set]
     return panels.sum_to_panels(
         own * (size - own) / size * sets.percentile_variance[panels.cell_set]
     )

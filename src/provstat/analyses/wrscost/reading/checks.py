@@ -10,6 +10,8 @@ def check_settings(settings: Wrscost, table: Table) -> None:
     _refuse_idle_options(settings)
     # An episode's id may be made of any other columns, so it is not among these.
     refuse_double_roles(settings, table, ["provider", "cost", "patient", "period", "treatment_set"])
+    if settings.patient:
+        refuse_unused(settings, ["independent_episodes"], "with `patient`")
     if settings.patient and settings.rate_by == "z_paper":
         raise InputError(
             "`z_paper` cannot allow for several episodes of one patient. "
@@ -21,9 +23,11 @@ def check_settings(settings: Wrscost, table: Table) -> None:
             "It runs from 0 to 100: for the cheapest 2.5%, give 2.5."
         )
     if settings.episode and (settings.where or settings.exclude):
-        table.note(
-            "`where` and `exclude` chose claim lines before episodes were added up and attributed. "
-            "To compare a specialty on whole episodes, use `by`."
+        table.caution(
+            "The filters chose claim lines before episodes were added up and attributed, so an "
+            "episode may lack some of its cost. To compare a specialty on whole episodes, run by "
+            "specialty instead.",
+            "left_out",
         )
 
 
@@ -36,6 +40,7 @@ def _refuse_idle_options(settings: Wrscost) -> None:
         ),
         "outlier_percentile": (settings.outliers != "none" or studies, "`outliers` (cap or trim)"),
         "min_share": (settings.episode, "claim lines, named by `episode`"),
+        "blank_costs": (settings.episode, "claim lines, named by `episode`"),
         "current_period": (settings.period, "`period`"),
         "panels": (settings.panel_sizes, "`panel_sizes`"),
     }

@@ -4,18 +4,17 @@ from dataclasses import astuple, replace
 from itertools import product
 
 import numpy as np
-import pandas as pd
 
 from provstat import progress
 from provstat.analyses.wrscost import Wrscost
-from provstat.analyses.wrscost.reading import Claims
-from provstat.analyses.wrscost.study import Study
+from provstat.analyses.wrscost.exhibits import Supplement, from_rows
+from provstat.analyses.wrscost.reading.claims import Claims
 from provstat.errors import InputError, counted
 from provstat.methods.wrscost.episodes import Outliers, select
 from provstat.methods.wrscost.normality import normality
 from provstat.methods.wrscost.null_simulation import NullSample, null_samples, random_panels
 from provstat.methods.wrscost.treatment_sets import treatment_sets
-from provstat.results.exhibits import Exhibit
+from provstat.results.exhibits import exhibit
 from provstat.results.fields import COUNT, P_VALUE, SHARE, Field, number
 
 _NORMALITY_LEVEL = 0.05
@@ -34,7 +33,7 @@ _FIELDS = {
 }
 
 
-def null_simulation(settings: Wrscost, claims: Claims) -> Study:
+def null_simulation(settings: Wrscost, claims: Claims) -> Supplement:
     sizes = sorted(set(settings.panel_sizes))
     handling: list[Outliers] = list(dict.fromkeys(["none", "cap", settings.outliers]))
     pools = {
@@ -55,10 +54,10 @@ def null_simulation(settings: Wrscost, claims: Claims) -> Study:
         for name, sample in null_samples(sets, panels).items():
             rows.append((outliers, size, name, *_behaviour(sample, settings.significance)))
         on_step(done)
-    exhibit = Exhibit(
+    panels_exhibit = exhibit(
         "Random panels",
-        pd.DataFrame(rows, columns=list(_FIELDS)),
-        _FIELDS,
+        None,
+        from_rows(rows, _FIELDS),
         f"These panels differ only by chance, so a sound test rates about "
         f"{settings.significance * 100:g}% of them low or high. Even a normal statistic fails one "
         "of the four tests now and then.",
@@ -67,7 +66,7 @@ def null_simulation(settings: Wrscost, claims: Claims) -> Study:
         f"The null simulation drew {settings.panels:,} random panels of each size, with the other "
         "episodes as peers. A statistic passes if all four tests of normality give p ≥ 0.05."
     )
-    return Study(exhibits={"null_simulation": exhibit}, method=[method])
+    return Supplement(exhibits={"null_simulation": panels_exhibit}, method=[method])
 
 
 def _behaviour(sample: NullSample, significance: float) -> tuple[float | str, ...]:

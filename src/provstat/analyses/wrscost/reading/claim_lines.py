@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from provstat.analyses.wrscost import Wrscost
-from provstat.analyses.wrscost.columns import Columns, read_columns
+from provstat.analyses.wrscost.reading.columns import Columns, read_columns
 from provstat.errors import counted, listing
 from provstat.methods.arrays import Bools, Ints
 from provstat.methods.wrscost.attribution import Attribution, attribute
@@ -42,7 +42,7 @@ def episodes_of_lines(settings: Wrscost, table: Table) -> tuple[Columns, Ints]:
     table.drop_gaps(*settings.episode)
     reasons = {
         f"A line of the episode has no value in '{table.header(settings.cost)}'": (
-            totals(lines.episode, np.isnan(columns.cost)) > 0
+            _uncosted(settings, table, lines)
         ),
         "No line of the episode gives its treatment set": treatment_set < 0,
         "The episode's lines add up to a negative cost": found.cost < 0,
@@ -85,6 +85,24 @@ def _lines(settings: Wrscost, table: Table) -> _Lines:
     return _Lines(columns, episode, episode > 0, attribution)
 
 
+def _uncosted(settings: Wrscost, table: Table, lines: _Lines) -> Bools:
+    """The episodes whose cost is not known. Some files give it on one line, and blank the rest."""
+    gaps, header = np.isnan(lines.columns.cost), table.header(settings.cost)
+    costed = totals(lines.episode, ~gaps & lines.identified)
+    blank = gaps & (costed > 0)[lines.episode]
+    if blank.any():
+        blank &= table.gaps(header).text == "blank"  # a mark, such as *, stands for an amount
+    meaning = settings.blank_costs or ("zero" if costed.max(initial=0) == 1 else "unknown")
+    if blank.any():
+        taken, other = ("as zero", "unknown") if meaning == "zero" else ("as unknown", "zero")
+        table.note(
+            f"A blank in '{header}' counted {taken} where another line of the episode has a cost. "
+            f"To overrule this, set `blank_costs` to {other}.",
+            "gaps",
+        )
+    return totals(lines.episode, gaps & ~blank if meaning == "zero" else gaps) > 0
+
+
 def _refuse_differences(table: Table, name: str, lines: _Lines, among: Bools, what: str) -> None:
     codes = np.where(among, table.ids(name).codes, -1)
     differs = (codes >= 0) & (codes != lines.largest(codes)[lines.episode])
@@ -106,6 +124,7 @@ def _leaders(table: Table, lines: _Lines, usable: Bools) -> Labels:
     attributed = counted(usable.sum(), "episode")
     table.note(f"{counted(len(table), 'claim line')} made {attributed} with a provider.")
     if others := [names[code] for code in np.flatnonzero(~leads)]:
-        table.note(f"No episode went to {counted(len(others), 'provider')}: {listing(others, 20)}.")
+        text = f"No episode went to {counted(len(others), 'provider')}: {listing(others, 20)}."
+        table.note(text, "left_out")
     codes = np.where(usable, np.append(np.cumsum(leads) - 1, -1)[leader], -1)
     return Labels(codes, [names[code] for code in np.flatnonzero(leads)])

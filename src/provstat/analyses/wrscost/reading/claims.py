@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from provstat.analyses.wrscost import Wrscost
-from provstat.analyses.wrscost.claim_lines import episodes_of_lines
-from provstat.analyses.wrscost.columns import Columns, read_columns
+from provstat.analyses.wrscost.reading.claim_lines import episodes_of_lines
+from provstat.analyses.wrscost.reading.columns import Columns, read_columns
 from provstat.errors import InputError, counted
 from provstat.inputs.periods import current_of_two
 from provstat.methods.arrays import Ints
@@ -65,7 +65,8 @@ def _usable_episodes(table: Table, columns: Columns) -> Episodes:
         )
     patient = columns.patient
     if patient is not None and (unknown := (usable & (patient < 0)).sum()):
-        table.note(f"{counted(unknown, 'episode')} with no patient id counted as a patient each.")
+        text = f"{counted(unknown, 'episode')} with no patient id counted as a patient each."
+        table.note(text, "gaps")
         patient = np.where(patient < 0, patient.max() + np.cumsum(patient < 0), patient)
     codes = columns.provider.codes, columns.treatment_set.codes
     return Episodes.in_order(*codes, columns.cost, patient, usable)

@@ -1,0 +1,55 @@
+"""WRSCOST's ratings and the interval of the mean percentile, with default settings."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+import provstat
+from benchmarks.calibration.checks import Check
+from benchmarks.calibration.designs import DESIGNS
+
+SETS = 3
+
+
+def claims(design, rng, spread, episodes_each):
+    """Episodes, and each provider's true mean percentile.
+
+    Log costs have an SD of 1 within a provider, and half of that variance is the patient's. In the
+    designs about a rate, only that share of episodes costs more than a fixed fee.
+    """
+    sizes, style = design.sizes(rng), spread * design.effects(rng)
+    provider = np.repeat(np.arange(design.providers), sizes)
+    patients = np.ceil(sizes / episodes_each).astype(int)
+    own = rng.integers(patients[provider]) + (patients.cumsum() - patients)[provider]
+    patient = own if episodes_each > 1 else np.arange(len(provider))
+    noise = rng.normal(size=patient.max() + 1)[patient] + rng.normal(size=len(patient))
+    condition = rng.integers(SETS, size=len(patient))
+    at_fee = 0 if design.rate == 0.1 else 1 - design.rate
+    cost = np.exp(style[provider] + noise / np.sqrt(2)) * (rng.random(len(patient)) >= at_fee)
+    data = {"MD": provider, "Patient": patient, "Set": condition, "Cost": 100 * (cost + condition)}
+    exceeds = ndtr((style[:, None] - style) / np.sqrt(2)) @ sizes / sizes.sum()
+    return pd.DataFrame(data), 50 + 100 * (1 - at_fee) ** 2 * (exceeds - 0.5)
+
+
+def rated(data):
+    found = provstat.wrscost(data, provider="MD", cost="Cost", treatment_set="Set").providers
+    return found[found["rating"] != "not rated"]
+
+
+def design_checks(design, episodes_each, trials):
+    rng, flagged, covered = np.random.default_rng(1), [], []
+    for _ in range(trials):
+        flagged += list(rated(claims(design, rng, 0, episodes_each)[0])["rating"] != "average")
+        data, truth = claims(design, rng, 0.3, episodes_each)
+        found = rated(data)
+        truth = pd.Series(truth[found.index.astype(int)], found.index)
+        covered += list(truth.between(found["mean_percentile_low"], found["mean_percentile_high"]))
+    how = ", repeat patients" * (episodes_each > 1)
+    yield Check(f"Rated low or high{how}", design.name, "test", 0.05, np.mean(flagged), trials)
+    yield Check(f"Mean percentile{how}", design.name, "interval", 0.95, np.mean(covered), trials)
+
+
+def checks(effort):
+    for design in DESIGNS:
+        for episodes_each in (1, 4):
+            yield from design_checks(design, episodes_each, round(effort * 2000 / design.providers))

@@ -1,0 +1,1 @@
+"""From the table and the settings to the episodes that are compared."""

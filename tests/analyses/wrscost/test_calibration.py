@@ -1,0 +1,7 @@
+from benchmarks.calibration.designs import Design
+from benchmarks.calibration.wrscost import design_checks
+
+
+def test_stated_rates_hold_where_patients_have_several_episodes():
+    design = Design("400 providers", 400, size=60)
+    assert [check for check in design_checks(design, 4, trials=5) if not check.holds] == []
