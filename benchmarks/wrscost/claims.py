@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-ROLES = {"provider": "physician", "cost": "cost", "treatment_set": ["etg", "severity"]}
+COLUMNS = {"provider": "physician", "cost": "cost", "treatment_set": ["etg", "severity"]}
+ROLES = COLUMNS | {"independent_episodes": True}  # as in the paper, and in the SciPy loop
 
 
 def synthetic_claims(

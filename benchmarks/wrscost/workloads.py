@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measuring import Size, Workload, seconds
-from benchmarks.wrscost.claims import ROLES, overlapping_periods, synthetic_claims
+from benchmarks.wrscost.claims import COLUMNS, ROLES, overlapping_periods, synthetic_claims
 from benchmarks.wrscost.scipy_loop import scipy_loop
 
 _SIZES = {
@@ -52,7 +52,7 @@ def loop_seconds(claims: pd.DataFrame) -> float:
 
 WORKLOADS = [
     Workload("wrscost", "wrscost", episodes, ROLES, loop_seconds),
-    Workload("wrscost, patients", "wrscost", episodes, {**ROLES, "patient": "patient"}),
+    Workload("wrscost, patients", "wrscost", episodes, COLUMNS),
     Workload("wrscost, claim lines", "wrscost", claim_lines, {**ROLES, "episode": "episode"}),
     Workload("wrscost, stability", "wrscost", two_periods, {**ROLES, "period": "period"}),
     Workload(
