@@ -98,9 +98,10 @@ def _providers(fit: Fit) -> Exhibit:
 
 def _groups(fit: Fit) -> Exhibit:
     survey, errors, groups = fit.survey, fit.errors.get(RAW), fit.survey.sample.groups
-    columns = _comparative(fit, "group_compqual", fit.group_precision)
+    columns, known = _comparative(fit, "group_compqual"), fit.group_precision
     if errors and survey.scale.directed:
         columns["compqual_se"] = errors.group_compqual, _ERROR
+    columns |= _index_interval(known) if known else {}
     columns["lottery"] = fit.raw.group_lottery, Field("Lottery index within the group", _INDEX)
     if errors:
         low, high = np.clip(normal_interval(fit.raw.group_lottery, errors.group_lottery), 0, 1)
@@ -114,11 +115,12 @@ def _groups(fit: Fit) -> Exhibit:
         columns["lottery_standardised"] = fit.standardised.group_lottery, field
     columns["providers"] = np.bincount(groups), Field("Providers", COUNT)
     columns["weight"] = np.bincount(groups, survey.sample.provider_weights), Field("Weight")
+    columns |= _rank_interval(known) if known else {}
     caption = "A group with one provider has no lottery index of its own."
     return _ranked("Groups", pd.Index(survey.groups, name="group"), columns, caption)
 
 
-def _comparative(fit: Fit, part: str, known: Precision | None) -> Columns:
+def _comparative(fit: Fit, part: str, known: Precision | None = None) -> Columns:
     """The columns that need a direction, for providers or for groups."""
     if not fit.survey.scale.directed:
         return {}
@@ -128,12 +130,7 @@ def _comparative(fit: Fit, part: str, known: Precision | None) -> Columns:
         "rank": (league_ranks(raw), Field("Rank (1 is best)", RANK)),
     }
     if known:
-        columns |= {
-            "compqual_low": (known.low, Field("Index, 95% low", _INDEX)),
-            "compqual_high": (known.high, Field("Index, 95% high", _INDEX)),
-            "rank_low": (known.best_rank, Field("Best likely rank", RANK)),
-            "rank_high": (known.worst_rank, Field("Worst likely rank", RANK)),
-        }
+        columns |= _index_interval(known) | _rank_interval(known)
     if fit.standardised:
         expected = getattr(fit.standardised, part)
         columns["compqual_standardised"] = expected, Field("Index expected from case mix", _INDEX)
@@ -143,6 +140,20 @@ def _comparative(fit: Fit, part: str, known: Precision | None) -> Columns:
         columns["compqual_at_cut"] = coarse, Field("Index, good or not", _INDEX)
         columns["rank_at_cut"] = league_ranks(coarse), Field("Rank, good or not", RANK)
     return columns
+
+
+def _index_interval(known: Precision) -> Columns:
+    return {
+        "compqual_low": (known.low, Field("Index, 95% low", _INDEX)),
+        "compqual_high": (known.high, Field("Index, 95% high", _INDEX)),
+    }
+
+
+def _rank_interval(known: Precision) -> Columns:
+    return {
+        "rank_low": (known.best_rank, Field("Best likely rank", RANK)),
+        "rank_high": (known.worst_rank, Field("Worst likely rank", RANK)),
+    }
 
 
 def _ranked(title: str, index: pd.Index, columns: Columns, caption: str) -> Exhibit:

@@ -161,7 +161,7 @@ def _precision(
 
 def _group_precision(survey: Survey, raw: Indices, errors: Indices | None) -> Precision | None:
     sample = survey.sample
-    if errors is None or len(survey.groups) < 2 or not survey.scale.directed:
+    if errors is None or not survey.groups or not survey.scale.directed:
         return None
     if sample.pools_rows:
         units = effective_sizes(sample.groups[sample.providers], sample.weights)

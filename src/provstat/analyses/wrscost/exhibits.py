@@ -22,10 +22,8 @@ Z = number(2)
 
 _OTHER_SETS = "All other treatment sets"
 _DISAGREEMENTS = {
-    HIGH: "The rating and the money disagree: its episodes tend to cost more than peers', but its "
-    "total cost is below that expected",
-    LOW: "The rating and the money disagree: its episodes tend to cost less than peers', but its "
-    "total cost is above that expected",
+    HIGH: "The money disagrees with the rating: its total cost is below that expected",
+    LOW: "The money disagrees with the rating: its total cost is above that expected",
 }
 
 
