@@ -41,7 +41,9 @@ def test_patients_risks_add_up_to_an_expected_count(analysis, patients):
     patients["risk"] = patients["age"] / 300
     counts = patients.groupby("id")[["died", "risk"]].sum().reset_index()
     settings = {"provider": "id", "events": "died", "expected": "risk"}
-    assert_same(analysis(patients, **settings), analysis(counts, **settings))
+    found, expected = (analysis(each, **settings).providers for each in (patients, counts))
+    columns = ["observed", "events", "expected"]
+    pd.testing.assert_frame_equal(found[columns], expected[columns])
 
 
 @pytest.mark.parametrize("multiplier", [1, 100, 1000])
@@ -49,7 +51,7 @@ def test_an_expected_rate_stands_for_an_expected_count(analysis, hospitals, mult
     rate = np.linspace(0.05, 0.1, 40)
     hospitals = hospitals.assign(rate=rate * multiplier, due=rate * hospitals["cases"])
     result = analysis(hospitals, **COUNTS, expected_rate="rate")
-    assert_same(result, analysis(hospitals, provider="id", events="deaths", expected="due"))
+    assert_same(result, analysis(hospitals, **COUNTS, expected="due"))
     assert "unadjusted" not in result.verdict
 
 
@@ -70,7 +72,7 @@ def test_units_change_no_flag_and_no_sd(hospitals, unit, per):
         assert changed[name] == pytest.approx(plain[name], rel=1e-7)
     assert changed["high"] == pytest.approx(plain["high"] * factor)
     flags = provstat.funnel(hospitals, **RATES).providers.filter(like="flag")
-    assert (flags != "similar").any().all()
+    assert (flags != "similar").any().sum() >= 3
     assert flags.equals(provstat.funnel(scaled, **RATES, per=per).providers.filter(like="flag"))
 
 

@@ -1,9 +1,16 @@
+from functools import reduce
+
 import numpy as np
 import pytest
 from scipy import stats
+from statsmodels.stats.meta_analysis import combine_effects
 
 from provstat.methods.funnel.exact import Chance
-from provstat.methods.funnel.limits import TAIL_95, TAIL_998, Funnel, sides
+from provstat.methods.funnel.expected import equivalent_trials
+from provstat.methods.funnel.limits import Funnel, Spread, sides
+from provstat.methods.midrange.rows import Rows
+
+TAIL_95, TAIL_998 = 0.025, 0.001
 
 
 def law(kind, rate, size):
@@ -41,21 +48,50 @@ def test_quantiles(kind):
         np.testing.assert_array_equal(chance.quantile(level), law(kind, 0.13, size).ppf(level))
 
 
-def test_overdispersion_by_hand():
-    """The z-scores are −9, −2, 0, 2 and 30, which winsorising makes −2, −2, 0, 2 and 2."""
-    size, funnel = np.full(5, 400.0), Funnel("rate", 1.0)
-    values = (1 + np.array([-9, -2, 0, 2, 30]) / 40) ** 2
-    found = funnel.overdispersion(values, size, winsorise=0.25)
-    assert found.phi == pytest.approx(16 / 5)
-    assert found.variance == pytest.approx((16 - 4) / (4 * 1600))
-    _, high = funnel.widened(funnel.limits(size, TAIL_95), size, TAIL_95, found.variance)
-    assert high == pytest.approx((1 + 1.959964 * 0.05) ** 2)
+def test_without_winsorising_the_variance_is_paule_and_mandels():
+    random = np.random.default_rng(1)
+    variances = random.lognormal(-1, 1, 40)
+    values = random.normal(3, np.sqrt(1 + variances))
+    found = Funnel("normal", 50).overdispersion(values, 1 / variances, winsorise=0)
+    expected = combine_effects(values, variances, method_re="pm")
+    assert found.variance == pytest.approx(expected.tau2, rel=1e-5)
+    assert found.phi == pytest.approx(expected.q / 40)
+
+
+@pytest.mark.parametrize("winsorise", [0.05, 0.1, 0.25])
+def test_winsorising_keeps_the_true_variance_at_any_sizes(winsorise):
+    random = np.random.default_rng(1)
+    variances = random.lognormal(-1, 2, 20_000)
+    values = random.normal(3, np.sqrt(2 + variances))
+    found = Funnel("normal", 0).overdispersion(values, 1 / variances, winsorise)
+    assert found.variance == pytest.approx(2, rel=0.05)
+
+
+def test_an_outlier_does_not_widen_its_own_limits():
+    values, size = np.random.default_rng(1).normal(0, 2, 40), np.ones(40)
+    found = []
+    for values[0] in (8, 80):
+        found.append(Funnel("normal", 0).overdispersion(values, size, 0.1).variance)
+    assert found[1] == pytest.approx(found[0], rel=0.01)
+
+
+def test_equivalent_trials_are_no_bolder_than_the_exact_poisson_binomial():
+    random = np.random.default_rng(1)
+    for patients in (3, 6, 12, 40, 200):
+        risks, ones = random.beta(0.7, 1.5, patients), np.ones(patients)
+        rows = Rows(np.zeros(patients, int), np.empty((patients, 0)))
+        funnel = Funnel("rate", 1.0, equivalent_trials(rows, ones, risks))
+        events, expected = np.arange(patients + 1), np.array([risks.sum()])
+        chances = reduce(np.convolve, np.column_stack([1 - risks, risks]))
+        outside = sides(events / expected, funnel.limits(expected, TAIL_95)) != 0
+        assert chances[outside].sum() < 0.05
+    assert chances[outside].sum() > 0.03
 
 
 def test_overdispersed_limits_are_never_the_narrower():
     size, funnel = np.arange(1.0, 300), Funnel("proportion", 0.05)
     exact = funnel.limits(size, TAIL_998)
-    wide = funnel.widened(exact, size, TAIL_998, 1e-6)
+    wide = funnel.widened(exact, size, TAIL_998, Spread(1e-6))
     assert (wide[0] <= exact[0]).all()
     assert (wide[1] >= exact[1]).all()
 

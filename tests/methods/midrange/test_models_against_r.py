@@ -76,13 +76,15 @@ def test_true_correlation_of_estimates_and_its_interval_match_metafor(reference)
     assert found == close(reference["periods"]["estimates"])
 
 
-def test_overdispersion_without_winsorising_is_dersimonian_and_lairds(reference):
+def test_phi_without_winsorising_gives_dersimonian_and_lairds_variance(reference):
     case = reference["models"]["estimates"]
     data = columns(case["data"])
     precision = data["error"] ** -2
     funnel = Funnel("normal", np.average(data["score"], weights=precision))
     found = funnel.overdispersion(data["score"], precision, winsorise=0)
-    assert found.variance == pytest.approx(case["moment_variance"])
+    excess = len(precision) * (found.phi - 1) + 1
+    weight = precision.sum() - precision @ precision / precision.sum()
+    assert excess / weight == pytest.approx(case["moment_variance"])
 
 
 def test_count_intervals_match_r(reference):

@@ -1,6 +1,6 @@
 """FUNNEL: which providers lie further from the average than chance allows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from provstat.declaration import About, Example, Option
@@ -34,7 +34,8 @@ class Funnel(IndicatorAnalysis):
     target: Annotated[
         float | None,
         Option(
-            "The centre of the funnel, in the units shown (0.05 for 5%). If left out, the average."
+            "The centre of the funnel, in the units shown (0.05 for 5%). If left out, the data's "
+            "own national row, or else the average."
         ),
     ] = None
     intervals: Annotated[
@@ -45,13 +46,20 @@ class Funnel(IndicatorAnalysis):
     ] = "usual"
     winsorise: Annotated[
         float,
-        Option("The share of providers at each end reined in to measure overdispersion.", 0, 0.25),
+        Option("The share of providers at each end winsorised to measure overdispersion.", 0, 0.25),
     ] = 0.1
+    limits: Annotated[
+        list[float], Option("The levels of the limits: 95 and 99.8 if left out.", 50, 99.9999)
+    ] = field(default_factory=list)
+    method: Annotated[
+        Literal["usual", "shmi"],
+        Option("shmi gives the limits and bands of the NHS's hospital mortality indicator."),
+    ] = "usual"
 
     def run(self, table: "Table") -> Findings:
-        from provstat.analyses.funnel.findings import find
+        from provstat.analyses.funnel.findings import findings
 
-        return find(self, table)
+        return findings(self, table)
 
     @classmethod
     def example(cls) -> Example:

@@ -2,105 +2,109 @@
 
 import numpy as np
 
-from provstat.analyses.funnel.comparison import Comparison
-from provstat.analyses.funnel.exhibits import LEVELS
+from provstat.analyses.funnel.fitting import FunnelFit, Level
 from provstat.methods.arrays import Floats
-from provstat.methods.funnel.limits import TAIL_95, TAIL_998
-from provstat.results.charts import Axis, Series, Tone, XYChart
+from provstat.methods.funnel.limits import Limits
+from provstat.results.charts import Axis, Chart, Series, Tone, XYChart
 from provstat.results.comparisons import side_words
 from provstat.results.fields import COUNT, NUMBER, Better
 
 _CURVE_POINTS = 100
-_MOST_LABELS = 8
 _LOG_SPAN = 12  # the largest size over the median, beyond which most points would huddle
 _TONES: dict[str, Tone] = {"better": "good", "worse": "bad", "lower": "main", "higher": "accent"}
-_SIZES = {
-    "ratio": "Expected events",
-    "score": "Patients",
-    "estimate": "Precision (1 / squared standard error)",
-}
+_SIZES = {"ratio": "Expected events", "score": "Patients"}
 
 
-def funnel_chart(
-    comparison: Comparison, better: Better | None, centre: str, *, widened: bool
-) -> XYChart:
-    indicator, size = comparison.indicator, comparison.size
-    units = indicator.units
-    x = size / comparison.size_per_patient
+def charts(fit: FunnelFit, better: Better | None) -> list[Chart]:
+    """The first has the limits that the verdicts follow."""
+    levels = [fit.deciding]
+    if fit.overdispersion.variance or fit.is_shmi:
+        levels.append(Level(max(fit.levels), not fit.deciding.widened))
+    return [_chart(fit, better, level) for level in levels]
+
+
+def _chart(fit: FunnelFit, better: Better | None, level: Level) -> XYChart:
+    units, (x, x_title) = fit.indicator.units, _positions(fit)
     ends = [x.min() * 0.95, x.max() * 1.05]
-    level = [comparison.funnel.target * units.per] * 2
     series = [
-        *_points(comparison, x, better, widened=widened),
-        *_curves(comparison, widened=widened),
-        Series(centre.capitalize(), ends, level, style="line", tone="main"),
+        *_points(fit, x, better, level),
+        *_curves(fit, x, level),
+        Series(fit.centre.capitalize(), ends, [fit.benchmark] * 2, style="line", tone="main"),
     ]
-    title = "Funnel plot" + ", allowing for overdispersion" * widened
+    title = "Funnel plot" + ", allowing for overdispersion" * level.widened
+    huddled = bool(x.max() > _LOG_SPAN * np.median(x))
     return XYChart(
-        f"{title} ({indicator.adjustment})",
-        Axis(
-            _SIZES.get(units.kind, units.out_of),
-            COUNT if x.max() > 20 else NUMBER,
-            log=x.max() > _LOG_SPAN * float(np.median(x)),
-        ),
+        f"{title} ({fit.indicator.adjustment})",
+        Axis(x_title, COUNT if x.max() > 20 else NUMBER, log=huddled),
         Axis(units.title, units.quantity),
         series,
     )
 
 
-def _points(
-    comparison: Comparison, x: Floats, better: Better | None, *, widened: bool
-) -> list[Series]:
-    indicator, sides = comparison.indicator, comparison.bands[TAIL_998, widened].sides
+def _positions(fit: FunnelFit) -> tuple[Floats, str]:
+    """Along the horizontal axis, and its title. A size that was only implied is not shown."""
+    units, sizes, trials = fit.indicator.units, fit.indicator.sizes, fit.funnel.trials
+    if sizes is not None and trials is None:
+        return sizes, _SIZES.get(units.kind, units.out_of)
+    precision = 1 / fit.funnel.variances(fit.size)
+    return precision / np.median(precision), "Precision (1 is the median provider's)"
+
+
+def _points(fit: FunnelFit, x: Floats, better: Better | None, level: Level) -> list[Series]:
+    indicator, sides = fit.indicator, fit.bands[level].sides
     ids, hidden = np.array(indicator.providers, dtype=object), np.isnan(indicator.hidden)
-    y, least, most = (
-        each * indicator.units.per for each in (comparison.values, *comparison.bounds)
-    )
+    y, least, most = (each * indicator.units.per for each in (fit.values, *fit.bounds))
     below, above = side_words(better)
-    outside = np.abs(sides) == 1
-    series = []
-    for word, rows in [("similar", ~outside), (below, sides == -1), (above, sides == 1)]:
-        if not rows.any():
-            continue
-        names, ranged = ids[rows].tolist(), hidden[rows].any()
-        series.append(
-            Series(
-                word.capitalize() + " or not rated" * bool(np.isnan(sides[rows]).any()),
-                x[rows],
-                y[rows],
-                tone=_TONES.get(word, "muted"),
-                low=least[rows] if ranged else None,
-                high=most[rows] if ranged else None,
-                providers=names,
-                labels=names if word != "similar" and outside.sum() <= _MOST_LABELS else None,
-                labels_below=word == below,
-            )
+    groups = {"similar": np.abs(sides) != 1, below: sides == -1, above: sides == 1}
+    return [
+        Series(
+            word.capitalize() + " or not rated" * bool(np.isnan(sides[rows]).any()),
+            x[rows],
+            y[rows],
+            tone=_TONES.get(word, "muted"),
+            low=least[rows] if hidden[rows].any() else None,
+            high=most[rows] if hidden[rows].any() else None,
+            providers=ids[rows].tolist(),
+            labels_below=word == below,
         )
-    return series
+        for word, rows in groups.items()
+        if rows.any()
+    ]
 
 
-def _curves(comparison: Comparison, *, widened: bool) -> list[Series]:
-    """They pass through the limits of the providers nearest to them, so the eye and table agree."""
-    size, per = comparison.size, comparison.indicator.units.per
-    grid = np.geomspace(size.min() * 0.95, size.max() * 1.05, _CURVE_POINTS)
-    if comparison.funnel.kind == "proportion" and not (size % 1).any():
-        grid = np.ceil(grid)
+def _curves(fit: FunnelFit, x: Floats, deciding: Level) -> list[Series]:
     # The limits of the tiniest providers would squash everyone else into a line.
-    target = comparison.funnel.target
-    typical = float(np.median(comparison.bands[TAIL_998, widened].high)) - target
-    reach = 1.5 * max(np.abs(comparison.values - target).max(), typical)
+    target, per = fit.funnel.target, fit.indicator.units.per
+    typical = float(np.median(fit.bands[Level(max(fit.levels), deciding.widened)].high)) - target
+    reach = 1.5 * max(np.abs(fit.values - target).max(), typical)
     series = []
-    for tail in (TAIL_95, TAIL_998):
-        band = comparison.bands[tail, widened]
-        margin = np.minimum(abs(comparison.values - band.low), abs(comparison.values - band.high))
-        sizes = np.union1d(grid, size[np.argsort(margin)[:_CURVE_POINTS]])
-        for limit in comparison.limits(sizes, tail)[widened]:
-            series.append(
-                Series(
-                    f"{LEVELS[tail]} limits",
-                    sizes / comparison.size_per_patient,
-                    np.where(abs(limit - target) > reach, np.nan, limit * per),
-                    style="dashed" if tail == TAIL_95 else "line",
-                    tone="reference",
-                )
+    for percent in fit.levels:
+        positions, limits = _curve(fit, x, Level(percent, deciding.widened))
+        series += [
+            Series(
+                f"{percent:g}% limits",
+                positions,
+                np.where(abs(limit - target) > reach, np.nan, limit * per),
+                style="line" if percent == deciding.percent else "dashed",
+                tone="reference",
             )
+            for limit in limits
+        ]
     return series
+
+
+def _curve(fit: FunnelFit, x: Floats, level: Level) -> tuple[Floats, Limits]:
+    """It passes through the limits of the providers nearest to it, so the eye and table agree."""
+    size, band = fit.size, fit.bands[level]
+    margin = np.minimum(abs(fit.values - band.low), abs(fit.values - band.high))
+    nearest = np.argsort(margin)[:_CURVE_POINTS]
+    if fit.funnel.trials is not None:  # limits depend on risks too, so only providers have them
+        order = np.argsort(x)
+        steps = np.searchsorted(x[order], np.geomspace(x.min(), x.max(), _CURVE_POINTS))
+        rows = order[np.isin(order, [*nearest, *order[np.minimum(steps, len(x) - 1)]])]
+        return x[rows], (band.low[rows], band.high[rows])
+    grid = np.geomspace(size.min() * 0.95, size.max() * 1.05, _CURVE_POINTS)
+    if fit.funnel.kind == "proportion" and not (size % 1).any():
+        grid = np.ceil(grid)
+    sizes = np.union1d(grid, size[nearest])
+    return sizes * (x[0] / size[0]), fit.limits(sizes, level)

@@ -1,98 +1,74 @@
 """The tables of providers, of the outliers among them, and of their limits."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from provstat.analyses.funnel.comparison import Band, Comparison
-from provstat.methods.funnel.limits import TAIL_95, TAIL_998
-from provstat.results import comparisons
+from provstat.analyses.funnel.fitting import FunnelFit, Level
+from provstat.methods.arrays import Floats
+from provstat.results.comparisons import verdicts
 from provstat.results.exhibits import Columns, Exhibit
 from provstat.results.fields import P_VALUE, Better, Field, number
 
-LEVELS = {TAIL_998: "99.8%", TAIL_95: "95%"}
-BANDS = {
-    "": (TAIL_998, False),
-    "_overdispersed": (TAIL_998, True),
-    "_95": (TAIL_95, False),
-    "_95_overdispersed": (TAIL_95, True),
-}
+
+def suffix(fit: FunnelFit, level: Level) -> str:
+    """How the names of a level's columns and figures end. The outermost has no number."""
+    percent = f"_{level.percent:g}".replace(".", "_") * (level.percent != max(fit.levels))
+    return percent + "_overdispersed" * level.widened
 
 
-def against_centre(comparison: Comparison, better: Better | None) -> comparisons.Comparison:
-    indicator, sides = comparison.indicator, comparison.bands[TAIL_998, False].sides
-    units, hidden = indicator.units, indicator.hidden
-    low, high = (end * units.per + hidden for end in comparison.interval)
-    return comparisons.comparison(
-        units.title,
-        units.quantity,
-        indicator.providers,
-        comparison.values * units.per + hidden,
-        better=better,
-        sides=sides,
-        benchmark=comparison.funnel.target * units.per,
-        interval=(low, high),
-        size=indicator.sizes,
-        reason=np.where(np.isnan(hidden), "Its count is suppressed", ""),
-    )
-
-
-def tables(comparison: Comparison, better: Better | None) -> dict[str, Exhibit]:
-    indicator = comparison.indicator
+def tables(fit: FunnelFit, better: Better | None) -> dict[str, Exhibit]:
+    indicator, deciding = fit.indicator, fit.deciding
     about = f"{indicator.units.title}, {indicator.adjustment}."
-    providers = indicator.exhibit(
-        "Providers",
-        _columns(comparison, better),
-        f"{about} A flag says where the provider lies against that pair of funnel limits.",
-    )
+    z = fit.funnel.z_scores(fit.values, fit.size)
+    outside = np.flatnonzero(np.abs(fit.bands[deciding].sides) == 1)
+    columns = _providers(fit, z, better)
+    inner = {f"flag{suffix(fit, x)}" for x in fit.bands if x.percent < deciding.percent}
     return {
-        "providers": providers,
-        "outliers": _outliers(comparison, providers),
-        "limits": indicator.exhibit("Funnel limits", _limits(comparison), about),
+        "providers": indicator.exhibit(
+            "Providers",
+            columns,
+            f"{about} A flag says where the provider lies against that pair of funnel limits.",
+        ),
+        "outliers": indicator.exhibit(
+            "Outliers",
+            {name: column for name, column in columns.items() if name not in inner},
+            f"The providers outside the limits ({_label(deciding)}), with the furthest first.",
+            order=outside[np.argsort(-np.abs(z[outside]).round(9), kind="stable")],
+        ),
+        "limits": indicator.exhibit("Funnel limits", _limits(fit), about),
     }
 
 
-def _columns(comparison: Comparison, better: Better | None) -> Columns:
-    indicator, funnel = comparison.indicator, comparison.funnel
+def _providers(fit: FunnelFit, z: Floats, better: Better | None) -> Columns:
+    indicator, (low, high) = fit.indicator, fit.interval
     field, per, hidden = indicator.value_field, indicator.units.per, indicator.hidden
-    values, size, (low, high) = comparison.values, comparison.size, comparison.interval
     flags = {
-        f"flag{suffix}": (_flags(comparison.bands[key], better), Field(f"Flag ({_level(*key)})"))
-        for suffix, key in BANDS.items()
+        f"flag{suffix(fit, level)}": (
+            verdicts(band.sides, better, "not rated"),
+            Field(f"Flag ({_label(level)})"),
+        )
+        for level, band in fit.bands.items()
     }
+    noun = indicator.units.noun.capitalize()
     return {
-        "observed": (values * per + hidden, field(indicator.units.noun.capitalize(), reveals=True)),
+        "observed": (fit.values * per + hidden, field(noun, reveals=True)),
         "low": (low * per + hidden, field("95% interval from", reveals=True)),
         "high": (high * per + hidden, field("95% interval to", reveals=True)),
         **flags,
         **indicator.size_columns(),
-        "z": (funnel.z_scores(values, size) + hidden, Field("z-score", number(2))),
-        "p_value": (funnel.p_values(values, size) + hidden, Field("P-value", P_VALUE)),
+        "z": (z + hidden, Field("z-score", number(2))),
+        "p_value": (fit.funnel.p_values(fit.values, fit.size) + hidden, Field("P-value", P_VALUE)),
     }
 
 
-def _limits(comparison: Comparison) -> Columns:
-    field, per = comparison.indicator.value_field, comparison.indicator.units.per
+def _limits(fit: FunnelFit) -> Columns:
+    field, per = fit.indicator.value_field, fit.indicator.units.per
     limits: Columns = {}
-    for suffix, key in BANDS.items():
-        band = comparison.bands[key]
-        limits[f"low{suffix}"] = band.low * per, field(f"Lower limit ({_level(*key)})")
-        limits[f"high{suffix}"] = band.high * per, field(f"Upper limit ({_level(*key)})")
+    for level, band in fit.bands.items():
+        ending = suffix(fit, level)
+        limits[f"low{ending}"] = band.low * per, field(f"Lower limit ({_label(level)})")
+        limits[f"high{ending}"] = band.high * per, field(f"Upper limit ({_label(level)})")
     return limits
 
 
-def _outliers(comparison: Comparison, every: Exhibit) -> Exhibit:
-    distance = np.abs(comparison.funnel.z_scores(comparison.values, comparison.size))
-    outside = np.flatnonzero(np.abs(comparison.bands[TAIL_998, False].sides) == 1)
-    rows = outside[np.argsort(-distance[outside].round(9), kind="stable")]
-    columns = [name for name in every.frame if "_95" not in name]
-    caption = "The providers outside the 99.8% limits, with the furthest first."
-    return replace(every, title="Outliers", frame=every.frame.iloc[rows][columns], caption=caption)
-
-
-def _level(tail: float, widened: bool) -> str:
-    return LEVELS[tail] + ", overdispersed" * widened
-
-
-def _flags(band: Band, better: Better | None) -> object:
-    return comparisons.verdicts(band.sides, better, "not rated")
+def _label(level: Level) -> str:
+    return f"{level.percent:g}%" + ", overdispersed" * level.widened

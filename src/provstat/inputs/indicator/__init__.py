@@ -42,7 +42,7 @@ class IndicatorAnalysis(Analysis):
     expected: Annotated[
         str | None,
         Role(
-            "For a standardised ratio: the number of events expected from the case mix.",
+            "The events, or the patient's score, expected from the case mix.",
             guess=r"^expected( (count|events|deaths))?$",
             holds="numbers",
             means="count",
@@ -62,7 +62,8 @@ class IndicatorAnalysis(Analysis):
     estimate: Annotated[
         str | None,
         Role(
-            "A published value for each provider, given with its standard error or 95% interval.",
+            "A published value for each provider, given with its standard error, its 95% interval "
+            "or, for a standardised rate, its events.",
             means="value",
         ),
     ] = None

@@ -16,6 +16,7 @@ from provstat.inputs.suppression import (
     refuse_unknown_marks,
 )
 from provstat.methods.arrays import Floats
+from provstat.methods.funnel.expected import equivalent_trials
 from provstat.methods.midrange.counts import Counts
 from provstat.tables import Table
 
@@ -35,21 +36,30 @@ def read_counts(settings: IndicatorAnalysis, table: Table) -> Indicator:
     else:
         table.binary(events, settings.event)
         table = table.drop_gaps(events)
-    for name in filter(None, [size, settings.expected_rate]):
+    for name in filter(None, dict.fromkeys([size, settings.expected, settings.expected_rate])):
         table = table.drop_gaps(name)
         table = table.drop(_amounts(table, name) == 0, f"'{table.header(name)}' is zero")
 
     rows = arranged(settings, table)
     least, most, sizes = _checked_counts(settings, rows.table, size, by_patient=by_patient)
     risk = float(least.sum() / sizes.sum()) if settings.total or not size else 0.0
+    patients = sizes if settings.total or not size else None
     if settings.expected_rate:
         sizes = _expected_counts(rows.table, settings.expected_rate, sizes, (least + most) / 2)
+    elif settings.expected and settings.total:
+        sizes = _expected_of_total(rows.table, settings.expected, sizes)
+    elif kind == "ratio" and by_patient:
+        patients = np.ones(len(sizes))
     is_share = kind == "proportion"
     without = least < sizes if is_share else np.ones(len(least), dtype=bool)
     check_separation(table, rows.design, table.header(events), most > 0, without)
     data = Counts(
         rows.codes, rows.design.matrix, "logit" if is_share else "log", least, most, sizes
     )
+    trials = None
+    # An expectation above 1 for a patient is of events that can recur, which are Poisson.
+    if kind == "ratio" and patients is not None and (sizes <= patients).all():
+        trials = equivalent_trials(data, patients, sizes / patients)
     if not rows.design.terms and (least == most).all():
         data = data.pooled()
     percent = is_share and settings.per is None
@@ -63,13 +73,14 @@ def read_counts(settings: IndicatorAnalysis, table: Table) -> Indicator:
         units=units,
         lost_to_suppression=lost,
         risk=risk,
+        trials=trials,
         rows=len(rows.table),
     )
 
 
 def _size_column(settings: IndicatorAnalysis) -> str | None:
     given = [name for name in ("total", "exposure", "expected") if getattr(settings, name)]
-    if len(given) > 1:
+    if len(given) > 1 and settings.exposure:
         raise InputError(
             f"Give only one of {listing(given)}: `total` for a proportion, `exposure` for a rate "
             "or `expected` for a standardised ratio."
@@ -198,6 +209,13 @@ def _checked_counts(
             "Observed centiles, charts and overdispersion use the middle of the range."
         )
     return least, most, sizes
+
+
+def _expected_of_total(table: Table, name: str, totals: Floats) -> Floats:
+    expected = _amounts(table, name)
+    remedy = "Check the columns. For a rate or a percentage, use `expected_rate`."
+    table.refuse(name, expected > totals, "expects more events than there are patients", remedy)
+    return expected
 
 
 def _expected_counts(table: Table, rate: str, sizes: Floats, events: Floats) -> Floats:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from provstat.errors import counted
 from provstat.inputs.estimates import Estimates
-from provstat.methods.arrays import Floats
+from provstat.methods.arrays import Floats, Ints
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.links import to_natural
 from provstat.methods.midrange.normal_model import Measurements
@@ -79,6 +79,9 @@ class Indicator:
 
     `published` has estimates as they were given, in the units shown. Their `data` may be the counts
     that they imply, which are never shown. `shrunken` ones vary less than their errors allow.
+    `overall` is the value of the file's own national row. A ratio whose patients' risks are known
+    has the `trials` (providers,) of a binomial with their variance. `predicted` scores have had
+    their predictions taken off, and the mean prediction added.
     """
 
     providers: list[str]
@@ -87,6 +90,9 @@ class Indicator:
     units: Units
     published: Estimates | None = None
     shrunken: bool = False
+    overall: float | None = None
+    trials: Floats | None = None
+    predicted: bool = False
     lost_to_suppression: int = 0
     risk: float = 0.0
     rows: int
@@ -114,14 +120,17 @@ class Indicator:
 
     @property
     def adjustment(self) -> str:
-        if self.terms or self.units.kind == "ratio":
+        if self.terms or self.predicted or self.units.kind == "ratio":
             return "adjusted for case mix"
         return "as published" if self.units.kind == "estimate" else "unadjusted"
 
-    def caveats(self) -> list[str]:
-        """What a verdict must say about the input. Each analysis words `shrunken` for itself."""
+    def caveats(self, *, own_average: bool = True) -> list[str]:
+        """What a verdict must say about the input. Each analysis words `shrunken` for itself.
+
+        Suppression biases the providers' `own_average`, but not a target or a national figure.
+        """
         unadjusted = self.adjustment == "unadjusted"
-        if not self.lost_to_suppression:
+        if not (self.lost_to_suppression and own_average):
             return ["The figures are unadjusted, so case mix may explain differences."] * unadjusted
         one_row_each = len(self.data.provider) == len(self.providers)
         lost = counted(self.lost_to_suppression, "provider" if one_row_each else "row")
@@ -199,9 +208,12 @@ class Indicator:
             columns["suppressed"] = text, Field("Suppressed events")
         return columns
 
-    def exhibit(self, title: str, columns: Columns, caption: str = "") -> Exhibit:
-        """A table with a row for each provider."""
-        return exhibit(title, pd.Index(self.providers, name="provider"), columns, caption)
+    def exhibit(
+        self, title: str, columns: Columns, caption: str = "", order: Ints | None = None
+    ) -> Exhibit:
+        """A table with a row for each provider, or for those that `order` picks."""
+        index = pd.Index(self.providers, name="provider")
+        return exhibit(title, index, columns, caption, order=order)
 
 
 def _per(per: float, word: str) -> str:

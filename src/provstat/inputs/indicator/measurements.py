@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from provstat.errors import InputError
-from provstat.inputs.estimates import are_shrunken, read_estimates
+from provstat.inputs.estimates import Estimates, are_shrunken, read_estimates
 from provstat.inputs.indicator import IndicatorAnalysis
 from provstat.inputs.indicator.case_mix import Arranged, arranged
 from provstat.inputs.indicator.indicator import Indicator, Kind, Units
@@ -33,9 +33,13 @@ _SCALES = {
 def read_scores(settings: IndicatorAnalysis, table: Table) -> Indicator:
     score = str(settings.score)
     table.numbers(score)
-    table = table.drop_gaps(score)
+    table = table.drop_gaps(score, *filter(None, [settings.expected]))
     rows = arranged(settings, table)
-    data = Measurements(rows.codes, rows.design.matrix, "identity", rows.table.numbers(score))
+    scores = rows.table.numbers(score)
+    if settings.expected:
+        predictions = rows.table.numbers(settings.expected)
+        scores = scores - predictions + predictions.mean()
+    data = Measurements(rows.codes, rows.design.matrix, "identity", scores)
     if data.providers == len(data.values) or not (data.is_constant or data.varies_within()):
         raise InputError(
             f"'{table.header(score)}' does not vary within any provider"
@@ -49,6 +53,7 @@ def read_scores(settings: IndicatorAnalysis, table: Table) -> Indicator:
         data=data,
         terms=rows.design.terms,
         units=units,
+        predicted=bool(settings.expected),
         rows=len(rows.table),
     )
 
@@ -80,6 +85,28 @@ def read_published(settings: IndicatorAnalysis, table: Table) -> Indicator:
         shrunken=_is_shrunken(data),
         lost_to_suppression=lost,
         rows=len(table),
+    )
+
+
+def read_standardised_rates(settings: IndicatorAnalysis, table: Table) -> Indicator:
+    """A rate with its count of events, which together imply a population."""
+    events, estimate = str(settings.events), str(settings.estimate)
+    refuse_repeats(table, settings.provider)
+    lost = int((is_suppressed(table, events, {}) | is_suppressed(table, estimate, {})).sum())
+    table = table.drop_gaps(events, estimate)
+    remedy = "With `events`, it must be a rate or a ratio."
+    table.refuse(estimate, table.numbers(estimate) < 0, "has negative values", remedy)
+    none = table.counts(events) * table.numbers(estimate) == 0
+    rows = arranged(settings, table.drop(none, "A rate of zero does not show the population"))
+    counts, rates = rows.table.counts(events), rows.table.numbers(estimate)
+    return Indicator(
+        providers=rows.providers,
+        data=Counts(rows.codes, rows.design.matrix, "log", counts, counts, counts / rates),
+        terms=rows.design.terms,
+        units=_units(table, estimate, "estimate", rates),
+        published=Estimates(rates, rates / np.sqrt(counts), None),
+        lost_to_suppression=lost,
+        rows=len(rows.table),
     )
 
 

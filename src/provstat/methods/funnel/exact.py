@@ -8,14 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betainc, gammainc, gammaincc, ndtri
 
-from provstat.methods.arrays import Floats
+from provstat.methods.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, slots=True)
 class Chance:
-    """The counts that providers of these sizes would have, if all had one true rate."""
+    """The counts that providers of these sizes would have, at one true rate or a rate each."""
 
-    rate: float
+    rate: Floats | float
     size: Floats
     binomial: bool
 
@@ -25,10 +25,12 @@ class Chance:
 
     def limits(self, tail: float) -> tuple[Floats, Floats]:
         """The counts below and above which a provider is in a tail of this probability."""
-        sizes, position = np.unique(self.size, return_inverse=True)
-        distinct = Chance(self.rate, sizes, self.binomial)
+        rows = position = np.arange(len(self.size))
+        if not np.ndim(self.rate):
+            _, rows, position = np.unique(self.size, return_index=True, return_inverse=True)
+        distinct = self._take(rows)
         low, high = distinct._joined_quantile(tail), distinct._joined_quantile(1 - tail) + 1
-        most = sizes if self.binomial else np.inf
+        most = distinct.size if self.binomial else np.inf
         return np.clip(low, 0, most)[position], np.minimum(high, most)[position]
 
     def p_values(self, events: Floats) -> Floats:
@@ -45,6 +47,10 @@ class Chance:
         mean = self.rate * self.size
         return (events - mean) / np.sqrt(np.maximum(mean * (1 - self.rate * self.binomial), 1e-12))
 
+    def _take(self, rows: Ints) -> "Chance":
+        rates = np.broadcast_to(self.rate, len(self.size))
+        return Chance(rates[rows], self.size[rows], self.binomial)
+
     def _joined_quantile(self, level: float) -> Floats:
         count, before, at = self._crossing(level)
         return count - (at - level) / (at - before)
@@ -58,7 +64,7 @@ class Chance:
         before, at = self._at_most(count - 1), self._at_most(count)
         while len(wrong := np.flatnonzero((at < level) | (before >= level))):
             count[wrong] += np.where(at[wrong] < level, 1, -1)
-            some = Chance(self.rate, self.size[wrong], self.binomial)
+            some = self._take(wrong)
             before[wrong], at[wrong] = some._at_most(count[wrong] - 1), some._at_most(count[wrong])
         return count, before, at
 

@@ -1,27 +1,31 @@
 """A funnel's limits, with and without an allowance for overdispersion."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import gammaincinv, ndtri, stdtr, stdtrit
 
 from provstat.methods.arrays import Floats, Ints
+from provstat.methods.funnel import overdispersion
 from provstat.methods.funnel.exact import Chance
-from provstat.methods.intervals import two_sided_p
-
-TAIL_95, TAIL_998 = 0.025, 0.001
+from provstat.methods.funnel.overdispersion import Overdispersion
 
 Limits = tuple[Floats, Floats]
 Kind = Literal["proportion", "rate", "normal", "lognormal"]
 
+# For each provider but one. With 1, Student's t counts the doubt about τ twice over, because the
+# provider that is judged also helps to set τ. The calibration benchmark supports 2.
+_FREEDOM = 2
+_SURE = 1 - 1e-9
+
 
 @dataclass(frozen=True, slots=True)
-class Overdispersion:
-    """Spiegelhalter's φ, and the variance τ² between providers that it implies."""
+class Spread:
+    """The variance of true values round the target, and the degrees of freedom behind it."""
 
-    phi: float
     variance: float
+    freedom: float = np.inf
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,59 +33,71 @@ class Funnel:
     """Values and the target are in natural units.
 
     A provider's `size` is its total, its exposure, or for normal values the precision 1 / error².
+    `trials` (providers,) make a ratio's events binomial. `freedom` is that of an estimated error.
     """
 
     kind: Kind
     target: float
+    trials: Floats | None = None
+    freedom: float = np.inf
+
+    @property
+    def is_of_counts(self) -> bool:
+        return self.kind in ("proportion", "rate")
 
     def limits(self, size: Floats, tail: float) -> Limits:
-        if self.kind in ("normal", "lognormal"):
-            return self._normal_limits(size, tail, 0.0)
+        if not self.is_of_counts:
+            return self._round_target(-stdtrit(self.freedom, tail) * np.sqrt(self.variances(size)))
         fewest, most = self._chance(size).limits(tail)
         return fewest / size, most / size
 
-    def widened(self, limits: Limits, size: Floats, tail: float, variance: float) -> Limits:
+    def widened(self, limits: Limits, size: Floats, tail: float, spread: Spread) -> Limits:
         """The limits with a variance between providers added. They never get narrower."""
-        if variance == 0:
+        if spread.variance == 0:
             return limits
-        low, high = self._normal_limits(size, tail, variance)
+        errors = np.sqrt(self.variances(size) + spread.variance)
+        low, high = self._round_target(-stdtrit(spread.freedom, tail) * errors)
         return np.minimum(low, limits[0]), np.maximum(high, limits[1])
 
     def z_scores(self, values: Floats, size: Floats) -> Floats:
         """On the scale where chance has the same variance at any value."""
         distance = self._stabilised(values) - self._stabilised(self.target)
-        return distance / np.sqrt(self._variances(size))
+        return distance / np.sqrt(self.variances(size))
 
     def p_values(self, values: Floats, size: Floats) -> Floats:
-        if self.kind in ("normal", "lognormal"):
-            return two_sided_p(self.z_scores(values, size))
+        if not self.is_of_counts:
+            return np.asarray(2 * stdtr(self.freedom, -np.abs(self.z_scores(values, size))))
         return self._chance(size).p_values(np.round(values * size, 6))
 
     def overdispersion(self, values: Floats, size: Floats, winsorise: float) -> Overdispersion:
-        """The additive method of moments, with that share of z-scores pulled in at each end.
+        """About the providers' own centre, whatever the target.
 
         With only an event or two each, transformed z-scores vary too much even by chance.
         Pearson's do not, so they too must show an excess.
         """
-        by_chance = 1 - 1 / len(size)
-        phi = _winsorised_square(self.z_scores(values, size), winsorise)
-        if phi > by_chance and self.kind in ("proportion", "rate"):
-            pearson = _winsorised_square(self._chance(size).residuals(values * size), winsorise)
-            phi = phi if pearson > by_chance else pearson
-        weights = 1 / self._variances(size)
-        excess = len(size) * max(phi - by_chance, 0)
-        return Overdispersion(phi, excess / (weights.sum() - weights @ weights / weights.sum()))
+        own = replace(self, target=float(np.average(values, weights=size)))
+        found = overdispersion.winsorised(own._stabilised(values), own.variances(size), winsorise)
+        if found.variance and self.is_of_counts:
+            pearson = own._chance(size).residuals(values * size)
+            phi = overdispersion.mean_square(pearson, winsorise)
+            return found if phi > 1 - 1 / len(size) else Overdispersion(phi, 0.0)
+        return found
 
-    def _normal_limits(self, size: Floats, tail: float, variance: float) -> Limits:
-        reach = -ndtri(tail) * np.sqrt(self._variances(size) + variance)
+    def variances(self, size: Floats) -> Floats:
+        """By chance, on the scale of the z-scores."""
+        return (0.25 if self.is_of_counts else 1.0) * (1 - self._risks(size)) / size
+
+    def _round_target(self, reach: Floats) -> Limits:
         centre = self._stabilised(self.target)
         return self._restored(centre - reach), self._restored(centre + reach)
 
     def _chance(self, size: Floats) -> Chance:
-        return Chance(self.target, size, binomial=self.kind == "proportion")
+        if self.trials is None:
+            return Chance(self.target, size, binomial=self.kind == "proportion")
+        return Chance(self._risks(size), self.trials, binomial=True)
 
-    def _variances(self, size: Floats) -> Floats:
-        return (1.0 if self.kind in ("normal", "lognormal") else 0.25) / size
+    def _risks(self, size: Floats) -> Floats | float:
+        return 0.0 if self.trials is None else np.minimum(self.target * size / self.trials, _SURE)
 
     def _stabilised(self, values: Floats | float) -> Floats:
         values = np.asarray(values)
@@ -99,8 +115,35 @@ class Funnel:
         return np.exp(np.minimum(values, 700)) if self.kind == "lognormal" else values
 
 
-def _winsorised_square(z: Floats, share: float) -> float:
-    return float(np.mean(np.clip(z, *np.quantile(z, [share, 1 - share])) ** 2))
+@dataclass(frozen=True, slots=True)
+class ShmiFunnel(Funnel):
+    """The limits that the NHS publishes with its summary hospital-level mortality indicator."""
+
+    def limits(self, size: Floats, tail: float) -> Limits:
+        return gammaincinv(size, tail) / size, gammaincinv(size + 1, 1 - tail) / size
+
+    def widened(self, limits: Limits, size: Floats, tail: float, spread: Spread) -> Limits:
+        reach = -ndtri(tail) * np.sqrt(1 / size + spread.variance)
+        return np.exp(-reach), np.exp(reach)
+
+    def z_scores(self, values: Floats, size: Floats) -> Floats:
+        return np.sqrt(size) * np.log(values)
+
+    def overdispersion(self, values: Floats, size: Floats, winsorise: float) -> Overdispersion:
+        return overdispersion.trimmed(np.log(values), 1 / size)
+
+
+def spread_round_target(variance: float, size: Floats, *, of_providers: bool) -> Spread:
+    """A target that is the providers' average varies with them, most of all beside a giant."""
+    shares = size / size.sum()
+    return Spread(
+        variance * (1 + of_providers * float(shares @ shares)), _FREEDOM * (len(size) - 1)
+    )
+
+
+def tail_of(level: float) -> float:
+    """The chance of lying beyond one of a pair of limits, for a level such as 95."""
+    return round((100 - level) / 200, 12)
 
 
 def sides(values: Floats, limits: Limits) -> Ints:
