@@ -65,7 +65,11 @@ def test_nothing_in_the_workbook_comes_from_a_hidden_provider(survey, tmp_path):
     assert np.isclose(numbers, plain.loc["Beech", "share: poor"].round(3)).any()
     for secret in plain.loc["Ash", ["compqual", "compqual_low", "responses", "share: poor"]]:
         assert not np.isclose(numbers[:, None], [secret, round(secret, 3)], rtol=1e-9).any()
-    assert {sheet for sheet, cell in cells if "Ash" in str(cell)} == {"Providers", "Method"}
+    assert {sheet for sheet, cell in cells if "Ash" in str(cell)} == {
+        "Summary",
+        "Providers",
+        "Method",
+    }
 
 
 def test_a_total_that_is_itself_small_cannot_be_published(survey):

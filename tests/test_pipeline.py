@@ -11,6 +11,8 @@ from provstat import ANALYSES, InputError
 from provstat.arguments import from_entries, from_keywords, to_entries
 from provstat.cli.demo import demo_result
 from provstat.declaration import Role
+from provstat.report.blocks import Table
+from provstat.report.page_one import page_one
 
 CALL = {"provider": "id", "levels": ["Poor", "Good"]}
 
@@ -40,10 +42,12 @@ def test_by_stacks_the_groups_and_gives_a_reason_for_one_that_fails(years):
     assert "could not run for '2026'" in result.verdict
 
 
-def test_the_verdicts_of_a_few_groups_lead_the_notes(years):
+def test_the_verdicts_of_a_few_groups_are_on_page_one(years):
     result = provstat.compqual(years, **CALL, by="year")
     alone = {x: provstat.compqual(years, **CALL, where={"year": x}) for x in ("2024", "2025")}
-    assert result.notes[:2] == [f"{year}: {each.verdict}" for year, each in alone.items()]
+    (table,) = (each for each in page_one(result).blocks if isinstance(each, Table))
+    assert table.columns[0].values == [*alone, "2026"]
+    assert table.columns[1].values == [*(x.verdict for x in alone.values()), "Not analysed"]
 
 
 def test_an_id_that_two_groups_use_keeps_each_groups_label(years):
@@ -121,7 +125,7 @@ def test_each_declaration_is_whole(name):
     result = function(example.data, **example.settings)
     assert analysis.about.shows in {**result.summary, **result.tables}
     assert result.providers.index.name == "provider"
-    assert result.verdict in " ".join(repr(result).split())
+    assert result.answer in " ".join(repr(result).split())
     shuffled = function(example.data.sample(frac=1, random_state=1), **example.settings)
     assert shuffled.summary == pytest.approx(result.summary, rel=1e-6, nan_ok=True)
 

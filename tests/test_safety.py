@@ -53,7 +53,8 @@ def test_text_stays_text_in_the_workbook(awkward, more):
     book = openpyxl.load_workbook(report)
     cells = [cell for sheet in book for row in sheet for cell in row]
     assert not [cell.value for cell in cells if cell.data_type == "f" or cell.hyperlink]
-    written = {row[0].value for row in book["Providers"].iter_rows(min_row=4)}
+    header, *rows = list(book["Providers"].values)[2:]
+    written = {row[header.index("Provider")] for row in rows}
     assert {text.replace("_x005F_", "_") for text in written} == set(AWKWARD)
     with zipfile.ZipFile(report) as archive:
         charts = [archive.read(name) for name in archive.namelist() if "charts/chart" in name]

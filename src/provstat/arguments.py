@@ -6,6 +6,7 @@ Python passes keywords. The command line, a formula's options and a setup sheet 
 
 import datetime
 import math
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
@@ -15,6 +16,7 @@ from provstat.errors import InputError, listing, suggestion
 A = TypeVar("A", bound=Analysis)
 Entry = tuple[str, Any]
 
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _YES_OR_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -154,7 +156,7 @@ def _choice(parameter: Parameter, text: str, meanings: Mapping[str, Any]) -> Any
 
 def _number(parameter: Parameter, text: str) -> float:
     try:
-        number = float(text)
+        number = float(text.replace(",", "") if _THOUSANDS.fullmatch(text) else text)
     except ValueError:
         number = math.nan
     whole = parameter.item is int

@@ -79,7 +79,7 @@ class About:
     citation: str
     formula: tuple[str, ...]  # the roles that the formula takes by position, after the table
     shows: str  # the summary or table name that the formula gives by default
-    tables: tuple[str, ...]  # the name of every table that it can give
+    tables: tuple[str, ...]  # the name of every table that it can give, most important first
     icon: str  # an Office imageMso name
     or_by_position: tuple[str, ...] = ()  # with none of these roles, columns count by position
 
@@ -180,7 +180,14 @@ class Analysis(ABC):
     join_on: Annotated[
         list[str], Option("The header of the ids to join by, in each spelling. Else the provider.")
     ] = field(default_factory=list)
-    highlight: Annotated[str | None, Option("The id of a provider to mark in the report.")] = None
+    highlight: Annotated[list[str], Option("Providers to mark in the report, by id or name.")] = (
+        field(default_factory=list)
+    )
+    title: Annotated[str | None, Option("The report's title, saying what was measured.")] = None
+    unit: Annotated[str | None, Option("The measure's unit, such as days, for the report.")] = None
+    tables: Annotated[
+        list[str], Option("Tables to put in the report beyond the main ones, by name, or all.")
+    ] = field(default_factory=list)
     hide_below: Annotated[
         int | None,
         Option("For publication, hide counts under this number, and all that reveals them.", 2),

@@ -87,8 +87,8 @@ def _add_data(book: Book, grid: Grid) -> Sheet:
 def _add_walkthrough(book: Book, analysis: type[Analysis], example: Example) -> None:
     setup = setup_name(analysis)
     page = Page(book, "Start here", 30)
-    page.paragraph(f"Example: {analysis.about.title}", "title", 17)
-    page.paragraph(analysis.question(), "verdict", 12.5)
+    page.paragraph(f"Example: {analysis.about.title}", "title")
+    page.paragraph(analysis.question(), "verdict")
     page.paragraph(SYNTHETIC, "quiet")
     page.heading("What it does")
     page.paragraph(analysis.explanation())

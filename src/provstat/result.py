@@ -45,9 +45,17 @@ class Result(Run):
 
     def to_excel(self, path: str | PathLike[str]) -> None:
         """Write the report as an .xlsx workbook."""
-        from provstat.report.workbook import save_report
+        from provstat.report.document import document
+        from provstat.report.files import save_workbook
 
-        save_report(self, path)
+        save_workbook(document(self), path, self.inputs)
+
+    def to_html(self, path: str | PathLike[str]) -> None:
+        """Write the report as one self-contained .html file."""
+        from provstat.report.document import document
+        from provstat.report.files import save_web_page
+
+        save_web_page(document(self), path, self.inputs)
 
     def __repr__(self) -> str:
         from provstat.report.terminal import as_text
@@ -55,6 +63,7 @@ class Result(Run):
         return as_text(self)
 
     def _repr_html_(self) -> str:
-        from provstat.report.notebook import as_html
+        from provstat.report.document import document
+        from provstat.report.web_page import as_fragment
 
-        return as_html(self)
+        return as_fragment(document(self))

@@ -20,7 +20,7 @@ from provstat.results.notes import Note
 
 @pytest.fixture(scope="module")
 def result():
-    return replace(demo_result(ANALYSES["lottery"]), highlight="P007")
+    return replace(demo_result(ANALYSES["lottery"]), highlight=["P007"])
 
 
 def saved(result, folder):
@@ -30,23 +30,25 @@ def saved(result, folder):
 
 def test_the_verdict_leads_and_numbers_stay_numbers(result, tmp_path):
     book = saved(result, tmp_path)
-    assert book.sheetnames == ["Summary", "Charts", "Providers", "Groups", "Method"]
-    assert book["Summary"]["A2"].value == result.verdict
-    assert book["Summary"]["B4"].value == pytest.approx(result.summary["lottery"])
+    assert book.sheetnames == ["Summary", "Providers", "Charts", "Groups", "Method"]
+    figures = dict(book["Summary"].iter_rows(values_only=True, max_col=2))
+    assert result.answer in figures
+    assert figures["Lottery index"] == pytest.approx(result.summary["lottery"])
     sheet = book["Providers"]
-    rows = {row[0].value: row for row in sheet.iter_rows(min_row=4)}
-    values = {name: row[1].value for name, row in rows.items()}
-    assert values == pytest.approx(result.providers["compqual"].to_dict())
-    assert [name for name, row in rows.items() if row[0].font.b] == ["P007"]
-    assert (sheet.freeze_panes, sheet["B4"].number_format) == ("B4", "#,##0.000")
+    header, *rows = list(sheet.values)[2:]
+    assert header[:2] == ("Provider", "Verdict")
+    assert {x[0]: x[2] for x in rows} == pytest.approx(result.providers["compqual"].to_dict())
+    rules = [rule.formula[0] for area in sheet.conditional_formatting for rule in area.rules]
+    assert {'"better"', '"worse"', 'EXACT(LEFT($A4,120),"P007")'} <= set(rules)
+    assert (sheet.freeze_panes, sheet["C4"].number_format) == ("B4", "#,##0.000")
     assert sheet.auto_filter.ref.startswith("A3:")
     method = dict(book["Method"].iter_rows(values_only=True, max_col=2))
-    assert (method["seed"], method["weight"]) == ("1", "List size")
+    assert (method["Random seed"], method["Weight"]) == ("1", "List size")
     assert "Allanson" in method["Citation"]
 
 
 @pytest.mark.parametrize("name", ANALYSES)
-def test_every_chart_is_titled_and_draws_on_its_own_sheet(name, tmp_path):
+def test_every_chart_has_titled_axes_and_draws_on_its_own_sheet(name, tmp_path):
     result = demo_result(ANALYSES[name])
     book = saved(result, tmp_path)
     homes = [sheet.title for sheet in book for _ in sheet._charts]
@@ -57,7 +59,7 @@ def test_every_chart_is_titled_and_draws_on_its_own_sheet(name, tmp_path):
         for place, home in enumerate(homes, start=1):
             xml = parts.read(f"xl/charts/chart{place}.xml").decode()
             assert set(re.findall(r"<c:f>(.*?)!", xml)) == {home}
-            assert xml.count("<c:title>") == 3
+            assert xml.count("<c:title>") == 2
 
 
 def test_neighbouring_exclusions_share_a_line(result, tmp_path):
@@ -76,7 +78,9 @@ def test_a_table_too_long_for_a_sheet_goes_on_to_the_next(result, tmp_path, monk
 
 def test_gaps_and_infinities_are_written_plainly(result, tmp_path):
     frame = pd.DataFrame({"x": [np.nan, np.inf, 1.5], "y": pd.array([1, None, 3], "Int64")})
-    sheet = saved(replace(result, exhibits={"odd": Exhibit("Odd", frame)}), tmp_path)["Odd"]
+    sheet = saved(
+        replace(result, exhibits={"odd": Exhibit("Odd", frame), **result.exhibits}), tmp_path
+    )["Odd"]
     assert list(sheet.values)[3:] == [(None, 1), ("infinity", None), (1.5, 3)]
 
 
@@ -110,6 +114,7 @@ def test_the_terminal_shows_what_a_quantity_means(value, quantity, text):
 
 
 def test_a_notebook_shows_markup_as_text(result):
-    html = replace(result, remarks=[Note("<b>x</b>")])._repr_html_()
+    html = replace(result, remarks=[Note("<b>x</b>", weight="caution")])._repr_html_()
     assert "&lt;b&gt;x" in html
-    assert "P003" in html
+    assert "<svg" in html
+    assert result.providers.index[0] in html

@@ -4,6 +4,7 @@ import openpyxl
 
 from provstat.arguments import from_keywords
 from provstat.report.book import Book, write_cell
+from provstat.setting_labels import setting_label
 from provstat.setup_sheet import SavedWorkbook, add_setup_sheet, prepare, read_setup, run_setup
 from provstat.tables import Grid, read_table
 
@@ -59,8 +60,9 @@ class Editing:
 
     def type(self, label, text, under="Value"):
         """Fill in the first row with this label, and give the cell's address."""
+        labels = label, setting_label(label)
         rows = list(self.setup.iter_rows())
         column = next(cell.column for row in rows for cell in row if cell.value == under)
-        cell = self.setup.cell(next(row[0].row for row in rows if row[0].value == label), column)
+        cell = self.setup.cell(next(row[0].row for row in rows if row[0].value in labels), column)
         cell.value = text
         return cell.coordinate

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from provstat import ANALYSES, InputError
 from provstat.arguments import from_keywords
 from provstat.declaration import File, Option, Role
+from provstat.setting_labels import setting_label
 from provstat.setup_sheet import lists
 from tests.setup_sheet.books import ROLES, SURVEY, Editing, settings_of, write_book
 
@@ -61,12 +62,13 @@ def test_a_new_sheet_offers_every_setting(tmp_path, analysis):
     with Editing(write_book(tmp_path / "book.xlsx", analysis, SURVEY)) as book:
         labels = [cell.value for cell in book.setup["A"]]
     in_other_ways = {"where", "exclude", "missing", "sheet"}
-    assert set(analysis.parameters()) - in_other_ways <= set(labels)
+    assert set(map(setting_label, set(analysis.parameters()) - in_other_ways)) <= set(labels)
+    assert not [cell.value for row in book.setup for cell in row if "`" in str(cell.value)]
     above = range(1, labels.index("Column") + 1)
-    assert sum(not book.setup.row_dimensions[row].hidden for row in above) <= 18
+    assert sum(not book.setup.row_dimensions[row].hidden for row in above) <= 20
     for name, parameter in analysis.parameters().items():
         if parameter.required and isinstance(parameter.kind, Option):
-            assert not book.setup.row_dimensions[labels.index(name) + 1].hidden
+            assert not book.setup.row_dimensions[labels.index(setting_label(name)) + 1].hidden
 
 
 def test_roles_are_guessed(tmp_path):

@@ -115,7 +115,7 @@ def test_columns_taken_by_position_may_not_change(tmp_path):
         ("data", "Value", "Dta!A1", "Did you mean 'Data'"),
         ("data", "Value", "Data!K40", "nothing in Data!K40"),
         ("data", "Value", None, "no table, named range or sheet"),
-        ("Region", "Role", "grupe", "Did you mean 'group'"),
+        ("Region", "Role", "Area or sistem", "Did you mean 'Area or system'"),
         ("Region", "Role", "provider", "takes one value"),
         ("Region", "Keep only", "Nort", "Did you mean 'North'"),
         ("Region", "Order", "1", "has none under Role"),
@@ -141,11 +141,11 @@ def test_a_mistake_in_the_data_points_at_the_data(path):
 
 def test_an_unknown_setting_matters_only_once_it_has_a_value(path):
     with Editing(path) as book:
-        book.type("seed", "sead", "Setting")
+        book.type("seed", "Random sead", "Setting")
     assert run(path).summary["lottery"] == index_of(SURVEY)
     with Editing(path) as book:
-        book.type("sead", "2")
-    with pytest.raises(SetupError, match="Did you mean 'seed'"):
+        book.type("Random sead", "2")
+    with pytest.raises(SetupError, match="Did you mean 'Random seed'"):
         run(path)
 
 
@@ -178,8 +178,8 @@ def test_a_name_is_not_confused_with_a_copied_sheets_own(path):
 
 def test_a_newer_format_is_named(path):
     with Editing(path) as book:
-        book.setup["A1"] = "provstat setup, format 2"
-    with pytest.raises(InputError, match=r"format 2.*Upgrade provstat"):
+        book.setup["A1"] = "provstat setup, format 3"
+    with pytest.raises(InputError, match=r"format 3.*Upgrade provstat"):
         run(path)
 
 

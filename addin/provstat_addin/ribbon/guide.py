@@ -25,7 +25,7 @@ _TROUBLE = (
 def guide() -> bytes:
     book = Book()
     page = Page(book, "Help", 30)
-    page.paragraph(f"provstat {__version__}", "title", 17)
+    page.paragraph(f"provstat {__version__}", "title")
     every_button = [*buttons.RUNNING, *buttons.SHARING, buttons.EXAMPLES, *buttons.SUPPORT]
     sections = {
         "From a table to a report": _STEPS,

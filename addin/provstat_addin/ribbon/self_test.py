@@ -15,6 +15,7 @@ from provstat.arguments import as_text, from_keywords, to_entries
 from provstat.declaration import Analysis, Example
 from provstat.examples import SYNTHETIC, add_example
 from provstat.pipeline import analyse
+from provstat.report.blocks import Table
 from provstat.report.book import Book
 from provstat.report.table_sheet import add_table_sheets
 from provstat.report.workbook import add_report
@@ -176,5 +177,5 @@ def _sheet(workbook: OpenWorkbook, outcomes: list[tuple[str, str, str]]) -> byte
     )
     frame = pd.DataFrame(outcomes, columns=["Check", "Outcome", "What went wrong"])
     book = Book()
-    add_table_sheets(book, "Self-test", Exhibit(title, frame, caption=caption), None)
+    add_table_sheets(book, "Self-test", Table.of(Exhibit(title, frame, caption=caption)))
     return book.content()

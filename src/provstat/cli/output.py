@@ -1,4 +1,4 @@
-"""Where a command's result goes: the terminal, JSON or a workbook."""
+"""Where a command's result goes: the terminal, JSON or a file."""
 
 import sys
 from argparse import ArgumentParser, Namespace
@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from provstat import progress
-from provstat.report.saving import check_target
+from provstat.report.saving import WEB_PAGES, check_target
 from provstat.result import Result
 
 
 def add_flags(command: ArgumentParser) -> None:
     command.add_argument(
-        "-o", "--output", type=Path, metavar="REPORT.xlsx", help="Write the report workbook."
+        "-o", "--output", type=Path, metavar="REPORT", help="Write the report, as .xlsx or .html."
     )
     printing = command.add_mutually_exclusive_group()
     printing.add_argument("--json", action="store_true", help="Print everything as JSON.")
@@ -25,7 +25,7 @@ def add_flags(command: ArgumentParser) -> None:
 def check_flags(flags: Namespace, inputs: list[Path]) -> None:
     """Refuse a bad target before a long run, not after it."""
     if flags.output:
-        check_target(flags.output, inputs)
+        check_target(flags.output, inputs, (".xlsx", *WEB_PAGES))
 
 
 def free_path(wanted: Path) -> Path:
@@ -47,7 +47,8 @@ def deliver(result: Result, flags: Namespace) -> None:
 
     part = shown(result, flags.show) if flags.show else None
     if flags.output:
-        result.to_excel(flags.output)
+        write = result.to_html if flags.output.suffix.lower() in WEB_PAGES else result.to_excel
+        write(flags.output)
     if flags.json:
         import json
 

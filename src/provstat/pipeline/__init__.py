@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import pandas as pd
 
 from provstat.arguments import as_text, to_entries
 from provstat.declaration import Analysis, File, Role
-from provstat.errors import InputError
+from provstat.errors import InputError, listing, suggestion
 from provstat.inputs.preparing import all_code_problems, filtered, prepared
 from provstat.inputs.roles import names_columns
 from provstat.pipeline.hiding import screened, without_row_counts
@@ -19,6 +19,7 @@ from provstat.pipeline.providers import highlighted
 from provstat.pipeline.stacking import run_by
 from provstat.result import Result
 from provstat.results.findings import Findings, RowAccount
+from provstat.results.standouts import with_standouts
 from provstat.tables import Grid, Table, limits, read_table
 from provstat.version import __version__
 
@@ -30,6 +31,7 @@ def analyse(settings: Analysis, data: Any) -> Result:
 
 
 def _analyse(settings: Analysis, data: Any) -> Result:
+    more_tables = _more_tables(settings)
     table = read_table(
         data,
         sheet=settings.sheet,
@@ -44,22 +46,56 @@ def _analyse(settings: Analysis, data: Any) -> Result:
     settings = settings.completed(table)
     with all_code_problems(table, settings):
         table = prepared(table, settings)
-    highlight = highlighted(table, settings)
+    settings = replace(settings, highlight=highlighted(table, settings))
     if settings.hide_below:
         table = screened(table, settings)
     outcome = run_by(settings, table) if settings.by else run_once(settings, table)
     excluded = _with_skipped_rows(outcome.excluded, table)
+    findings = _as_reported(outcome.findings, settings)
     result = Result(
-        **{each.name: getattr(outcome.findings, each.name) for each in fields(Findings)},
-        title=settings.about.title,
+        **{each.name: getattr(findings, each.name) for each in fields(Findings)},
+        title=settings.title or settings.about.title,
+        analysis=settings.about.title,
+        answer=outcome.findings.verdict,
+        scope=_scope(settings, table),
+        unit=settings.unit or "",
         excluded=excluded,
         remarks=outcome.notes,
         rows=(rows := _account(table, outcome, excluded)),
         provenance=list(_provenance(settings, table, rows)),
-        highlight=highlight,
+        highlight=settings.highlight,
+        more_tables=more_tables,
         inputs=[str(Path(each).resolve()) for each in [*table.files, *_other_files(settings)]],
     )
     return without_row_counts(result) if settings.hide_below else result
+
+
+def _more_tables(settings: Analysis) -> list[str]:
+    known = [*settings.about.tables, "comparisons", "by", "providers_left_out", "excluded", "all"]
+    names = ["_".join(name.lower().split()) for name in settings.tables]
+    for name in names:
+        if name not in known:
+            raise InputError(f"`tables` cannot be '{name}'. {suggestion(name, known)}")
+    return names
+
+
+def _as_reported(findings: Findings, settings: Analysis) -> Findings:
+    """With the most important tables first, and a verdict that names who stands out."""
+    order = dict.fromkeys(["by", *settings.about.tables, *findings.exhibits])
+    exhibits = {name: findings.exhibits[name] for name in order if name in findings.exhibits}
+    verdict = findings.verdict if findings.groups else with_standouts(findings)
+    return replace(findings, exhibits=exhibits, verdict=verdict)
+
+
+def _scope(settings: Analysis, table: Table) -> str:
+    """In a table of many measures, the rows that were kept are what says which was analysed."""
+    parts = [
+        f"{_with_header(table, column)}{verb}{listing(values, 4, quote=False, last='or')}"
+        for verb, filters in ((": ", settings.where), (": not ", settings.exclude))
+        for column, given in filters.items()
+        if (values := [each or "blank" for each in given])
+    ]
+    return "; ".join(parts)
 
 
 def _with_skipped_rows(excluded: pd.DataFrame, table: Table) -> pd.DataFrame:
@@ -98,7 +134,7 @@ def _provenance(settings: Analysis, table: Table, rows: RowAccount) -> Iterator[
             yield name, _with_header(table, as_text(value))
         else:
             yield name, _file_name(value) if isinstance(kind, File) else as_text(value)
-    yield "Version", f"provstat {__version__}, {settings.name()}"
+    yield "Version", f"provstat {__version__}, {settings.name().upper()}"
     yield "Citation", settings.about.citation
 
 

@@ -1,4 +1,4 @@
-"""Naming providers: their labels, the one to highlight, and those lost to exclusions."""
+"""Naming providers: their labels, those to highlight, and those lost to exclusions."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -36,19 +36,32 @@ def with_names(findings: Findings, table: Table, settings: Analysis) -> Findings
     )
 
 
-def highlighted(table: Table, settings: Analysis) -> str | None:
-    """The id to highlight, as the table spells it."""
-    if settings.highlight is None:
-        return None
+def highlighted(table: Table, settings: Analysis) -> list[str]:
+    """The ids to highlight, as the table spells them."""
+    if not settings.highlight:
+        return []
     provider = _provider(settings, "highlight")
-    ids = table.ids(provider)
-    rows = np.flatnonzero(table.matches(provider, [settings.highlight]) & ~ids.gaps)
-    if not len(rows):
-        raise InputError(
-            f"`highlight` names '{settings.highlight}', which is not in "
-            f"'{table.header(provider)}'. {suggestion(settings.highlight, ids.names)}"
-        )
-    return str(ids.names[ids.codes[rows[0]]])
+    columns = [provider, *filter(None, [settings.label])]
+    return list(dict.fromkeys(_id_of(table, columns, each) for each in settings.highlight))
+
+
+def _id_of(table: Table, columns: list[str], wanted: str) -> str:
+    """`columns` are those of the ids and of any names. An id is tried first."""
+    ids = table.ids(columns[0])
+    for column in columns:
+        owners = ids.take(table.matches(column, [wanted]) & ~ids.gaps).names
+        if len(owners) > 1 and wanted not in owners:
+            raise InputError(
+                f"`highlight` names '{wanted}', which could be {listing(owners, last='or')}. "
+                "Give the id of each that you mean."
+            )
+        if owners:
+            return wanted if wanted in owners else str(owners[0])
+    known = [name for column in columns for name in table.ids(column).names]
+    raise InputError(
+        f"`highlight` names '{wanted}', which is not in "
+        f"{listing(map(table.header, columns), last='or')}. {suggestion(wanted, known)}"
+    )
 
 
 def name_lost_providers(table: Table, provider: str) -> dict[str, Exhibit]:

@@ -1,6 +1,6 @@
 """`by`: one run for each part of the table, stacked into one set of findings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,13 +13,11 @@ from provstat.inputs.periods import in_natural_order
 from provstat.methods.arrays import Ints
 from provstat.pipeline.outcome import Outcome, exclusion_notes, run_once
 from provstat.results.exhibits import Exhibit, group_column
-from provstat.results.fields import COUNT, Field, Figure
-from provstat.results.findings import Findings
+from provstat.results.fields import COUNT, NUMBER, Field, Figure
+from provstat.results.findings import Findings, Group
 from provstat.results.notes import Note
+from provstat.results.standouts import standouts, with_standouts
 from provstat.tables import Table, limits
-
-_MOST_CHARTS = 24
-_MOST_VERDICTS = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,21 +46,14 @@ def run_by(settings: Analysis, table: Table) -> Outcome:
         for part, outcome in done
         for chart in outcome.findings.charts
     ]
-    # A verdict carries its cautions, so a few belong on the first page as well as in the table.
-    verdicts = [f"{part.name}: {outcome.findings.verdict}" for part, outcome in done]
-    notes = [Note(each, "model", "caution") for each in verdicts if len(done) <= _MOST_VERDICTS]
     left_out = [] if settings.hide_below else exclusion_notes(table.excluded)
-    notes += [*table.remarks, *left_out, *_notes(done)]
-    notes += [
-        Note(f"{part.name} was not analysed. {part.failure}", "left_out", "caution")
-        for part in parts
-        if part.failure
+    notes = [*_failures(parts), *table.remarks, *left_out, *_notes(done)]
+    groups = [
+        Group(x.values, x.outcome.findings if x.outcome else None, str(x.failure or ""))
+        for x in parts
     ]
-    if len(charts) > _MOST_CHARTS:
-        drawn = f"Only the first {_MOST_CHARTS} of {len(charts)} charts are drawn."
-        notes.append(Note(f"{drawn} Use `where` to chart another group."))
     findings = Findings(
-        verdict=_verdict(parts, headers),
+        verdict=_verdict(groups),
         figures={
             "by_groups": Figure(len(done), "Groups analysed", COUNT, headline=True),
             "by_groups_failed": Figure(
@@ -73,7 +64,9 @@ def run_by(settings: Analysis, table: Table) -> Outcome:
         measures=[replace(x, group=part.values) for part, y in done for x in y.findings.measures],
         overall=[replace(x, group=part.values) for part, y in done for x in y.findings.overall],
         rows_used=sum(outcome.findings.rows_used for _, outcome in done),
-        charts=charts[:_MOST_CHARTS],
+        charts=charts,
+        printed=list(dict.fromkeys(x for _, outcome in done for x in outcome.findings.printed)),
+        groups=groups,
         method=list(dict.fromkeys(x for _, outcome in done for x in outcome.findings.method)),
     )
     excluded = pd.concat([table.excluded, *(outcome.excluded for _, outcome in done)])
@@ -123,14 +116,32 @@ def _nothing_ran(parts: list[_Part], headers: list[str]) -> InputError:
     return InputError(f"No `by` group could be analysed. For '{parts[0].name}': {failure}")
 
 
-def _verdict(parts: list[_Part], headers: list[str]) -> str:
-    failed = [part.name for part in parts if part.failure]
+def _verdict(groups: list[Group]) -> str:
+    done = [group.findings for group in groups if group.findings]
     verdict = (
-        f"The analysis ran separately for {counted(len(parts) - len(failed), 'group')} of "
-        f"{listing(headers)}, and providers are compared only within their group. "
-        "The table 'by' gives each group's verdict and figures."
+        f"The analysis ran separately for {counted(len(done), 'group')} of "
+        f"{listing(groups[0].values)}, and providers are compared only within their group."
     )
+    if any(not np.isnan(x.sides).all() for each in done for x in each.leading):
+        some = sum(any(map(standouts, each.leading)) for each in done)
+        verdict += f" Providers stand out in {f'{some:,}' if some else 'none'} of them."
+    failed = [group.name for group in groups if not group.findings]
     return verdict + (f" It could not run for {listing(failed)}." if failed else "")
+
+
+def _failures(parts: list[_Part]) -> list[Note]:
+    """One caution for each reason."""
+    names: dict[str, list[str]] = {}
+    for part in (part for part in parts if part.failure):
+        names.setdefault(str(part.failure), []).append(part.name)
+    return [
+        Note(
+            f"{listing(own, quote=False)} {'was' if len(own) == 1 else 'were'} not analysed. {why}",
+            "left_out",
+            "caution",
+        )
+        for why, own in names.items()
+    ]
 
 
 def _notes(done: list[tuple[_Part, Outcome]]) -> list[Note]:
@@ -151,9 +162,9 @@ def _summaries(parts: list[_Part]) -> Exhibit:
     findings = [part.outcome.findings if part.outcome else None for part in parts]
     figures = [each.figures if each else {} for each in findings]
     frame = pd.DataFrame([{name: x.value for name, x in each.items()} for each in figures])
-    frame["verdict"] = [each.verdict if each else None for each in findings]
+    frame["verdict"] = [with_standouts(each) if each else None for each in findings]
     frame["reason"] = [str(part.failure) if part.failure else None for part in parts]
-    fields = {name: Field(x.label, x.quantity) for each in figures for name, x in each.items()}
+    fields = _shared([{name: Field(x.label, x.quantity) for name, x in y.items()} for y in figures])
     fields |= {"verdict": Field("Verdict"), "reason": Field("Why it was not analysed")}
     return Exhibit("Each group", _with_values(frame, parts, [1] * len(parts)), fields)
 
@@ -173,10 +184,29 @@ def _stack(parts: list[_Part], exhibits: list[Exhibit]) -> Exhibit:
     return Exhibit(
         exhibits[0].title,
         _with_values(frame, parts, [len(each) for each in frames]),
-        {name: field for exhibit in exhibits for name, field in exhibit.fields.items()},
+        _shared([exhibit.fields for exhibit in exhibits]),
         captions.pop() if len(captions) == 1 else "",
         list(dict.fromkeys(name for exhibit in exhibits for name in exhibit.shaded)),
     )
+
+
+def _shared(groups: list[Mapping[str, Field]]) -> dict[str, Field]:
+    """Where the groups mean different things by a column, no one group's heading speaks for all."""
+    every: dict[str, list[Field]] = {}
+    for fields in groups:
+        for name, field in fields.items():
+            every.setdefault(name, []).append(field)
+    shared = {}
+    for name, own in every.items():
+        label, quantity = own[0].label, own[0].quantity
+        if any(each.label != label for each in own):
+            label = f"{name.replace('_', ' ').capitalize()} (in each group's own terms)"
+        if any(each.quantity != quantity for each in own):
+            alike = all(each.quantity.meaning == quantity.meaning for each in own)
+            finest = max((each.quantity for each in own), key=lambda each: each.decimals or 0)
+            quantity = finest if alike else NUMBER
+        shared[name] = replace(own[0], label=label, quantity=quantity)
+    return shared
 
 
 def _with_values(frame: pd.DataFrame, parts: list[_Part], lengths: list[int]) -> pd.DataFrame:

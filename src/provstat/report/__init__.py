@@ -1,1 +1,1 @@
-"""A run as a workbook, terminal text, HTML or JSON. Knows no analysis by name."""
+"""A run as one document, drawn as a workbook, a web page or terminal text. Knows no analysis."""

@@ -2,6 +2,7 @@
 
 import math
 import re
+import textwrap
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -13,16 +14,18 @@ from typing import Any
 import xlsxwriter
 
 from provstat.report.saving import check_target, save_whole
+from provstat.report.theme import GREY, INK, MARKED, PANEL, VERDICTS
 
 Sheet = Any  # an XlsxWriter worksheet
 Format = Any
 
-INK = "#1F3A5F"
-GREY = "#5F6B7A"
+_WRAPPED = {"text_wrap": True, "valign": "vcenter"}
+_BAND = _WRAPPED | {"indent": 1, "bottom": 2, "bottom_color": "#FFFFFF"}
 STYLES: dict[str, dict[str, Any]] = {
     "plain": {},
     "title": {"bold": True, "font_size": 16, "font_color": INK},
-    "verdict": {"font_size": 12, "text_wrap": True, "valign": "vcenter", "bg_color": "#EAF1F8"},
+    "subtitle": _WRAPPED | {"font_color": INK, "font_size": 12},
+    "verdict": _BAND | {"font_size": 12, "bg_color": PANEL},
     "heading": {"bold": True, "font_size": 12, "font_color": INK, "bottom": 1, "border_color": INK},
     "header": {
         "bold": True,
@@ -33,7 +36,9 @@ STYLES: dict[str, dict[str, Any]] = {
     },
     "prose": {"text_wrap": True, "valign": "top"},
     "quiet": {"font_color": GREY, "text_wrap": True, "valign": "top"},
-    "marked": {"bold": True, "bg_color": "#FFF2CC"},
+    "caution": {"text_wrap": True, "valign": "top"},
+    "marked": _BAND | {"bg_color": MARKED},
+    **{word: _BAND | {"bg_color": fill} for word, (fill, _) in VERDICTS.items()},
 }
 
 _LONGEST_SHEET_NAME = 31
@@ -112,9 +117,19 @@ def write_paragraph(
     sheet: Sheet, row: int, columns: range, text: str, format: Format, characters: float
 ) -> None:
     """Wrapped text across columns that hold so many characters to a line."""
+    write_across(sheet, row, columns, text, format)
+    sheet.set_row(row, text_height(text, characters, format.font_size))
+
+
+def write_across(sheet: Sheet, row: int, columns: range, value: Any, format: Format) -> None:
     if len(columns) > 1:
         sheet.merge_range(row, columns[0], row, columns[-1], "", format)
-    write_cell(sheet, row, columns[0], text, format)
-    # Excel does not fit the height of merged cells by itself.
-    lines = sum(math.ceil(max(len(line), 1) / characters) for line in text.split("\n"))
-    sheet.set_row(row, min(_TALLEST_ROW, lines * format.font_size * 1.35 + 4))
+    sheet.write_blank(row, columns[0], None, format)
+    write_cell(sheet, row, columns[0], value, format)
+
+
+def text_height(text: str, characters: float, size: float = 11) -> float:
+    """In points. Excel does not fit the height of merged cells by itself."""
+    width = max(int(characters), 1)
+    lines = sum(len(textwrap.wrap(line, width)) or 1 for line in text.split("\n"))
+    return min(_TALLEST_ROW, lines * size * 1.3 + 4)

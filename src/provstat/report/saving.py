@@ -1,18 +1,22 @@
 """Output is written whole or not at all, and never over an input."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from provstat.errors import InputError
+from provstat.errors import InputError, listing
+
+WEB_PAGES = (".html", ".htm")
 
 
-def check_target(path: Path, inputs: Iterable[str | Path] = ()) -> None:
-    """Refuse a path that a workbook cannot or must not be saved to."""
+def check_target(
+    path: Path, inputs: Iterable[str | Path] = (), suffixes: Sequence[str] = (".xlsx",)
+) -> None:
+    """Refuse a path that a report cannot or must not be saved to."""
     if path.exists() and any(Path(each).exists() and path.samefile(each) for each in inputs):
         raise InputError(f"'{path.name}' is an input, and is never replaced. Choose another name.")
-    if path.suffix.lower() != ".xlsx":
-        raise InputError(f"'{path.name}' must end in .xlsx, the only kind of workbook written.")
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"'{path.name}' must end in {listing(suffixes, quote=False, last='or')}.")
     if not path.parent.is_dir():
         raise InputError(f"The folder '{path.parent}' does not exist. Create it or choose another.")
     # A Mac lets an open workbook be replaced, and Excel would then save its own copy back.
@@ -25,7 +29,7 @@ def check_target(path: Path, inputs: Iterable[str | Path] = ()) -> None:
 
 
 def save_whole(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    draft = path.with_name(f".provstat-{os.getpid()}.part")
     try:
         draft.write_bytes(content)
         draft.replace(path)

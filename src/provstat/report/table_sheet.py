@@ -1,96 +1,133 @@
-"""An exhibit as a worksheet."""
+"""A table as a worksheet."""
 
 import math
+from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
-from provstat.report.book import Book, Sheet, write_cell, write_paragraph
-from provstat.report.values import Column, columns_of, excel_format, shown
-from provstat.results.exhibits import Exhibit
-from provstat.results.fields import NUMBER
+from xlsxwriter.utility import xl_rowcol_to_cell
+
+from provstat.report.blocks import Table
+from provstat.report.book import Book, Format, Sheet, text_height, write_cell, write_paragraph
+from provstat.report.theme import DIVERGING, MARKED, VERDICTS
+from provstat.report.values import Column, excel_format
+from provstat.results.fields import Quantity
 
 HEADER_ROW = 2
 ROWS_PER_SHEET = 1_048_576 - HEADER_ROW - 1
 
-_WIDEST = 60
+# In characters.
+_WIDEST = 48
+_PORTRAIT = 124
+_LANDSCAPE = 172  # as wide as Letter paper takes at the smallest scale
+_SMALLEST_SCALE = 75  # per cent, at which 11-point text is still over 8 point
 _SHADES = {
     "type": "3_color_scale",
     **dict.fromkeys(["min_type", "mid_type", "max_type"], "num"),
-    "min_value": -1,
-    "mid_value": 0,
-    "max_value": 1,
-    "min_color": "#F0A04B",
-    "mid_color": "#FFFFFF",
-    "max_color": "#6BA3D6",
+    **dict(zip(["min_value", "mid_value", "max_value"], [-1, 0, 1], strict=True)),
+    **dict(zip(["min_color", "mid_color", "max_color"], DIVERGING, strict=True)),
 }
 
 
-def add_table_sheets(book: Book, name: str, exhibit: Exhibit, highlight: str | None) -> list[Sheet]:
+def add_table_sheets(book: Book, name: str, table: Table) -> list[Sheet]:
     """One sheet, or several where the table is too long for one."""
     sheets = []
-    parts = max(1, math.ceil(len(exhibit.frame) / ROWS_PER_SHEET))
+    parts = max(1, math.ceil(len(table) / ROWS_PER_SHEET))
     for part in range(parts):
         sheet = book.add_sheet(name)
-        title = exhibit.title if parts == 1 else f"{exhibit.title} (part {part + 1} of {parts})"
+        title = table.title if parts == 1 else f"{table.title} (part {part + 1} of {parts})"
         write_cell(sheet, 0, 0, title, book.format("title"))
-        columns = columns_of(exhibit, slice(part * ROWS_PER_SHEET, (part + 1) * ROWS_PER_SHEET))
+        rows = slice(part * ROWS_PER_SHEET, (part + 1) * ROWS_PER_SHEET)
+        columns = [column.take(rows) for column in table.columns]
         if columns:
-            _lay_out(book, sheet, exhibit, columns)
-            _write_values(book, sheet, columns, highlight)
+            _write(book, sheet, replace(table, columns=columns))
         sheets.append(sheet)
     return sheets
 
 
-def _lay_out(book: Book, sheet: Sheet, exhibit: Exhibit, columns: list[Column]) -> None:
-    widths = [_width(column) for column in columns]
-    last_row = HEADER_ROW + len(columns[0].values)
-    for place, (column, width) in enumerate(zip(columns, widths, strict=True)):
-        sheet.set_column(place, place, width)
+def cell_formats(book: Book, column: Column, **look: Any) -> list[Format]:
+    """One for each of its rows."""
+
+    def of(quantity: Quantity | None) -> Format:
+        number = excel_format(quantity) if quantity else "General"
+        return book.format(
+            num_format=number, align="right" if quantity else "left", indent=1, **look
+        )
+
+    each = {quantity: of(quantity) for quantity in dict.fromkeys(column.by_row)}
+    return [each[x] for x in column.by_row] or [of(column.quantity)] * len(column.values)
+
+
+def colour_cells(book: Book, sheet: Sheet, column: Column, first_row: int, place: int) -> None:
+    """By rule, so that the colours follow the cells when the user sorts them."""
+    area = first_row, place, first_row + max(len(column.values) - 1, 0), place
+    if column.shaded:
+        sheet.conditional_format(*area, dict(_SHADES))
+    for word, (fill, ink) in VERDICTS.items() if column.verdicts else ():
+        look = book.format(bg_color=fill, font_color=ink, bold=True)
+        rule = {"type": "cell", "criteria": "==", "value": f'"{word}"', "format": look}
+        sheet.conditional_format(*area, rule)
+
+
+def _write(book: Book, sheet: Sheet, table: Table) -> None:
+    longest = [column.longest() for column in table.columns]
+    widths = [_width(column, most) for column, most in zip(table.columns, longest, strict=True)]
+    heights = [15.0]
+    for place, (column, width) in enumerate(zip(table.columns, widths, strict=True)):
+        fold = {"level": 1, "hidden": True} if column.folded else {}
+        sheet.set_column(place, place, width, None, fold)
         # The indent keeps a right-hand header clear of its filter button.
         side = {"align": "right", "indent": 2} if column.quantity else {"indent": 1}
         write_cell(sheet, HEADER_ROW, place, column.label, book.format("header", **side))
-        if column.name in exhibit.shaded:
-            sheet.conditional_format(HEADER_ROW + 1, place, last_row, place, dict(_SHADES))
-    lines = max(
-        len(column.label) / (width - 3) for column, width in zip(columns, widths, strict=True)
-    )
-    sheet.set_row(HEADER_ROW, 15 * min(math.ceil(lines * 1.1), 8) + 3)
-    if exhibit.caption:
-        span = max(len(columns[:8]), 1)
-        spare = max(0, math.ceil((90 - sum(widths[:span])) / 9)) if len(columns) <= 8 else 0
-        room = sum(widths[:span]) + 9 * spare
-        write_paragraph(sheet, 1, range(span + spare), exhibit.caption, book.format("quiet"), room)
-    sheet.freeze_panes(HEADER_ROW + 1, 1 if widths[0] < 40 else 0)
-    sheet.autofilter(HEADER_ROW, 0, last_row, len(columns) - 1)
+        heights.append(min(text_height(column.label, width - 4), 33 if column.folded else 120))
+        wrapped = longest[place] > _WIDEST and not column.folded
+        _write_values(sheet, place, column, cell_formats(book, column, text_wrap=wrapped))
+        colour_cells(book, sheet, column, HEADER_ROW + 1, place)
+    sheet.set_row(HEADER_ROW, max(heights))
+    _mark_rows(book, sheet, table)
+    shown = widths[: len(table.printed)]
+    if len(shown) < len(widths):
+        sheet.set_column(len(widths), len(widths), 3, None, {"collapsed": True})
+    _lay_out(book, sheet, table, shown)
+
+
+def _write_values(sheet: Sheet, place: int, column: Column, formats: list[Format]) -> None:
+    for row, (value, look) in enumerate(zip(column.values, formats, strict=True), HEADER_ROW + 1):
+        write_cell(sheet, row, place, value, look)
+
+
+def _mark_rows(book: Book, sheet: Sheet, table: Table) -> None:
+    names = [column.name for column in table.columns]
+    if "provider" not in names or not len(table):
+        return
+    cell = xl_rowcol_to_cell(HEADER_ROW + 1, names.index("provider"), col_abs=True)
+    look = book.format(bg_color=MARKED, bold=True)
+    for provider in table.marked:
+        text = provider[:120].replace('"', '""')  # a formula's text holds 255 characters at most
+        rule = {"type": "formula", "criteria": f'=EXACT(LEFT({cell},120),"{text}")', "format": look}
+        sheet.conditional_format(HEADER_ROW + 1, 0, HEADER_ROW + len(table), len(names) - 1, rule)
+
+
+def _lay_out(book: Book, sheet: Sheet, table: Table, widths: list[float]) -> None:
+    """`widths` are those of the columns in view."""
+    folded = len(table.columns) - len(widths)
+    more = f" For {folded} more columns, press + above the last." if folded > 1 else ""
+    if caption := (table.caption + more).strip():
+        span = max(sum(each <= _LANDSCAPE for each in accumulate(widths)), 1)
+        spare = 0 if folded else max(0, math.ceil((90 - sum(widths)) / 9))
+        room = 1.05 * (sum(widths[:span]) + 9 * spare)
+        write_paragraph(sheet, 1, range(span + spare), caption, book.format("quiet"), room)
+    sheet.freeze_panes(HEADER_ROW + 1, 1)
+    sheet.autofilter(HEADER_ROW, 0, HEADER_ROW + len(table), len(table.columns) - 1)
     sheet.repeat_rows(HEADER_ROW)
-    if sum(widths) > 100:
+    if sum(widths) + len(widths) > _PORTRAIT:
         sheet.set_landscape()
+    if sum(widths) + len(widths) > _LANDSCAPE:  # more pages, rather than smaller print
+        sheet.set_print_scale(_SMALLEST_SCALE)
+        sheet.repeat_columns(0)
 
 
-def _write_values(book: Book, sheet: Sheet, columns: list[Column], highlight: str | None) -> None:
-    providers = next((column.values for column in columns if column.name == "provider"), [])
-    marked = {row for row, each in enumerate(providers) if highlight and each == highlight}
-    for place, column in enumerate(columns):
-        look: dict[str, Any] = {
-            "num_format": excel_format(column.quantity or NUMBER),
-            "align": "right",
-            "indent": 1,
-        }
-        if not column.quantity:
-            look = {"num_format": "General", "align": "left", "indent": 1}
-            look["text_wrap"] = _longest(column) > _WIDEST
-        formats = book.format(**look), book.format("marked", **look)
-        for row, value in enumerate(column.values):
-            write_cell(sheet, HEADER_ROW + 1 + row, place, value, formats[row in marked])
-
-
-def _width(column: Column) -> float:
+def _width(column: Column, longest: int) -> float:
     longest_word = max(map(len, column.label.split()), default=0)
-    header = max(longest_word, min(len(column.label) / 2.5, 24)) + 6
-    return min(max(_longest(column) * 1.1 + 3, header, 10), _WIDEST)
-
-
-def _longest(column: Column) -> int:
-    texts = [value for value in column.values if isinstance(value, str)]
-    numbers = [value for value in column.values if isinstance(value, int | float)]
-    extremes = [shown(pick(numbers, default=0), column.quantity) for pick in (min, max)]
-    return max(map(len, texts + extremes))
+    header = max(min(longest_word, 24), min(len(column.label) / 3, 24)) + 5
+    return min(max(longest * 1.1 + 3, header, 9), _WIDEST)

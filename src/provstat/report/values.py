@@ -1,7 +1,9 @@
 """Columns as plain Python values, with the labels and quantities that they are shown in."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from provstat.results.fields import NUMBER, SMALLEST_P_VALUE, Field, Quantity
 Plain = str | float | int | bool | None
 
 _COMMON = {"provider": Field("Provider"), "label": Field("Name")}
+_JUDGEMENTS = {"better", "worse", "similar"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +24,25 @@ class Column:
     label: str
     quantity: Quantity | None  # None for text
     values: list[Plain]
+    verdicts: bool = False  # coloured by its words
+    shaded: bool = False  # coloured by value, from −1 to 1
+    folded: bool = False  # out of view until it is asked for, and never printed
+    by_row: Sequence[Quantity] = ()  # where rows are on different scales
+
+    def take(self, rows: slice) -> "Column":
+        return replace(self, values=self.values[rows], by_row=self.by_row[rows])
+
+    def texts(self) -> list[str]:
+        return list(map(shown, self.values, self.by_row or repeat(self.quantity)))
+
+    def longest(self) -> int:
+        """The characters of its widest cell."""
+        if self.by_row:
+            return max(map(len, self.texts()))
+        texts = {value for value in self.values if isinstance(value, str)}
+        numbers = [value for value in self.values if isinstance(value, int | float)]
+        extremes = [shown(pick(numbers, default=0), self.quantity) for pick in (min, max)]
+        return max(map(len, [*texts, *extremes]))
 
 
 def columns_of(exhibit: Exhibit, rows: Any = slice(None)) -> list[Column]:
@@ -28,8 +50,10 @@ def columns_of(exhibit: Exhibit, rows: Any = slice(None)) -> list[Column]:
     columns = []
     for name, series in exhibit.flat().items():
         field = exhibit.fields.get(name) or _COMMON.get(name) or Field(str(name))
-        quantity = _settled(field.quantity, series)
-        columns.append(Column(str(name), field.label, quantity, plain(series.iloc[rows])))
+        quantity, values = settled(field.quantity, series), plain(series.iloc[rows])
+        verdicts = quantity is None and name not in _COMMON and not _JUDGEMENTS.isdisjoint(values)
+        shaded = name in exhibit.shaded
+        columns.append(Column(str(name), field.label, quantity, values, verdicts, shaded))
     return columns
 
 
@@ -55,13 +79,17 @@ def excel_format(quantity: Quantity) -> str:
     return {"share": f"{digits}%", "row": digits}.get(quantity.meaning, f"#,##{digits}")
 
 
-def _settled(quantity: Quantity, series: pd.Series) -> Quantity | None:
-    """With decimals that show about four significant figures of a typical value."""
+def settled(quantity: Quantity, series: pd.Series) -> Quantity | None:
+    """How to show a column. None for text."""
     if series.dtype.kind not in "iuf":
         return None if quantity == NUMBER or series.dtype.kind == "b" else quantity
+    return suited(quantity, series.to_numpy(dtype=float, na_value=np.nan))
+
+
+def suited(quantity: Quantity, numbers: Any) -> Quantity:
+    """With decimals that show about four significant figures of a typical value."""
     if quantity.decimals is not None:
         return quantity
-    numbers = series.to_numpy(dtype=float, na_value=np.nan)
     sizes = np.abs(numbers[np.isfinite(numbers) & (numbers != 0)])
     if (sizes == np.round(sizes)).all() or (typical := float(np.median(sizes))) >= 10_000:
         return replace(quantity, decimals=0)

@@ -30,6 +30,27 @@ class Findings:
     rows_used: int  # counted from what was analysed, so that a row lost on the way shows
     charts: Sequence[Chart] = ()
     method: Sequence[str] = ()  # sentences for the report's method block
+    printed: Sequence[str] = ()  # columns of `providers` to print beside the verdicts
+    front: Sequence[str] = ()  # the names of small tables that belong on page one
+    groups: Sequence[Group] = ()  # with `by`; the pipeline adds these
+
+    @property
+    def leading(self) -> Sequence[Comparison]:
+        """The comparisons that say who stands out."""
+        return self.overall or self.measures
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """The rows that share their `by` values, and what was found in them or why nothing was."""
+
+    values: Mapping[str, str]  # by header
+    findings: Findings | None
+    failure: str = ""
+
+    @property
+    def name(self) -> str:
+        return ", ".join(self.values.values())
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,12 +78,17 @@ class RowAccount:
 class Run(Findings):
     """The findings, with what was read and all that is needed to repeat them."""
 
-    title: str
+    title: str  # the user's, or else the analysis's
+    analysis: str  # the analysis's title
+    answer: str  # the verdict, without the names of those who stand out
+    scope: str = ""  # which rows were kept, in words
+    unit: str = ""
     excluded: pd.DataFrame
     remarks: Sequence[Note]
     rows: RowAccount | None  # None where counts are hidden
     provenance: Sequence[tuple[str, str]]
-    highlight: str | None = None
+    highlight: Sequence[str] = ()  # ids
+    more_tables: Sequence[str] = ()  # for the report, beyond the main ones; or "all"
     inputs: Sequence[str] = ()  # the files read, which no report may replace
 
     @property

@@ -8,6 +8,7 @@ from typing import Any
 from provstat.arguments import as_text, to_entries
 from provstat.declaration import EVERY, Analysis, Parameter, Role
 from provstat.errors import InputError
+from provstat.setting_labels import setting_label
 from provstat.setup_sheet import lists
 from provstat.setup_sheet.layout import FILTERS, FOR, ORDER, ROLE, SECOND_ROLE
 from provstat.tables import Table
@@ -24,7 +25,9 @@ class Filling:
 
 
 def from_guesses(roles: Mapping[str, str]) -> Filling:
-    return Filling(columns={header: [{ROLE: role}] for header, role in roles.items()})
+    return Filling(
+        columns={header: [{ROLE: setting_label(role)}] for header, role in roles.items()}
+    )
 
 
 def from_settings(settings: Analysis, table: Table) -> Filling:
@@ -82,10 +85,10 @@ def _role_cells(
     as_read = sorted(downwards, key=lambda pair: keys.index(pair[0]))
     if as_read != pairs or len(set(pairs)) < len(pairs):
         for place, (key, header) in enumerate(pairs, 1):
-            yield header, {ROLE: role.name, ORDER: str(place)} | _for([key])
+            yield header, {ROLE: setting_label(role.name), ORDER: str(place)} | _for([key])
     else:
         for header, own in groupby(downwards, key=lambda pair: pair[1]):
-            yield header, {ROLE: role.name} | _for([key for key, _ in own])
+            yield header, {ROLE: setting_label(role.name)} | _for([key for key, _ in own])
 
 
 def _for(keys: list[str]) -> Cells:

@@ -1,6 +1,8 @@
 """The words by which a setup sheet is read. Users keep their sheets, so none may ever change."""
 
-FORMAT = 1
+FORMAT = 2
+# Format 1 gave settings by their names, not their labels, and had one provider to highlight.
+FORMATS = (1, 2)
 MARKER = "provstat setup, format "
 
 # The marker's row also holds, this many columns to its right:

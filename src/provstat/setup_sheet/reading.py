@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from provstat.arguments import parameter_named
 from provstat.catalogue import ANALYSES
 from provstat.declaration import EVERY, Analysis, Parameter, Role
 from provstat.errors import InputError, suggestion
+from provstat.setting_labels import setting_label, worded
 from provstat.setup_sheet import layout, lists
 from provstat.setup_sheet.layout import FILTERS, FOR, ORDER, ROLE, SECOND_ROLE
 from provstat.tables.grid import Grid, on_sheet
@@ -23,7 +23,7 @@ class SetupError(InputError):
     """A mistake that is to be put right at one cell of the workbook."""
 
     def __init__(self, message: str, sheet: str, cell: str) -> None:
-        super().__init__(message, cell=cell)
+        super().__init__(worded(message), cell=cell)
         self.sheet = sheet
 
 
@@ -95,10 +95,11 @@ def read_setup(grid: Grid) -> Setup:
     if len(data) != 1:
         raise rows[settings][0].error(f"The settings need exactly one row named '{layout.DATA}'.")
     # A later release may have written settings that this one lacks. Empty, they do no harm.
-    known = [row for row in named if row[1].text or row[0].text in analysis.parameters()]
+    known = [row for row in named if row[1].text or _named(analysis, row[0].text)]
     options = [_option(analysis, row) for row in known if row[1] is not data[0]]
     table = _by_heading(rows[columns], rows[columns + 1 : legend])
-    given = [each for option, cell in options for each in _option_entries(option, cell)]
+    whole = ["highlight"] if top[0].text == f"{layout.MARKER}1" else []
+    given = [x for option, cell in options for x in _option_entries(option, cell, whole)]
     given += [*_role_entries(analysis, table), *_filter_entries(table)]
     homes = dict(_column_homes(analysis, rows[columns]))
     homes |= {option.name: cell for option, cell in options}
@@ -130,9 +131,9 @@ def _rows(grid: Grid, height: int) -> list[Row]:
 def _analysis(top: Row) -> type[Analysis]:
     marker, name = top[0], top[layout.ANALYSIS_OFFSET]
     version = marker.text.removeprefix(layout.MARKER)
-    if version != str(layout.FORMAT):
+    if version not in map(str, layout.FORMATS):
         raise marker.error(
-            f"This setup sheet is in format {version}, and this provstat reads only format "
+            f"This setup sheet is in format {version}, and this provstat reads up to format "
             f"{layout.FORMAT}. Upgrade provstat, or make a new setup sheet with this version."
         )
     if name.text.lower() not in ANALYSES:
@@ -154,13 +155,29 @@ def _find(rows: list[Row], heading: tuple[str, str], marker: Cell) -> int:
 def _option(analysis: type[Analysis], row: Row) -> tuple[Parameter, Cell]:
     if not row[0].text:
         raise row[0].error(f"'{row[1].text}' has no setting. Type its name here, or clear the row.")
-    with row[0].blamed():
-        return parameter_named(analysis, row[0].text), row[1]
+    if option := _named(analysis, row[0].text):
+        return option, row[1]
+    advice = suggestion(row[0].text, map(setting_label, analysis.parameters()))
+    raise row[0].error(f"{analysis.name()} has no setting '{row[0].text}'. {advice}")
 
 
-def _option_entries(option: Parameter, cell: Cell) -> Iterator[Given]:
+def _named(analysis: type[Analysis], text: str) -> Parameter | None:
+    """By its name or its label."""
+
+    def key(words: str) -> str:
+        return "_".join(words.replace("-", " ").lower().split())
+
+    parameters = analysis.parameters()
+    labelled = {key(setting_label(name)): each for name, each in parameters.items()}
+    return parameters.get(key(text)) or labelled.get(key(text))
+
+
+def _option_entries(option: Parameter, cell: Cell, whole: list[str]) -> Iterator[Given]:
+    """`whole` names the lists whose cell holds one value."""
     keyed = option.shape.startswith("mapping")
-    for key, value in _values(cell, keyed=keyed, whole=option.shape == "one"):
+    for key, value in _values(
+        cell, keyed=keyed, whole=option.shape == "one" or option.name in whole
+    ):
         if keyed and key is None and not option.keys_optional:
             raise cell.error(f"`{option.name}` takes KEY=VALUE, not '{value}'. {option.help}")
         yield Given(option.name, (key or EVERY, value) if keyed else value, cell)
@@ -216,11 +233,11 @@ def _role_entries(analysis: type[Analysis], table: list[dict[str, Cell]]) -> Ite
     roles = {name: x for name, x in analysis.parameters().items() if isinstance(x.kind, Role)}
     choices: dict[str, list[_Choice]] = {}
     for choice in (choice for row in table for choice in _choices(row)):
-        name = "_".join(choice.role.text.lower().split())
-        if name not in roles:
-            advice = suggestion(name, roles)
+        role = _named(analysis, choice.role.text)
+        if role is None or role.name not in roles:
+            advice = suggestion(choice.role.text, map(setting_label, roles))
             raise choice.role.error(f"There is no role '{choice.role.text}'. {advice}")
-        choices.setdefault(name, []).append(choice)
+        choices.setdefault(role.name, []).append(choice)
     for name, own in choices.items():
         for choice in _in_order(name, own):
             for value in _keyed(roles[name], choice):

@@ -1,12 +1,15 @@
 """Draws a setup sheet."""
 
+import inspect
 import math
 from collections.abc import Sequence
 from typing import Any
 
 from provstat.declaration import Analysis, File, Parameter, Role
 from provstat.errors import listing
-from provstat.report.book import GREY, Book, Sheet, write_cell, write_paragraph
+from provstat.report.book import Book, Sheet, write_cell, write_paragraph
+from provstat.report.theme import GREY
+from provstat.setting_labels import setting_label, worded
 from provstat.setup_sheet import layout
 from provstat.setup_sheet.filling import Cells, Filling, from_guesses, from_settings, shown
 from provstat.setup_sheet.layout import FILTERS, FOR, ORDER, ROLE, SECOND_ROLE
@@ -15,7 +18,7 @@ from provstat.tables import Profile, Table, describe
 
 _MAIN_OPTIONS = 4  # an analysis declares its most important options first
 _SPARE_ROWS = 2
-_WIDTHS = {"Column": 38, "Sample values": 34, FOR: 18, ORDER: 8}
+_WIDTHS = {"Column": 38, "Sample values": 34, ROLE: 26, SECOND_ROLE: 20, FOR: 18, ORDER: 8}
 _USUAL_WIDTH = 16
 _INPUT = {"num_format": "@", "bg_color": "#FFFBE6", "border": 1, "border_color": "#D5D9DF"}
 
@@ -35,8 +38,8 @@ _SPARE_HELP = (
     "per provider and measure: type the role at the left, and its values beside it."
 )
 _COLUMNS_HELP = (
-    "The roles are explained below this table. Keep only (`where`), Leave out (`exclude`) and "
-    'Missing codes (`missing`) take values like 9; 999; "Hull, East". As a missing code, (none) '
+    "The roles are explained below this table. Keep only, Leave out and "
+    'Missing codes take values like 9; 999; "Hull, East". As a missing code, (none) '
     "says that every value is real. A role takes its columns from the top down, unless Order "
     "numbers them."
 )
@@ -102,7 +105,7 @@ class _Form:
     def settings(self, data: str) -> None:
         main, more = self._options()
         self._heading([*layout.SETTINGS_HEADING, "Default", "What it does"])
-        self._setting(layout.DATA, data, "", _DATA_HELP)
+        self._setting(layout.DATA.capitalize(), data, "", _DATA_HELP)
         for option in main:
             self._option(option)
         self._cell(0, f"{len(more)} more settings: press + at the left", self.book.format(bold=1))
@@ -131,7 +134,7 @@ class _Form:
         self._heading(layout.LEGEND_HEADING)
         names = f"=$A${self.row + 1}:$A${self.row + len(self.roles)}"
         for role in self.roles:
-            self._cell(0, role.name, self.book.format("prose", bold=role.required))
+            self._cell(0, setting_label(role.name), self.book.format("prose", bold=role.required))
             self._paragraph(_help(role), "prose", 1)
         for heading in (ROLE, SECOND_ROLE):
             self._drop_down(first, last, self.headings.index(heading), names)
@@ -147,8 +150,11 @@ class _Form:
             for name, each in self.analysis.parameters().items()
             if name in given or not (each in self.roles or name in (*FILTERS, "sheet"))
         ]
-        leading = [each.name for each in options if not each.common][:_MAIN_OPTIONS]
-        main = [x for x in options if x.required or x.name in (*leading, *given, "highlight")]
+        own = [each.name for each in options if not each.common]
+        # Options that it shares with other analyses must not crowd out those that are its alone.
+        alone = [name for name in own if name in inspect.get_annotations(self.analysis)]
+        leading = [*own[:_MAIN_OPTIONS], *alone[: _MAIN_OPTIONS // 2], "title", "highlight"]
+        main = [x for x in options if x.required or x.name in (*leading, *given)]
         return main, [each for each in options if each not in main]
 
     def _option(self, option: Parameter, outline: Outline = None) -> None:
@@ -157,7 +163,7 @@ class _Form:
             self._drop_down(self.row, self.row, 1, choices)
         default = "" if option.default in (None, [], {}) else shown(option.default)
         value = self.filling.settings.get(option.name, "")
-        self._setting(option.name, value, default, _help(option), outline)
+        self._setting(setting_label(option.name), value, default, _help(option), outline)
 
     def _setting(
         self, name: str, value: str, default: str, help: str, outline: Outline = None
@@ -215,7 +221,7 @@ def _help(parameter: Parameter) -> str:
         " Put semicolons between values.": not is_role and parameter.shape != "one",
         " Name a sheet, or a file from this workbook's folder.": isinstance(parameter.kind, File),
     }
-    help = parameter.help.removesuffix(_EVERY_SHEET)
+    help = worded(parameter.help.removesuffix(_EVERY_SHEET))
     return help + "".join(hint for hint, applies in hints.items() if applies)
 
 

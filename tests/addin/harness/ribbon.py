@@ -4,6 +4,7 @@ import time
 
 from provstat.arguments import from_keywords
 from provstat.report.book import Book
+from provstat.setting_labels import setting_label
 from provstat.setup_sheet import add_setup_sheet
 from provstat.setup_sheet.sources import locate
 from provstat.tables import read_table
@@ -41,7 +42,9 @@ def fill_in(excel, setup, label, text, under="Value"):
     """Type on a setup sheet, in the first row that has this label, and give the cell's address."""
     rows = cells(excel, setup)
     column = next(row.index(under) for row in rows if under in row)
-    address = f"{column_letter(column + 1)}{[row[0] for row in rows].index(label) + 1}"
+    labels = [row[0] for row in rows]
+    row = labels.index(label if label in labels else setting_label(label))
+    address = f"{column_letter(column + 1)}{row + 1}"
     excel.range(on_sheet(setup, address)).vba_set("Value", to_vba(text))
     return address
 

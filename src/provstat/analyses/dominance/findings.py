@@ -37,9 +37,9 @@ def analyse(settings: Dominance, table: Table) -> Findings:
     found = assess(settings, study, criteria, fit_study(study))
     for caution in wording.cautions(found):
         table.note(caution)
-    mine = (
-        provider_tables.place_of(settings, study, settings.highlight) if settings.highlight else []
-    )
+    mine = [
+        x for each in settings.highlight for x in provider_tables.place_of(settings, study, each)
+    ]
     return Findings(
         verdict=wording.verdict(found),
         figures=_figures(found),

@@ -52,13 +52,10 @@ def _unmatched(fit: Fit, names: list[str], areas: list[Area]) -> dict[str, str]:
 
 
 def _drawn(title: str, areas: list[Area], values: Mapping[str, float], colours: list[str]) -> bytes:
-    try:
-        from matplotlib.collections import PathCollection
-        from matplotlib.figure import Figure
-        from matplotlib.patches import Patch
-        from matplotlib.path import Path
-    except ImportError:
-        raise InputError("Maps need matplotlib. Install provstat with its `maps` extra.") from None
+    from matplotlib.collections import PathCollection
+    from matplotlib.figure import Figure
+    from matplotlib.patches import Patch
+    from matplotlib.path import Path
 
     known = {name: value for name, value in values.items() if not np.isnan(value)}
     numbers = np.array(list(known.values()))

@@ -1,0 +1,193 @@
+"""Where a chart's axes end and its labels go, worked out once for every renderer."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from provstat.report.blocks import Plot
+from provstat.report.theme import CHART_HEIGHT, CHART_WIDTH, PLOT_AREA
+from provstat.results.charts import Axis, BarChart, Series, XYChart
+from provstat.results.fields import Quantity
+
+Side = Literal["right", "left", "above", "below"]
+
+_NAME_ALL = 15  # where there are no more providers than this
+_MOST_NAMED = 10
+_LONGEST = 30  # characters
+# In pixels, and generous, because each program draws 8-point text in its own way.
+_CHARACTER, _LINE, _GAP = 5.6, 14, 6
+_WIDTH, _HEIGHT = CHART_WIDTH * PLOT_AREA[2], CHART_HEIGHT * PLOT_AREA[3]
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    x: float
+    y: float
+    text: str
+    side: Side = "right"
+    marked: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """The axes have both their ends wherever the values differ."""
+
+    x: Axis
+    y: Axis
+    series: Sequence[Series]
+    marked: Series | None
+    labels: Sequence[Label]
+
+    @property
+    def points(self) -> int:
+        return sum(np.size(each.x) for each in self.series if each.style == "points")
+
+    def box(self, label: Label) -> tuple[float, float, float, float]:
+        """Its left, bottom, right and top, in pixels of the plot area."""
+        x, y = _along(self.x, label.x) * _WIDTH, _along(self.y, label.y) * _HEIGHT
+        width, gap = _CHARACTER * len(label.text), _GAP + 3 * label.marked
+        left = {"right": x + gap, "left": x - gap - width}.get(label.side, x - width / 2)
+        bottom = {"above": y + gap, "below": y - gap - _LINE}.get(label.side, y - _LINE / 2)
+        return left, bottom, left + width, bottom + _LINE
+
+
+def lay_out(plot: Plot, chart: XYChart) -> Layout:
+    series = [each for each in chart.series if np.size(each.x)]
+    ys = [end for each in series for end in (each.y, each.low, each.high) if end is not None]
+    x, y = _with_ends(chart.x, [each.x for each in series]), _with_ends(chart.y, ys)
+    places = _places(series)
+    marked = [each for each in plot.marked if each in places]
+    name = plot.names.get(marked[0], marked[0]) if len(marked) == 1 else "Highlighted"
+    across, up = np.array([places[each] for each in marked]).reshape(-1, 2).T
+    points = Series(name, across, up, providers=marked) if marked else None
+    layout = Layout(x, y, series, points, [])
+    return replace(layout, labels=_placed(layout, list(_wanted(plot, series, places))))
+
+
+def category_names(plot: Plot, chart: BarChart) -> list[str]:
+    whose = chart.categories if chart.providers is None else chart.providers
+    names = {} if chart.providers is None else plot.names
+    pairs = zip(chart.categories, whose, strict=True)
+    return [shortened(names.get(x, text) if x == text else text, 40) for text, x in pairs]
+
+
+def shortened(text: str, most: int = _LONGEST) -> str:
+    text = "".join(filter(str.isprintable, " ".join(text.split())))
+    return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
+
+
+def tick_quantity(axis: Axis) -> Quantity:
+    """With no more decimals than round steps along the axis need."""
+    quantity = axis.quantity
+    if axis.minimum is None or axis.maximum is None or axis.minimum >= axis.maximum:
+        return quantity
+    step = axis.minimum if axis.log else (axis.maximum - axis.minimum) / 10
+    step *= 100 if quantity.meaning == "share" else 1
+    return replace(quantity, decimals=max(0, -int(np.floor(np.log10(step) + 1e-9))))
+
+
+def _places(series: Sequence[Series]) -> dict[str, tuple[float, float]]:
+    """Each provider's point: its last, where it has several."""
+    places: dict[str, tuple[float, float]] = {}
+    for each in series:
+        if each.providers is not None and each.style == "points":
+            x, y = np.asarray(each.x, float), np.asarray(each.y, float)
+            for row in np.flatnonzero(np.isfinite(x) & np.isfinite(y)).tolist():
+                places[each.providers[row]] = x[row], y[row]
+    return places
+
+
+def _wanted(
+    plot: Plot, series: Sequence[Series], places: dict[str, tuple[float, float]]
+) -> Iterator[Label]:
+    """Most important first."""
+    for each in series:
+        if each.labels is not None and each.providers is None:
+            points = zip(np.asarray(each.x), np.asarray(each.y), each.labels, strict=True)
+            yield from (Label(x, y, shortened(text)) for x, y, text in points if text)
+    asked = [
+        provider
+        for each in series
+        if each.labels is not None and each.providers is not None
+        for provider, text in zip(each.providers, each.labels, strict=True)
+        if text
+    ]
+    standing_out = [each for each in plot.labelled if each in places][:_MOST_NAMED]
+    few = list(places) if len(places) <= _NAME_ALL else []
+    for provider in dict.fromkeys([*plot.marked, *standing_out, *asked, *few]):
+        if provider in places:
+            text = shortened(plot.names.get(provider, provider))
+            yield Label(*places[provider], text, marked=provider in plot.marked)
+
+
+def _placed(layout: Layout, wanted: Sequence[Label]) -> list[Label]:
+    """Each takes the free side that covers fewest points, or is left out if none is free."""
+    dots = [each for each in layout.series if each.style == "points"]
+    x = _WIDTH * _along(layout.x, np.concatenate([[], *(np.ravel(each.x) for each in dots)]))
+    y = _HEIGHT * _along(layout.y, np.concatenate([[], *(np.ravel(each.y) for each in dots)]))
+    barred = any(each.low is not None for each in dots)
+    line_x, line_y = _traced(layout)
+    sides: list[Side] = ["right", "left", "above", "below"]
+    placed: list[Label] = []
+    taken = np.empty((0, 4))
+    for label in wanted:
+        costs = {}
+        for side in sides:
+            left, bottom, right, top = layout.box(replace(label, side=side))
+            inside = left >= 0 and right <= _WIDTH + 8 and bottom >= -2 and top <= _HEIGHT + 10
+            apart = (taken[:, :2] >= [right + 4, top]) | (taken[:, 2:] <= [left - 4, bottom])
+            if inside and apart.any(axis=1).all():
+                covered = (x > left - 3) & (x < right + 3) & (y > bottom - 2) & (y < top + 2)
+                crossed = (line_x > left) & (line_x < right) & (line_y > bottom) & (line_y < top)
+                upright = barred and side in ("above", "below")
+                costs[side] = covered.sum() + 1.5 * crossed.any() + 0.5 * upright
+        best = min(costs, key=lambda side: costs[side], default=None)
+        if best and (label.marked or costs[best] < 3):
+            placed.append(replace(label, side=best))
+            taken = np.vstack([taken, layout.box(placed[-1])])
+    return placed
+
+
+def _traced(layout: Layout) -> tuple[Any, Any]:
+    """Points along every line, in pixels."""
+    steps = np.linspace(0, 1, 40)[:, None]
+
+    def traced(axis: Axis, lines: list[Any]) -> Any:
+        ends = [_along(axis, np.asarray(each, float)) for each in lines]
+        return np.concatenate([[], *((x[:-1] + steps * np.diff(x)).ravel() for x in ends)])
+
+    lines = [each for each in layout.series if each.style != "points"]
+    with np.errstate(invalid="ignore"):
+        x, y = traced(layout.x, [x.x for x in lines]), traced(layout.y, [x.y for x in lines])
+    return _WIDTH * x, _HEIGHT * y
+
+
+def _along(axis: Axis, values: Any) -> Any:
+    """As a share of the axis's length."""
+    if axis.minimum is None or axis.maximum is None or axis.minimum >= axis.maximum:
+        return np.full(np.shape(values), 0.5)[()]
+    scale: Any = np.log if axis.log else np.asarray
+    with np.errstate(all="ignore"):
+        return (scale(values) - scale(axis.minimum)) / (scale(axis.maximum) - scale(axis.minimum))
+
+
+def _with_ends(axis: Axis, values: Sequence[Any]) -> Axis:
+    """Left alone, an axis starts at zero however far away that is, and may cut off error bars."""
+    numbers = np.concatenate([np.empty(0), *map(np.ravel, values)]).astype(float)
+    numbers = numbers[np.isfinite(numbers) & ((numbers > 0) | (not axis.log))]
+    if not len(numbers) or np.ptp(numbers) <= 1e-9 * np.abs(numbers).max():
+        return axis
+    low, high = numbers.min(), numbers.max()
+    if axis.log:
+        start, end = 10 ** np.floor(np.log10(low)), 10 ** np.ceil(np.log10(high))
+    else:
+        power = 10 ** np.floor(np.log10((high - low) / 7))
+        step = next(power * x for x in (1, 2, 5, 10, 20) if power * x >= (high - low) / 7)
+        start, end = np.floor(low / step + 1e-9) * step, np.ceil(high / step - 1e-9) * step
+    return replace(
+        axis,
+        minimum=float(f"{start:.12g}") if axis.minimum is None else axis.minimum,
+        maximum=float(f"{end:.12g}") if axis.maximum is None else axis.maximum,
+    )

@@ -1,0 +1,173 @@
+"""The page that stands alone: what was measured, the answer, who stands out, and the cautions."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+
+from provstat.errors import counted, listing
+from provstat.report.blocks import Block, Figures, Section, Style, Table, Text
+from provstat.report.plots import plots
+from provstat.report.values import Column, suited
+from provstat.results.comparisons import Comparison
+from provstat.results.findings import Group, Run
+from provstat.results.standouts import Standouts, names_of, standouts, with_standouts
+from provstat.setting_labels import worded
+
+# What one page has room for.
+_FIGURES = 5
+_STANDOUT_LINES = 4
+_NAMES = 12  # over all those lines
+_HIGHLIGHT_LINES = 6
+_CAUTION_CHARACTERS = 900
+_GROUPS = 18
+_GROUPS_IN_WORDS = 5
+_FRONT_ROWS = 10
+
+
+def page_one(run: Run) -> Section:
+    headline = [each for each in run.figures.values() if each.headline][:_FIGURES]
+    others = [each for each in run.figures.values() if all(each is not x for x in headline)]
+    blocks: list[Block] = [Text(run.title, "title"), Text(_subject(run), "subtitle")]
+    blocks.append(Text(run.answer, "verdict"))
+    if run.groups:
+        blocks += [_groups_table(run.groups), *_highlights(run)]
+        headline, others = [], list(run.figures.values())
+    else:
+        lines = standout_lines(run.leading, _NAMES)
+        blocks += [Text("Who stands out, furthest first", "heading"), *lines] if lines else []
+        blocks += [*_highlights(run), *plots(run, run)[:1]]
+        blocks += [_front_table(run, name) for name in run.front if name in run.exhibits]
+    blocks += [Figures(headline)] if headline else []
+    blocks += _cautions(run)
+    unprinted: list[Block] = [Text("Other figures", "heading"), Figures(others)] if others else []
+    return Section("Summary", blocks, unprinted, one_page=True)
+
+
+def standout_lines(comparisons: Sequence[Comparison], most_names: int) -> list[Text]:
+    found = [x for each in comparisons for x in standouts(each)]
+    shown = found[:_STANDOUT_LINES]
+    most = max(most_names // max(len(shown), 2), 2)
+    lines = [_standout_line(each, most, named=len(comparisons) > 1) for each in shown]
+    if rest := list(dict.fromkeys(each.comparison.measure for each in found[_STANDOUT_LINES:])):
+        more = f"More stand out on {listing(rest, 3)}: see the table of providers."
+        lines.append(Text(more, "quiet"))
+    return lines
+
+
+def position(comparison: Comparison, row: int) -> str:
+    """Where one provider lies, in a sentence."""
+    text = suited(comparison.quantity, comparison.estimate).text
+    estimate, low, high, benchmark = (
+        text(each[row])
+        for each in (comparison.estimate, comparison.low, comparison.high, comparison.benchmark)
+    )
+    verdict, against = comparison.verdicts[row], f"the benchmark of {benchmark}"
+    against = against if benchmark else "the benchmark"
+    judged = {"similar": f"Not clearly different from {against}", "unknown": "Not judged"}
+    sentence = judged.get(verdict, f"{verdict.capitalize()} than {against}")
+    sentence += f", at {estimate}" if estimate else ""
+    sentence += f" (95% interval {low} to {high})" if low and high else ""
+    if not np.isnan(rank := comparison.rank[row]):
+        sentence += f"; ranked {rank:,.0f} of {np.count_nonzero(~np.isnan(comparison.rank)):,}"
+    reason = comparison.reason[row].rstrip(".")
+    return f"{sentence}. {reason}." if reason else f"{sentence}."
+
+
+def _subject(run: Run) -> str:
+    measures = list(dict.fromkeys(each.measure for each in run.measures))
+    what = listing(measures, 4, quote=False) + (f" ({run.unit})" if run.unit else "")
+    providers = {x for each in run.measures for x in each.providers}
+    scope = f"{what}, for {counted(len(providers), 'provider')}" if measures else ""
+    kind = run.analysis if run.analysis not in run.title else ""
+    return " ".join(f"{each.rstrip('.')}." for each in (run.scope, scope, kind) if each)
+
+
+def _standout_line(found: Standouts, most: int, *, named: bool) -> Text:
+    comparison = found.comparison
+    text = suited(comparison.quantity, comparison.estimate).text
+    entries = found.names
+    for place, row in enumerate(found.rows[:most]):
+        value = text(comparison.estimate[row])
+        entries[place] += f" ({value})" if value else ""
+    measure = f" on {comparison.measure}" if named else ""
+    lead = f"{len(entries):,} {found.verdict}{measure}:"
+    return Text(f"{names_of(entries, most)}.", cast("Style", found.verdict), lead)
+
+
+def _highlights(run: Run) -> Iterator[Text]:
+    several = len({each.measure for each in run.leading}) > 1 and not run.groups
+    lines = []
+    for provider in run.highlight:
+        own = [each for each in run.leading if provider in each.providers]
+        for each in own:
+            row = list(each.providers).index(provider)
+            about = [(each.names or each.providers)[row], *each.group.values()]
+            lead = ", ".join(about + [each.measure] * several)
+            lines.append(Text(position(each, row), "marked", f"{lead}:"))
+        if not own:
+            lines.append(Text("No result can be shown.", "marked", f"{provider}:"))
+    yield from lines[:_HIGHLIGHT_LINES]
+    if len(lines) > _HIGHLIGHT_LINES:
+        rest = counted(len(lines) - _HIGHLIGHT_LINES, "more result")
+        yield Text(f"{rest} of highlighted providers: see the table of providers.", "quiet")
+
+
+def _cautions(run: Run) -> list[Text]:
+    cautions = [worded(note.text) for note in run.remarks if note.weight == "caution"]
+    room = np.cumsum([len(each) + 60 for each in cautions]) <= _CAUTION_CHARACTERS
+    shown = cautions[: max(int(room.sum()), 1)]
+    lines = [Text(each, "caution") for each in shown]
+    if len(cautions) > len(shown):
+        rest = counted(len(cautions) - len(shown), "more caution")
+        lines.append(Text(f"{rest}: see Method, at the back.", "quiet"))
+    return [Text("Read with care", "heading"), *lines] if lines else []
+
+
+def _front_table(run: Run, name: str) -> Table:
+    exhibit = run.exhibits[name]
+    if len(exhibit.frame) > _FRONT_ROWS:
+        cut = f"The first {_FRONT_ROWS} of {len(exhibit.frame):,} rows. {exhibit.caption}"
+        exhibit = replace(exhibit, frame=exhibit.frame.head(_FRONT_ROWS), caption=cut.strip())
+    return Table.of(exhibit, run.highlight)
+
+
+def _groups_table(groups: Sequence[Group]) -> Table:
+    shown = groups[:_GROUPS]
+    figures = [
+        next((x for x in each.findings.figures.values() if x.headline), None)
+        if each.findings
+        else None
+        for each in shown
+    ]
+    labels = {each.label for each in figures if each}
+    # Figures that differ in kind each carry their own label.
+    texts = [f"{x.label}: " * (len(labels) > 1) + x.text if x else "" for x in figures]
+    rows = [_group_standouts(each) for each in shown]
+    columns = [
+        Column("group", ", ".join(groups[0].values), None, [each.name for each in shown]),
+        Column("figure", min(labels) if len(labels) == 1 else "Main figure", None, [*texts]),
+        Column("standouts", "Who stands out, furthest first", None, [*rows]),
+    ]
+    if len(groups) <= _GROUPS_IN_WORDS:
+        verdicts = [with_standouts(x.findings) if x.findings else "Not analysed" for x in groups]
+        columns[1:] = [Column("verdict", "Finding", None, [*verdicts])]
+    rest = f"The first {_GROUPS} of {len(groups):,} groups. All of them follow, under Charts."
+    return Table("", columns, rest if len(groups) > _GROUPS else "")
+
+
+def _group_standouts(group: Group) -> str:
+    if group.findings is None:
+        return "Not analysed"
+    leading = group.findings.leading
+    if all(np.isnan(each.sides).all() for each in leading):
+        return "Nobody was judged"
+    found = [x for each in leading for x in standouts(each)]
+    parts = [
+        f"{len(each.rows):,} {each.verdict}"
+        + (f" on {each.comparison.measure}" if len(leading) > 1 else "")
+        + f": {each.names[0]}{' and others' * (len(each.rows) > 1)}."
+        for each in found[:2]
+    ]
+    return " ".join(parts) + " More on other measures." * (len(found) > 2) or "Nobody"

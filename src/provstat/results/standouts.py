@@ -1,0 +1,62 @@
+"""Who stands out from the benchmark, furthest first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from provstat.errors import listing
+from provstat.results.comparisons import Comparison, side_words
+from provstat.results.findings import Findings
+
+_NAMED_IN_A_VERDICT = 3
+_MEASURES_IN_A_VERDICT = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Standouts:
+    """The providers that share a verdict on one measure."""
+
+    comparison: Comparison
+    verdict: str
+    rows: Sequence[int]  # of the comparison
+
+    @property
+    def names(self) -> list[str]:
+        names = self.comparison.names or self.comparison.providers
+        return [names[row] for row in self.rows]
+
+
+def standouts(comparison: Comparison) -> list[Standouts]:
+    """The worse and then the better, or the higher and then the lower."""
+    distance = np.nan_to_num(np.abs(comparison.estimate - comparison.benchmark))
+    sides = dict(zip((-1, 1), side_words(comparison.better), strict=True))
+    found = []
+    for side in (-1, 1) if comparison.better == "higher" else (1, -1):
+        rows = np.flatnonzero(comparison.sides == side).tolist()
+        rows.sort(key=lambda row: (-float(f"{distance[row]:.9g}"), comparison.providers[row]))
+        if rows:
+            found.append(Standouts(comparison, sides[side], rows))
+    return found
+
+
+def names_of(names: Sequence[str], most: int) -> str:
+    """Semicolons part the names, where commas would run into those of "Bristol, City of"."""
+    if not any(", " in name for name in names[:most]):
+        return listing(names, most, quote=False)
+    rest = f"; and {len(names) - most:,} more" if len(names) > most else ""
+    return "; ".join(names[:most]) + rest
+
+
+def with_standouts(findings: Findings) -> str:
+    """The verdict, followed by the names of any who stand out."""
+    comparisons = findings.leading
+    found = [each for each in map(standouts, comparisons) if each]
+    sentences = [findings.verdict]
+    for each in (x for own in found[:_MEASURES_IN_A_VERDICT] for x in own):
+        measure = f" on '{each.comparison.measure}'" if len(comparisons) > 1 else ""
+        names = names_of(each.names, _NAMED_IN_A_VERDICT).rstrip(".")
+        sentences.append(f"{each.verdict.capitalize()}{measure}: {names}.")
+    if len(found) > _MEASURES_IN_A_VERDICT:
+        sentences.append("Providers stand out on other measures too.")
+    return " ".join(sentences)
