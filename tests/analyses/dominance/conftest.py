@@ -22,6 +22,11 @@ def usual(run):
 
 
 @pytest.fixture(scope="session")
+def by_paper(run):
+    return run(Dominance.example().data, rate_by="paper")
+
+
+@pytest.fixture(scope="session")
 def refusal(run):
     def message(data, **settings):
         with pytest.raises(provstat.InputError) as error:

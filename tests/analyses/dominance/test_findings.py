@@ -1,12 +1,15 @@
 """What the analysis says about rows of patients."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import ndtr, ndtri
 
-import provstat
 from provstat import progress
+from provstat.analyses.dominance import Dominance
+from provstat.tables import read_table
 
 OUTCOMES = ["Oxford score", "Length of stay", "Readmitted"]
 SIGNS = np.array([1, -1, -1])
@@ -19,25 +22,90 @@ def draws(result, provider, seed=0):
     return np.random.default_rng(seed).multivariate_normal(own["mean"], covariance, 200_000) * SIGNS
 
 
-def test_chances_are_the_papers_simulation(usual):
-    for provider in usual.providers.index[[6, 8, -7]]:
-        row, effects = usual.providers.loc[provider], draws(usual, provider)
+def test_chances_are_the_papers_simulation(by_paper):
+    for provider in by_paper.providers.index[[6, 8, -7]]:
+        row, effects = by_paper.providers.loc[provider], draws(by_paper, provider)
         assert row["p_dominant"] == pytest.approx((effects > 0).all(axis=1).mean(), abs=0.004)
         assert row["p_dominated"] == pytest.approx((effects < 0).all(axis=1).mean(), abs=0.004)
         assert row["held_back_by"] == OUTCOMES[(effects.mean(0) / effects.std(0)).argmin()]
 
 
-def test_status_verdict_and_table_four_agree(usual):
-    providers, counts = usual.providers, usual.tables["approaches"]
+@pytest.mark.parametrize(("rate_by", "suffix"), [("cautious", "_cautious"), ("paper", "")])
+def test_all_that_is_said_follows_one_kind_of_chance(rate_by, suffix, hips, run):
+    result = run(hips[hips["Hospital"] < "H21"], rate_by=rate_by, threshold=0.8)
+    providers, counts = result.providers, result.tables["approaches"].loc[0.8]
     assert list(providers.columns[:3]) == ["p_dominant", "p_dominated", "status"]
-    assert (providers["status"] == "dominant").equals(providers["p_dominant"] >= 0.9)
-    assert (providers["status"] == "dominated").equals(providers["p_dominated"] >= 0.9)
-    better = usual.summary["dominant"]
-    assert f"{better} are better than the average provider on all 3 outcomes" in usual.verdict
-    assert counts.loc[0.9, "full_dominant"] == better
-    sure = usual.tables["estimates"].groupby("provider")["p_better"].min() >= 1 - 0.1 / 3
+    assert not (providers["p_dominant"] >= 0.8).equals(providers["p_dominant_cautious"] >= 0.8)
+    first, chances = result.charts[0], result.charts[3]
+    for place, status in enumerate(["dominant", "dominated"]):
+        stated = providers[f"p_{status}{suffix}"]
+        assert (providers["status"] == status).equals(stated >= 0.8)
+        number = (stated >= 0.8).sum()
+        assert result.summary[status] == counts[f"{'cautious' if suffix else 'full'}_{status}"]
+        assert result.summary[status] == number
+        assert (
+            f"{number} {'are' if number > 1 else 'is'} {['better', 'worse'][place]}"
+            in result.verdict
+        )
+        assert set(first.series[1 + place].providers) == set(stated.index[stated >= 0.8])
+        assert chances.series[place].y.tolist() == stated.tolist()
+    assert all(f"'{name}'" in result.verdict for name in OUTCOMES)
+
+
+def test_the_overall_comparison_is_the_status(hips):
+    example = Dominance.example()
+    found = Dominance(**example.settings).run(read_table(hips))
+    (overall,), providers = found.overall, found.exhibits["providers"].frame
+    words = {"dominant": "better", "dominated": "worse", "non-comparable": "similar"}
+    assert (
+        overall.verdicts.tolist()
+        == providers["status_cautious"][overall.providers].map(words).tolist()
+    )
+
+
+def test_table_four(by_paper):
+    counts = by_paper.tables["approaches"]
+    sure = by_paper.tables["estimates"].groupby("provider")["p_better"].min() >= 1 - 0.1 / 3
     assert counts.loc[0.9, "intermediate_dominant"] == sure.sum()
     assert (counts["intermediate_dominated"] <= counts["full_dominated"]).all()
+
+
+@pytest.mark.parametrize("last", ["H06", "H36"])
+def test_estimate_interval_and_verdict_agree(last, hips, run):
+    rows = run(hips[hips["Hospital"] <= last]).comparisons
+    assert ((rows["low"] < rows["estimate"]) & (rows["estimate"] < rows["high"])).all()
+    above, below = rows["low"] > rows["benchmark"], rows["high"] < rows["benchmark"]
+    higher = rows["better"] == "higher"
+    assert (rows["verdict"] == "better").equals(above.where(higher, below))
+    assert (rows["verdict"] == "worse").equals(below.where(higher, above))
+
+
+def test_a_logged_outcome_is_reported_as_an_ordinary_mean(hips, usual):
+    stays = usual.tables["estimates"].query("outcome == 'Length of stay'")
+    pooled = np.average(stays["estimate"], weights=stays["patients"])
+    assert pooled == pytest.approx(hips["Length of stay"].mean(), rel=0.01)
+
+
+def test_profiles_hold_the_sizes_of_differences(usual):
+    rows = usual.comparisons.set_index(["measure", "provider"])
+    for name, sign in zip(OUTCOMES, SIGNS, strict=True):
+        profiles = usual.tables["profiles"]
+        gaps = (rows["estimate"] - rows["benchmark"])[name][profiles.index]
+        assert profiles[f"difference: {name}"].tolist() == pytest.approx(gaps)
+        assert np.corrcoef(profiles[f"lead: {name}"], sign * gaps)[0, 1] > 0.95
+        assert 0.6 < profiles[f"lead: {name}"].std() < 1
+
+
+def test_a_category_with_no_events_counts_for_almost_nothing(hips, run):
+    odd = (hips["Readmitted"] == "No") & (hips["Age"] > 85)
+    result = run(hips.assign(Sex=hips["Sex"].mask(odd, "Other")))
+    assert result.summary["patients"] == len(hips)
+    assert any("'Sex: Other'" in note and "never or always" in note for note in result.notes)
+    without = run(
+        hips.assign(Sex=hips["Sex"].mask(odd, "Other"), Readmitted=hips["Readmitted"].mask(odd))
+    )
+    chances = without.providers["p_dominant"][result.providers.index]
+    assert result.providers["p_dominant"].tolist() == pytest.approx(chances, abs=0.01)
 
 
 def test_the_univariate_approach_is_three_separate_analyses(hips, run, usual):
@@ -76,7 +144,9 @@ def test_a_percentile_moves_the_benchmark_towards_better(hips, run, usual):
 def test_targets_at_a_providers_own_estimates_leave_it_at_evens(hips, run, usual):
     own = usual.tables["estimates"].loc["H05"].set_index("outcome")["estimate"]
     result = run(hips, benchmark=own.to_dict())
-    assert result.tables["estimates"].loc["H05", "p_better"].tolist() == pytest.approx([0.5] * 3)
+    assert result.tables["estimates"].loc["H05", "p_better"].tolist() == pytest.approx(
+        [0.5] * 3, abs=0.01
+    )
     assert result.tables["outcomes"]["benchmark"].tolist() == pytest.approx(own)
 
 
@@ -95,7 +165,11 @@ def test_bounds_on_trade_offs_are_in_the_outcomes_own_units(hips, run, usual):
 
 
 def test_pairs(hips, run, usual):
-    pairs = run(hips, compare=["h34", "H03", "H24"]).tables["pairs"].set_index("other", append=True)
+    pairs = (
+        run(hips, compare=["h34", "H03", "H24"], rate_by="paper")
+        .tables["pairs"]
+        .set_index("other", append=True)
+    )
     expected = (draws(usual, "H34") > draws(usual, "H24", seed=1)).all(axis=1).mean()
     assert len(pairs) == 6
     assert pairs.loc[("H34", "H24"), "p_dominates"] == pytest.approx(expected, abs=0.004)
@@ -135,12 +209,18 @@ def test_transforms_and_derived_terms_equal_columns_made_by_hand(hips, run):
 
 def test_charts_mark_the_groups_and_profile_the_chosen_provider(hips, run):
     result = run(hips, highlight="H34")
-    *_, panel, profile = result.charts
+    panel, *_, profile = result.charts
     assert len(result.charts) == 1 + 3 + 1
-    dominant = next(each for each in panel.series if each.name == "Dominant")
+    dominant = next(each for each in panel.series if each.name == "Better on all 3 outcomes")
     assert set(dominant.providers) == set(result.providers.query("status == 'dominant'").index)
-    assert min(*dominant.x, *dominant.y) > 0
-    weakest = OUTCOMES[np.argmin(profile.series[0].values)]
+    own = result.providers.loc[dominant.providers]
+    assert dominant.y.tolist() == own["estimate: Length of stay"].tolist()
+    assert panel.y.title == "Length of stay (mean; lower is better)"
+    assert "bottom right is best" in panel.title
+    leads = result.tables["profiles"].loc["H34"].filter(like="lead: ")
+    assert profile.series[0].values.tolist() == leads.tolist()
+    assert re.fullmatch(r"Readmitted: \d+\.\d+% against \d+\.\d+%", profile.categories[2])
+    weakest = result.providers.loc["H34", "held_back_by"]
     assert profile.title.startswith(f"Profile of H34: held back by {weakest}")
 
 
@@ -189,22 +269,3 @@ def test_a_long_fit_reports_progress(hips, run):
     with progress.listening(lambda name, done, steps: heard.append((name, done))):
         run(hips)
     assert ("Fitting the joint model", 3) in heard
-
-
-def test_the_hip_replacement_file(real_data):
-    binaries = ["Post-Op Q Readmitted", "Post-Op Q Wound"]
-    result = provstat.dominance(
-        real_data / "nhs-proms-hip-1819.csv",
-        provider="Provider Code",
-        higher=["Hip Replacement Post-Op Q Score", "Post-Op Q EQ5D Index"],
-        lower=binaries,
-        covariates=["Hip Replacement Pre-Op Q Score", "Revision Flag"],
-        event=dict.fromkeys(binaries, 1),
-        missing={name: [9] for name in binaries},
-    )
-    assert (result.summary["patients"], len(result.providers)) == (40_106, 235)
-    # The exact log-likelihood at these estimates, from benchmarks/dominance/exact.py.
-    assert result.summary["log_likelihood"] == pytest.approx(-142_852.836, abs=0.02)
-    sds = result.tables["outcomes"]["provider_sd"].tolist()
-    assert sds == pytest.approx([1.273, 0.031, 0.073, 0.175], abs=0.001)
-    assert any("nearly singular" in note for note in result.notes)

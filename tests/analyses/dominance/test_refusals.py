@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from provstat.methods.dominance import estimates
+from provstat.methods.dominance.model import estimates
 
 
 def test_codes_must_be_declared(hips, run, refusal, usual):
@@ -28,9 +28,9 @@ def test_codes_must_be_declared(hips, run, refusal, usual):
         ({"Sex": "Male"}, {}, "'Sex: Male' is the same in every row"),
         ({"Name": lambda d: "St " + d.Hospital}, {"covariates": ["Name"]}, "names the provider"),
         (
-            {"Sex": lambda d: d.Sex.mask((d.Readmitted == "No") & (d.Age > 85), "Other")},
+            {"Age": lambda d: d.Age + 100 * (d.Readmitted == "Yes")},
             {},
-            "'Readmitted' is predicted perfectly by 'Sex: Other'",
+            "'Age' separates the rows with events in 'Readmitted'",
         ),
         (
             {"Gain": lambda d: d["Oxford score"] - d["Pre-op score"]},

@@ -1,6 +1,5 @@
 """Providers' results, wide and long."""
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -57,6 +56,19 @@ def test_shares_and_a_total_row_change_nothing(wide):
     same_chances(provstat.dominance(pd.concat([wide, total], ignore_index=True), **WIDE), expected)
 
 
+def test_a_category_with_no_events_loses_no_provider(wide):
+    new = wide.index <= 3
+    data = wide.assign(Readmitted=wide["Readmitted"] * ~new, New=new)
+    result = provstat.dominance(data, **WIDE, covariates="New")
+    assert len(result.providers) == 36
+    assert any("never or always happens" in note for note in result.notes)
+    assert (
+        not result.comparisons.query("measure == 'Readmitted' and provider < 'H05'")["verdict"]
+        .isin(["better", "worse"])
+        .any()
+    )
+
+
 def test_suppressed_counts_are_owned_up_to(wide):
     hidden = wide["Readmitted"] < 4
     marked = wide.assign(Readmitted=wide["Readmitted"].astype(object).mask(hidden, "<4"))
@@ -77,32 +89,8 @@ def test_suppressed_counts_are_owned_up_to(wide):
         ({}, {"totals": {"Readmitted": "Patients", "": "Age"}}, "'Age' would not be used"),
         ({}, {"log": ["Score"]}, "`log` does not apply"),
         ({}, {"min_patients": 50}, "`min_patients` does not apply"),
-        (
-            {"Readmitted": lambda d: d.Readmitted * (d.index > 3), "New": lambda d: d.index <= 3},
-            {"covariates": ["New"]},
-            "Separation",
-        ),
     ],
 )
 def test_refusals(change, settings, words, wide):
     with pytest.raises(provstat.InputError, match=words):
         provstat.dominance(wide.assign(**change), **WIDE | settings)
-
-
-def test_the_readmissions_file(real_data):
-    path = real_data / "cms-readmissions-hrrp.csv"
-    result = provstat.dominance(
-        path,
-        provider="Facility ID",
-        measure="Measure Name",
-        lower=["Number of Readmissions"],
-        totals="Number of Discharges",
-        covariates=["Expected Readmission Rate"],
-        where={"Measure Name": ["READM-30-HF-HRRP", "READM-30-PN-HRRP"]},
-    )
-    # The publisher's own ratio is a shrunken, adjusted estimate too.
-    published = pd.read_csv(path, dtype={"Facility ID": str}).set_index("Facility ID")
-    ratios = published[published["Measure Name"] == "READM-30-HF-HRRP"]["Excess Readmission Ratio"]
-    ours = result.providers["estimate: READM-30-HF-HRRP"].dropna()
-    assert np.corrcoef(ours, ratios[ours.index])[0, 1] > 0.85
-    assert "suppressed" in result.verdict

@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from provstat.methods.dominance import joint_fit, linear_model, scores
-from provstat.methods.dominance.patients import Parameters, Patients
+from provstat.methods.dominance.fitting import joint_fit, linear_model, scores
+from provstat.methods.dominance.model.patients import Parameters, Patients
 
 REFERENCE = Path(__file__).parents[2] / "reference" / "dominance"
 

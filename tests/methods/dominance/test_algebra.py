@@ -6,12 +6,13 @@ from scipy.linalg import block_diag
 from scipy.optimize import minimize
 from scipy.stats import multivariate_normal
 
-from provstat.methods.dominance import covariances, effects, linear_model, stacks, steps
-from provstat.methods.dominance.curvature import Curvature
-from provstat.methods.dominance.effects import Evidence
-from provstat.methods.dominance.estimates import has_converged
-from provstat.methods.dominance.linear_model import Observations
-from provstat.methods.dominance.patients import Block, Parameters
+from provstat.methods.dominance.algebra import covariances, stacks
+from provstat.methods.dominance.fitting import linear_model
+from provstat.methods.dominance.fitting.linear_model import Curvature, Observations
+from provstat.methods.dominance.model import effects, steps
+from provstat.methods.dominance.model.effects import Evidence
+from provstat.methods.dominance.model.estimates import has_converged
+from provstat.methods.dominance.model.patients import Block, Parameters
 
 
 def test_sweeping_inverts_the_observed_part(covariance):
@@ -29,7 +30,7 @@ def test_sweeping_inverts_the_observed_part(covariance):
 def test_score_and_information_are_those_of_a_normal_sample(covariance, random, slope):
     matrix, basis, y = covariance(3), covariances.full_basis(3), random.normal(size=3)
     weights, point = np.linalg.inv(matrix), matrix[np.tril_indices(3)]
-    surprise = np.outer(weights @ y, weights @ y) - weights
+    excess = np.outer(weights @ y, weights @ y) - weights
 
     def log_density(point):
         return multivariate_normal.logpdf(y, cov=covariances.combine(basis, point))
@@ -38,7 +39,7 @@ def test_score_and_information_are_those_of_a_normal_sample(covariance, random, 
         other = np.linalg.inv(covariances.combine(basis, point))
         return covariances.score(basis, other @ matrix @ other - other)
 
-    assert covariances.score(basis, surprise) == pytest.approx(slope(log_density, point), rel=1e-5)
+    assert covariances.score(basis, excess) == pytest.approx(slope(log_density, point), rel=1e-5)
     information = covariances.information(basis, weights[:, :, None])
     assert information == pytest.approx(-slope(expected_score, point), rel=1e-5)
 
@@ -122,9 +123,9 @@ def test_the_mixed_model_matches_one_dense_normal(covariance, random):
     assert explained == pytest.approx(np.array([[2, 2, 2], [3, 0, 3]]))
 
 
-def test_the_pace_halves_on_a_zigzag_and_recovers():
-    pace = steps.Pace()
-    shares = [pace.share(steps.Step(np.array([x]), np.eye(1))) for x in (1, 0.5, -0.5, 0.5, 0.1)]
+def test_the_damping_halves_on_a_zigzag_and_recovers():
+    damping = steps.Damping()
+    shares = [damping.share(steps.Step(np.array([x]), np.eye(1))) for x in (1, 0.5, -0.5, 0.5, 0.1)]
     assert shares == pytest.approx([1, 1, 0.5, 0.25, 0.3])
 
 

@@ -9,16 +9,10 @@ from scipy.optimize import minimize
 from scipy.special import log_ndtr, logsumexp
 from statsmodels.tools.numdiff import approx_hess
 
-from provstat.methods.dominance import (
-    choice,
-    estimates,
-    joint_fit,
-    patients,
-    probabilities,
-    regression,
-    summary_fit,
-)
-from provstat.methods.dominance.patients import Patients
+from provstat.methods.dominance.fitting import choice, joint_fit, summary_fit
+from provstat.methods.dominance.inference import probabilities
+from provstat.methods.dominance.model import estimates, patients, regression
+from provstat.methods.dominance.model.patients import Patients
 
 PAIRS = np.triu_indices(3, 1)
 
@@ -97,7 +91,7 @@ def test_continuous_outcomes_match_nlme(two_continuous, in_r):
 
 def test_an_outcome_alone_matches_lmer(two_continuous, in_r):
     problem = joint_fit.prepare(two_continuous)
-    found, expected = joint_fit.fit_alone(problem, joint_fit.fit(problem), 0), in_r["lmer"]
+    found, expected = joint_fit.fit_univariate(problem, joint_fit.fit(problem), 0), in_r["lmer"]
     assert found.coefficients == pytest.approx(expected["coefficients"], rel=1e-4)
     assert np.sqrt(found.between.item()) == pytest.approx(expected["provider_sd"], rel=1e-3)
     assert found.posterior.mean[0] == pytest.approx(expected["effects"], abs=1e-3)
@@ -192,20 +186,72 @@ def test_great_circles():
 
 
 def test_starting_values_are_single_level_regressions(small):
-    start = regression.starting_values(patients.in_blocks(small, np.ones(3)), small.uses)
+    start, ridge = regression.starting_values(patients.in_blocks(small, np.ones(3)), small.uses)
     linear = sm.OLS(small.outcomes[0], small.design.T, missing="drop").fit()
     probit = sm.Probit(small.outcomes[2], small.design.T, missing="drop").fit(disp=False)
+    assert not ridge.any()
     assert start.coefficients[0] == pytest.approx(linear.params)
     assert start.coefficients[2] == pytest.approx(probit.params, abs=1e-3)
 
 
-def test_separation_by_two_terms_together_is_found(small):
+def test_separation_by_two_terms_together_is_found(small, random):
+    small = replace(small, design=np.vstack([small.design[:2], random.normal(size=2000)]))
     outcomes = small.outcomes.copy()
     outcomes[2] = small.design[1] + 2 * small.design[2] > 0.5
     with pytest.raises(regression.Separation) as found:
         fit(replace(small, outcomes=outcomes))
     assert found.value.outcome == 2
     assert 1 in found.value.terms
+
+
+def test_a_category_with_no_events_matches_the_penalised_likelihood_on_a_grid(random):
+    provider, rare = np.repeat(np.arange(40), 50), 1.0 * (random.random(2000) < 0.05)
+    latent = random.normal(-1, 0.4, 40)[provider] + random.normal(size=2000)
+    events, grid = (latent > 0) * (1 - rare), np.linspace(-5, 5, 61)[:, None]
+    design = np.array([np.ones(2000), rare - rare.mean()])
+
+    def deviance(point):
+        heights = log_ndtr((2 * events - 1) * (point[:2] @ design + point[2] * grid))
+        each = logsumexp(heights.reshape(61, 40, 50).sum(axis=-1) - grid**2 / 2, axis=0)
+        return (point[1] / 2.5) ** 2 / 2 - each.sum()
+
+    found = fit(Patients(events[None], np.array([True]), design, np.ones((1, 2), bool), provider))
+    assert found.penalised.all()
+    expected = minimize(deviance, [-1, -2, 0.4]).x
+    assert [*found.coefficients[0], *found.between.sds] == pytest.approx(expected, rel=0.01)
+
+
+def test_the_choice_residuals_sensitivities_follow_the_delta_method(random, slope):
+    distances = random.uniform(1, 20, (400, 6))
+    went = (random.gumbel(size=distances.shape) - 0.2 * distances).argmax(axis=1)
+    nearest = distances == distances.min(axis=1, keepdims=True)
+    terms = np.stack([distances, distances**2, distances**3, nearest], axis=-1) / [10, 100, 1000, 1]
+
+    def log_chances(point):
+        return (terms @ point)[np.arange(400), went] - logsumexp(terms @ point, axis=1)
+
+    found = choice.fit(choice.Choices(distances, np.arange(400), went))
+    point = found.coefficients * [10, 100, 1000, 1]
+    covariance = np.linalg.inv(-approx_hess(point, lambda x: log_chances(x).sum()))
+    slopes = slope(lambda x: 1 - np.exp(log_chances(x)), point)
+    expected = slopes.T @ covariance @ slopes
+    assert found.sensitivities.T @ found.sensitivities == pytest.approx(expected, abs=1e-6)
+
+
+def test_an_estimated_term_adds_what_refitting_with_it_moved_shows(small, random):
+    # A large coefficient makes the first stage's part stand out from the noise of refitting.
+    small = replace(small, outcomes=small.outcomes + np.outer([40, 0, 0], small.design[2]))
+    directions = 0.002 * np.array([small.design[2], small.design[1] + random.normal(size=2000)])
+
+    def refit(change):
+        design = small.design + np.outer([0, 0, 1], change)
+        return fit(replace(small, design=design)).coefficients[small.uses]
+
+    moves = np.array([(refit(each) - refit(-each)) / 2 for each in directions])
+    found = fit(replace(small, first_stage=directions)).coefficient_covariance
+    added = np.sqrt(np.diag(found - fit(small).coefficient_covariance).clip(0))
+    assert added == pytest.approx(np.linalg.norm(moves, axis=0), rel=0.02, abs=0.001)
+    assert added.max() > 0.05
 
 
 def test_a_pair_with_no_joint_events_has_a_stable_estimate(small, monkeypatch):

@@ -5,11 +5,13 @@ import pytest
 from scipy.special import ndtr, ndtri
 from scipy.stats import multivariate_normal
 
-from provstat.methods.dominance import effects, probabilities, stacks, uncertainty
-from provstat.methods.dominance.cautious import average_over_between
-from provstat.methods.dominance.cones import cone_probability
-from provstat.methods.dominance.effects import Evidence, Posterior
-from provstat.methods.dominance.standards import Benchmark, Standardised
+from provstat.methods.dominance.algebra import stacks
+from provstat.methods.dominance.inference import probabilities, uncertainty
+from provstat.methods.dominance.inference.cautious import Draws, against_benchmark, against_others
+from provstat.methods.dominance.inference.cones import cone_probability
+from provstat.methods.dominance.inference.standards import Benchmark, LogLink, ProbitLink
+from provstat.methods.dominance.model import effects
+from provstat.methods.dominance.model.effects import Evidence, Posterior
 
 
 def in_cone(mean, covariance, rays):
@@ -64,12 +66,27 @@ def test_the_confidence_box_shares_the_error_among_the_outcomes():
 
 def test_a_standardised_rate_averages_over_every_patient(random, slope):
     predictors = random.normal(-1.5, 0.7, 5000)
-    scale = Standardised.of(predictors, binary=True)
+    scale = ProbitLink.of(predictors)
     rate = ndtr(predictors + 0.37).mean()
     assert scale.level(np.array(0.37)) == pytest.approx(rate, rel=1e-3)
     assert scale.effect(rate) == pytest.approx(0.37, abs=1e-3)
     expected = slope(lambda effect: ndtr(predictors + effect).mean(), np.array([0.37]))
     assert scale.slope(0.37) == pytest.approx(expected[0], rel=1e-3)
+
+
+def test_smearing_gives_the_ordinary_mean_when_the_variance_is_not_constant(random):
+    large = random.random(200_000) < 0.2
+    predictors, sds = np.where(large, 3.0, 1.0), np.where(large, 0.9, 0.3)
+    scale = LogLink.of(predictors, random.normal(0, sds), np.arange(200_000) % 10, offset=1)
+    expected = np.exp(predictors + 0.2 + sds**2 / 2).mean() - 1
+    assert scale.level(np.array(0.2)) == pytest.approx(expected, rel=0.01)
+    assert scale.effect(expected) == pytest.approx(0.2, abs=0.01)
+
+
+def test_a_provider_whose_patients_vary_more_has_a_higher_mean(random):
+    provider, sds = np.repeat(np.arange(20), 10_000), np.linspace(0.4, 0.7, 20)
+    scale = LogLink.of(np.zeros(200_000), random.normal(0, sds[provider]), provider, offset=0)
+    assert scale.level(scale.shifts) == pytest.approx(np.exp(sds**2 / 2), rel=0.02)
 
 
 @pytest.fixture
@@ -101,8 +118,10 @@ def test_cautious_chances_match_sampling_from_the_prior(fixed, evidence, random)
     intercepts = centre + spreads * shifts
     totals = between + evidence.variances.T
     residuals = evidence.estimates.T - intercepts[:, None]
-    pulls = np.linalg.solve(totals, residuals[..., None])[..., 0]
-    deviances = (pulls * residuals).sum(axis=(1, 2)) + np.linalg.slogdet(totals)[1].sum(axis=1)
+    weighted_residuals = np.linalg.solve(totals, residuals[..., None])[..., 0]
+    deviances = (weighted_residuals * residuals).sum(axis=(1, 2)) + np.linalg.slogdet(totals)[
+        1
+    ].sum(axis=1)
     weights = np.exp((shifts**2).sum(axis=1) / 2 - deviances / 2) * spreads.prod(axis=1)
     kept = random.choice(len(sds), 20_000, p=weights / weights.sum())
 
@@ -117,7 +136,13 @@ def test_cautious_chances_match_sampling_from_the_prior(fixed, evidence, random)
 
     best = effects.best_between(evidence, np.eye(3))
     benchmark = Benchmark(np.array([fixed, np.nan, np.nan]), np.array([0, -0.5, 0]))
-    cautious = average_over_between(evidence, best, benchmark, np.eye(3), seed=1)
+    draws = Draws.of(evidence, best, seed=1)
+    cautious = against_benchmark(draws, benchmark, np.eye(3))
+    assert cautious.above == pytest.approx((leads > 0).mean(axis=0).T, abs=0.03)
+    assert cautious.average == pytest.approx(intercepts[kept].mean(axis=0), abs=0.05)
+    pairs = against_others(draws, np.arange(1, 12), np.zeros(11, dtype=int), np.eye(3))
+    ahead = (levels[:, 1:] > levels[:, :1]).all(axis=2).mean(axis=0)
+    assert pairs.dominant == pytest.approx(ahead, abs=0.03)
     assert cautious.means == pytest.approx(levels.mean(axis=0).T, abs=0.05)
     assert cautious.sds == pytest.approx(levels.std(axis=0).T, rel=0.08)
     found = cautious.chances

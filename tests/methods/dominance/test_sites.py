@@ -5,16 +5,16 @@ import pytest
 from scipy.special import log_ndtr, ndtr
 from scipy.stats import binom, multivariate_normal, norm, truncnorm
 
-from provstat.methods.dominance import (
-    effects,
+from provstat.methods.dominance.algebra import normals
+from provstat.methods.dominance.fitting import (
     linear_model,
-    normals,
     pair_correction,
     sites,
     skew_correction,
     summary_fit,
 )
-from provstat.methods.dominance.patients import Block
+from provstat.methods.dominance.model import effects
+from provstat.methods.dominance.model.patients import Block
 
 GRID = np.linspace(-9, 9, 3601)
 
@@ -46,7 +46,7 @@ def test_bivariate_cdf(rho, random):
 @pytest.mark.parametrize("sign", [1, -1])
 def test_a_site_gives_the_moments_of_the_cut(sign):
     mean, variance = -0.8, 1.7
-    value, extra = sites.cut(np.array(sign), np.array(mean), np.array(variance)).site()
+    value, extra = sites.truncate(np.array(sign), np.array(mean), np.array(variance)).site()
     edge = -mean / np.sqrt(variance)
     limits = (edge, np.inf) if sign > 0 else (-np.inf, edge)
     expected = truncnorm.stats(*limits, mean, np.sqrt(variance))
@@ -57,12 +57,12 @@ def test_a_site_gives_the_moments_of_the_cut(sign):
 def test_the_cut_of_a_pair_has_the_right_derivatives(slope):
     signs, covariance = np.array([[1.0], [-1.0]]), np.array([[1.5, 0.6], [0.6, 0.8]])[:, :, None]
 
-    def cut(mean):
-        return pair_correction.cut_pair(signs, mean[:, None], covariance)
+    def truncate(mean):
+        return pair_correction.truncate_pair(signs, mean[:, None], covariance)
 
     mean = np.array([-0.7, 0.2])
-    assert cut(mean).slope == pytest.approx(slope(lambda m: np.log(cut(m).chance), mean))
-    assert cut(mean).bend == pytest.approx(-slope(lambda m: cut(m).slope, mean))
+    assert truncate(mean).slope == pytest.approx(slope(lambda m: np.log(truncate(m).chance), mean))
+    assert truncate(mean).curvature == pytest.approx(-slope(lambda m: truncate(m).slope, mean))
 
 
 @pytest.mark.parametrize("outcomes", [(1, 1), (1, 0), (0, 0)])
@@ -71,7 +71,7 @@ def test_the_pair_correction_is_exact_without_provider_effects(outcomes, settled
     point = np.array([-1.0, -0.4, 0.7])  # two intercepts and a correlation
     within, between = [[1, point[2]], [point[2], 1]], np.zeros((2, 2))
     observations, solution = settled(block, point[:2, None], between, within)
-    singles = sites.cuts(block, observations, solution)
+    singles = sites.truncations(block, observations, solution)
     found = pair_correction.correction(block, observations, solution, singles)
 
     def exact(point):
@@ -81,9 +81,9 @@ def test_the_pair_correction_is_exact_without_provider_effects(outcomes, settled
     plain += sites.log_ratios(block, observations, solution, singles).sum()
     assert plain + found.log_likelihood == pytest.approx(exact(point))
     expected, a = slope(exact, point), solution.scores[:, 0]
-    assert a + found.nudges[:, 0] == pytest.approx(expected[:2], rel=1e-5)
+    assert a + found.corrections[:, 0] == pytest.approx(expected[:2], rel=1e-5)
     uncorrected = a[0] * a[1] - solution.information[0, 1, 0]
-    assert uncorrected + found.surprise(solution)[0, 1, 0] == pytest.approx(expected[2], rel=1e-5)
+    assert uncorrected + found.excess(solution)[0, 1, 0] == pytest.approx(expected[2], rel=1e-5)
     assert uncorrected != pytest.approx(expected[2], rel=1e-4)
 
 
@@ -98,7 +98,7 @@ def test_the_skew_correction_recovers_a_provider_with_no_events(settled):
     assert found.mean.item() == pytest.approx(mean, abs=2e-3)
     assert found.covariance.item() == pytest.approx(variance, rel=5e-3)
     assert solution.posterior.covariance.item() < 0.95 * variance
-    singles = sites.cuts(block, observations, solution)
+    singles = sites.truncations(block, observations, solution)
     plain = linear_model.log_likelihood(block, solution, between)
     plain += sites.log_ratios(block, observations, solution, singles).sum()
     assert plain + skew.log_likelihood == pytest.approx(log_total, abs=1e-3)

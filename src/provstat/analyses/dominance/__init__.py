@@ -29,14 +29,8 @@ class Dominance(Analysis):
         formula=("provider", "higher", "lower", "covariates"),
         shows="providers",
         tables=(
-            *("providers", "profiles", "estimates", "pairs", "characteristics"),
-            *(
-                "approaches",
-                "outcomes",
-                "provider_correlation",
-                "patient_correlation",
-                "correlations",
-            ),
+            *("providers", "profiles", "estimates", "pairs", "outcomes", "characteristics"),
+            *("provider_correlation", "patient_correlation", "correlations", "approaches"),
             *("coefficients", "choice", "posteriors"),
         ),
         icon="ChartTypeXYScatterInsertGallery",
@@ -62,6 +56,10 @@ class Dominance(Analysis):
     threshold: Annotated[
         float, Option("The probability needed to be called dominant or dominated.", 0.5, 0.9999)
     ] = 0.9
+    rate_by: Annotated[
+        Literal["cautious", "paper"],
+        Option("The chances behind the status. The paper's are too bold with few providers."),
+    ] = "cautious"
     min_patients: Annotated[int, Option("Leave out providers with fewer patients.", 1)] = 30
 
     log: Annotated[
@@ -82,7 +80,7 @@ class Dominance(Analysis):
     ] = 50
     benchmark: Annotated[
         dict[str, float],
-        Option("A target in place of the percentile, as OUTCOME=VALUE. A rate of 5% is 0.05."),
+        Option("A target mean or rate in place of the percentile, as OUTCOME=VALUE. 5% is 0.05."),
     ] = field(default_factory=dict)
     worth: Annotated[
         dict[str, list[float]],
@@ -147,17 +145,17 @@ class Dominance(Analysis):
     ] = None
 
     def run(self, table: "Table") -> "Findings":
-        from provstat.analyses.dominance.findings import analyse
+        from provstat.analyses.dominance.findings import findings
 
-        return analyse(self, table)
+        return findings(self, table)
 
     def count_columns(self, table: "Table", declared: list[str]) -> list[str]:
-        from provstat.analyses.dominance.provider_input import event_columns
+        from provstat.analyses.dominance.reading.results import event_columns
 
         return [*declared, *event_columns(self, table)]
 
     def refuse_codes(self, table: "Table") -> None:
-        from provstat.analyses.dominance.outcomes import refuse_coded_outcomes
+        from provstat.analyses.dominance.reading.outcomes import refuse_coded_outcomes
 
         refuse_coded_outcomes(self, table)
 

@@ -1,84 +1,143 @@
-"""The overview, providers' profiles, and the paper's figure 3."""
+"""Providers' results against the benchmark, their chances, and their profiles."""
 
 from collections.abc import Sequence
 from itertools import combinations, islice
 
 import numpy as np
 
-from provstat.analyses.dominance.assessment import (
+from provstat.analyses.dominance.fitting import (
     DOMINANT,
     DOMINATED,
     INCOMPLETE,
     NON_COMPARABLE,
     Assessment,
 )
-from provstat.analyses.dominance.provider_tables import balances, best_first, held_back_by
-from provstat.methods.arrays import Floats
+from provstat.analyses.dominance.reading.dataset import Outcome
+from provstat.analyses.dominance.wording import adjustment, benchmark_name
+from provstat.methods.arrays import Bools
+from provstat.results.caterpillar import caterpillar
 from provstat.results.charts import Axis, BarChart, Bars, Chart, Series, Tone, XYChart
-from provstat.results.fields import COUNT, NUMBER, share
+from provstat.results.fields import COUNT, number, share
 
 _MOST_PANELS = 15
 _MOST_PROFILES = 6
-_TONES: dict[str, Tone] = {NON_COMPARABLE: "muted", DOMINANT: "good", DOMINATED: "bad"}
+_REACH = 2.5  # of the benchmark's lines, in SDs between providers
 
 
-def charts(found: Assessment, chosen: Sequence[int], adjustment: str) -> list[Chart]:
+def charts(found: Assessment, chosen: Sequence[int]) -> list[Chart]:
     """Profiles are drawn for the chosen providers, or else for the one that just missed out."""
-    order = best_first(found)
+    order = found.best_first
     missed = order[found.status[order] == NON_COMPARABLE][:1].tolist()
-    pairs = list(combinations(range(len(found.study.outcomes)), 2))
+    pairs = list(combinations(range(len(found.dataset.outcomes)), 2))
     if len(pairs) > _MOST_PANELS:
-        found.study.table.note(f"Only {_MOST_PANELS} of the {len(pairs)} pairs are charted.")
-    leads = found.reported(found.posterior.mean) - found.reported(found.benchmark)[:, None]
-    leads *= found.study.directions[:, None]
-    return [
-        _overview(found, adjustment),
-        *(_panel(found, leads, pair, adjustment) for pair in islice(pairs, _MOST_PANELS)),
-        *(_profile(found, place, adjustment) for place in (chosen or missed)[:_MOST_PROFILES]),
+        text = f"Only {_MOST_PANELS} of the {len(pairs)} pairs of outcomes are charted."
+        found.dataset.table.note(text, "left_out")
+    panels = [_panel(found, pair) for pair in islice(pairs, _MOST_PANELS)] or [_ranking(found)]
+    profiles = [_profile(found, place) for place in (chosen or missed)[:_MOST_PROFILES]]
+    return [*panels, _chances(found), *profiles]
+
+
+def _groups(found: Assessment) -> dict[str, tuple[Bools, Tone]]:
+    count, status = len(found.dataset.outcomes), found.status
+    on = {1: "", 2: " on both"}.get(count, f" on all {count} outcomes")
+    on = " on balance" if found.criteria.bounded else on
+    neither = "Mixed, or too close to call" if count > 1 else "Too close to call"
+    return {
+        neither: (status == NON_COMPARABLE, "muted"),
+        f"Better{on}": (status == DOMINANT, "good"),
+        f"Worse{on}": (status == DOMINATED, "bad"),
+    }
+
+
+def _axis(outcome: Outcome) -> Axis:
+    unit = "rate" if outcome.binary else "mean"
+    return Axis(f"{outcome.name} ({unit}; {outcome.better} is better)", outcome.quantity)
+
+
+def _reference(found: Assessment) -> str:
+    return benchmark_name(found.criteria).capitalize()
+
+
+def _ranking(found: Assessment) -> XYChart:
+    (outcome,), (low, high) = found.dataset.outcomes, found.interval
+    return caterpillar(
+        f"{outcome.name}, with 95% intervals ({adjustment(found.dataset)})",
+        _axis(outcome),
+        found.dataset.providers,
+        found.where_observed(found.estimates)[0],
+        (low[0], high[0]),
+        reference=(_reference(found), found.benchmark[0]),
+        groups=_groups(found),
+    )
+
+
+def _panel(found: Assessment, pair: tuple[int, int]) -> XYChart:
+    """The paper's figure 3, in the outcomes' own units."""
+    across, up = (found.dataset.outcomes[k] for k in pair)
+    x, y = found.estimates[list(pair)]
+    names = np.array(found.dataset.providers, dtype=object)
+    series = [
+        Series(name, x[own], y[own], tone=tone, providers=names[own].tolist())
+        for name, (own, tone) in _groups(found).items()
     ]
-
-
-def _overview(found: Assessment, adjustment: str) -> XYChart:
-    order = best_first(found)
-    order = order[found.status[order] != INCOMPLETE]
-    names = [found.study.providers[place] for place in order]
-    ranks, chances = np.arange(1, len(order) + 1), found.chances
+    corner = f"{'top' if up.higher_is_better else 'bottom'} "
+    corner += "right" if across.higher_is_better else "left"
     return XYChart(
-        f"Chance of being better, or worse, on every outcome ({adjustment})",
+        f"Each point is a provider: {corner} is best ({adjustment(found.dataset)})",
+        _axis(across),
+        _axis(up),
+        [*series, _benchmark_lines(found, pair)],
+    )
+
+
+def _benchmark_lines(found: Assessment, pair: tuple[int, int]) -> Series:
+    # Lines that ended at the outermost providers would give away one that is hidden.
+    cautious = found.cautious
+    ends = cautious.average[:, None] + np.outer(cautious.provider_sds, [-_REACH, _REACH])
+    spans = np.column_stack([found.reported(ends), found.benchmark])[list(pair)]
+    (left, bottom), (right, top) = spans.min(axis=1), spans.max(axis=1)
+    x, y = found.benchmark[list(pair)]
+    lines = [left, right, np.nan, x, x], [y, y, np.nan, bottom, top]
+    return Series(_reference(found), *lines, "dashed", "reference")
+
+
+def _chances(found: Assessment) -> XYChart:
+    order = found.best_first
+    order = order[found.status[order] != INCOMPLETE]
+    names = [found.dataset.providers[place] for place in order]
+    ranks, chances = np.arange(1, len(order) + 1), found.chances
+    _, better, worse = _groups(found)
+    return XYChart(
+        f"Chance of being better, or worse, on every outcome ({adjustment(found.dataset)})",
         Axis("Providers, best first", COUNT, minimum=0, maximum=len(order) + 1, places=True),
         Axis("Chance", share(0), minimum=0, maximum=1),
         [
-            Series("Dominant", ranks, chances.dominant[order], tone="good", providers=names),
-            Series("Dominated", ranks, chances.dominated[order], tone="bad", providers=names),
+            Series(better, ranks, chances.dominant[order], tone="good", providers=names),
+            Series(worse, ranks, chances.dominated[order], tone="bad", providers=names),
             Series("Threshold", [0, len(order) + 1], [found.threshold] * 2, "dashed", "reference"),
         ],
     )
 
 
-def _panel(found: Assessment, leads: Floats, pair: tuple[int, int], adjustment: str) -> XYChart:
-    outcomes = [found.study.outcomes[k] for k in pair]
-    x, y = leads[list(pair)]
-    series = []
-    for status, tone in _TONES.items():
-        own = np.flatnonzero(found.status == status)
-        names = [found.study.providers[place] for place in own]
-        series.append(Series(status.capitalize(), x[own], y[own], tone=tone, providers=names))
-    axes = [Axis(f"Lead on {each.name}", share(1) if each.binary else NUMBER) for each in outcomes]
-    title = f"Lead over the benchmark: up and right is better ({adjustment})"
-    return XYChart(title, axes[0], axes[1], series)
-
-
-def _profile(found: Assessment, place: int, adjustment: str) -> BarChart:
-    status = found.status[place]
-    reading = f"held back by {held_back_by(found)[place]}" if status == NON_COMPARABLE else status
+def _profile(found: Assessment, place: int) -> BarChart:
+    dataset, status = found.dataset, found.status[place]
+    reading = f"held back by {found.held_back_by[place]}" if status == NON_COMPARABLE else status
+    values = found.where_observed(found.estimates)[:, place]
     return BarChart(
-        f"Profile of {found.study.providers[place]}: {reading} ({adjustment})",
+        f"Profile of {dataset.providers[place]}: {reading} ({adjustment(dataset)})",
         "Outcome",
-        found.study.names.outcomes,
-        Axis(
-            "Chance better than the benchmark, less chance worse", share(0), minimum=-1, maximum=1
-        ),
-        [Bars("Lead", balances(found)[:, place])],
+        [_against(*each) for each in zip(dataset.outcomes, values, found.benchmark, strict=True)],
+        Axis("Lead over the benchmark, in SDs between providers (right is better)", number(1)),
+        [Bars("Lead", found.standardised_leads[:, place])],
         layout="horizontal",
-        providers=[found.study.providers[place]] * len(found.study.outcomes),
+        providers=[dataset.providers[place]] * len(dataset.outcomes),
     )
+
+
+def _against(outcome: Outcome, value: float, benchmark: float) -> str:
+    if np.isnan(value):
+        return f"{outcome.name}: no data"
+    size = max(abs(value), abs(benchmark))
+    decimals = max(0, 2 - int(np.floor(np.log10(size)))) if size else 0  # three figures
+    quantity = share(max(decimals - 2, 0)) if outcome.binary else number(decimals)
+    return f"{outcome.name}: {quantity.text(value)} against {quantity.text(benchmark)}"

@@ -1,68 +1,251 @@
-"""The joint fit and the separate ones, with their failures put into words."""
+"""The fits, and every provider against the benchmark."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtr, stdtrit
 
 from provstat import progress
-from provstat.analyses.dominance.study import Study
+from provstat.analyses.dominance import Dominance
+from provstat.analyses.dominance.reading.criteria import Criteria
+from provstat.analyses.dominance.reading.dataset import Dataset
 from provstat.errors import FitError, listing
-from provstat.methods.arrays import Floats
-from provstat.methods.dominance import joint_fit, summary_fit
-from provstat.methods.dominance.estimates import Alone, Fit, NotConverged
-from provstat.methods.dominance.patients import Patients
-from provstat.methods.dominance.regression import Separation
-from provstat.methods.dominance.standards import Standardised
+from provstat.methods.arrays import Bools, Floats, Ints
+from provstat.methods.dominance.algebra import stacks
+from provstat.methods.dominance.fitting import joint_fit, summary_fit
+from provstat.methods.dominance.inference import probabilities, uncertainty
+from provstat.methods.dominance.inference.cautious import (
+    Cautious,
+    Draws,
+    against_benchmark,
+    against_others,
+)
+from provstat.methods.dominance.inference.probabilities import Chances
+from provstat.methods.dominance.inference.standards import (
+    IdentityLink,
+    LogLink,
+    ProbitLink,
+    Standardised,
+)
+from provstat.methods.dominance.model.effects import Evidence, Posterior
+from provstat.methods.dominance.model.estimates import Fit, NotConverged, UnivariateFit
+from provstat.methods.dominance.model.patients import Patients
+from provstat.methods.dominance.model.regression import Separation
+
+DOMINANT, DOMINATED, NON_COMPARABLE, INCOMPLETE = STATUSES = (
+    "dominant",
+    "dominated",
+    "non-comparable",
+    "incomplete",
+)
 
 
 @dataclass(frozen=True, slots=True)
-class Fits:
-    """`separate` has the univariate model of each outcome."""
+class Assessment:
+    """`paper` and `leads` (K, J), in posterior SDs over the benchmark, take the model as known.
 
-    joint: Fit
-    separate: list[Alone]
+    `univariate_leads` are the same from the model of each outcome alone.
+    """
+
+    dataset: Dataset
+    criteria: Criteria
+    threshold: float
+    by_paper: bool
+    fit: Fit
+    posterior: Posterior
+    scales: list[Standardised]
+    rays: Floats
+    leads: Floats
+    univariate_leads: Floats
+    paper: Chances
+    draws: Draws
+    cautious: Cautious
+
+    @property
+    def chances(self) -> Chances:
+        """Those that decide the status."""
+        return self.paper if self.by_paper else self.cautious.chances
+
+    @property
+    def p_better(self) -> Floats:
+        """The chance (K, J) of beating the benchmark on each outcome."""
+        if self.by_paper:
+            return np.asarray(ndtr(self.leads))
+        above = self.cautious.above
+        return np.where(self.dataset.directions[:, None] > 0, above, 1 - above)
+
+    def against(self, providers: Ints, others: Ints) -> Chances:
+        if not self.by_paper:
+            return against_others(self.draws, providers, others, self.rays)
+        lead = probabilities.over_others(self.posterior, providers, others)
+        return probabilities.chances(lead, self.rays)
+
+    @property
+    def complete(self) -> Bools:
+        """Nobody is called better or worse on an outcome for which they have no data."""
+        return np.asarray(~self.dataset.lacking.any(axis=0))
+
+    @property
+    def status(self) -> np.ndarray:
+        return self.status_by(self.chances)
+
+    def status_by(self, chances: Chances) -> np.ndarray:
+        reached = [~self.complete, *chances.reaching(self.threshold)]
+        return np.select(reached, [INCOMPLETE, DOMINANT, DOMINATED], NON_COMPARABLE)
+
+    def count(self, status: str) -> int:
+        return int(np.count_nonzero(self.status == status))
+
+    def count_cautious(self, status: str) -> int:
+        return int(np.count_nonzero(self.status_by(self.cautious.chances) == status))
+
+    @property
+    def best_first(self) -> Ints:
+        """Providers that lack an outcome come last."""
+        balance = self.chances.dominant - self.chances.dominated
+        return np.lexsort((-balance.round(6), ~self.complete))
+
+    def reported(self, effects: Floats) -> Floats:
+        """Effects (K, ...) as rates and ordinary means, for the case mix of all the patients."""
+        return np.array([scale.level(own) for scale, own in zip(self.scales, effects, strict=True)])
+
+    @property
+    def estimates(self) -> Floats:
+        return self.reported(self.cautious.means)
+
+    @property
+    def interval(self) -> tuple[Floats, Floats]:
+        variances = self.cautious.sds**2 + [[scale.variance] for scale in self.scales]
+        margins = stdtrit(self.cautious.degrees, 0.975) * np.sqrt(variances)
+        means = self.cautious.means
+        return self.reported(means - margins), self.reported(means + margins)
+
+    @property
+    def benchmark(self) -> Floats:
+        """A mean or rate (K,). A target stays exactly as it was given."""
+        targets = self.criteria.targets
+        return np.where(np.isnan(targets), self.reported(self.cautious.benchmark), targets)
+
+    @property
+    def standardised_leads(self) -> Floats:
+        """Over the benchmark (K, J), in SDs between providers. Positive is better."""
+        cautious = self.cautious
+        units = self.dataset.directions / cautious.provider_sds
+        return self.where_observed((cautious.means - cautious.benchmark[:, None]) * units[:, None])
+
+    @property
+    def held_back_by(self) -> np.ndarray:
+        """The outcome on which each provider is least likely to beat the benchmark."""
+        weakest = np.lexsort((self.leads, self.p_better.round(6)), axis=0)[0]
+        return np.asarray(np.array(self.dataset.names.outcomes, dtype=object)[weakest])
+
+    def where_observed(self, values: Floats) -> Floats:
+        return np.where(self.dataset.lacking, np.nan, values)
 
 
-def fit_study(study: Study) -> Fits:
+def assess(settings: Dominance, dataset: Dataset, criteria: Criteria) -> Assessment:
+    fit, univariate = _fits_or_refusal(dataset)
+    posterior = fit.posterior
+    scales = _scales(dataset, fit.coefficients, posterior)
+    standard = criteria.benchmark(scales)
+    benchmark = standard.effects(fit.between.sds)
+    rays = criteria.rays(scales, benchmark)
+    lead = probabilities.over_benchmark(posterior, benchmark)
+    on_step = progress.stage("Allowing for uncertainty in the model", uncertainty.ROUNDS)
+    draws = Draws.of(_about_means(fit.evidence, scales), fit.between.matrix, settings.seed, on_step)
+    return Assessment(
+        dataset=dataset,
+        criteria=criteria,
+        threshold=settings.threshold,
+        by_paper=settings.rate_by == "paper",
+        fit=fit,
+        posterior=posterior,
+        scales=scales,
+        rays=rays,
+        leads=probabilities.standard_leads(lead, dataset.directions),
+        univariate_leads=_univariate_leads(dataset, criteria, univariate),
+        paper=probabilities.chances(lead, rays),
+        draws=draws,
+        cautious=against_benchmark(draws, standard, rays),
+    )
+
+
+def _fits_or_refusal(dataset: Dataset) -> tuple[Fit, list[UnivariateFit]]:
     try:
-        return _fits(study)
+        return _fits(dataset)
     except Separation as found:
-        terms = listing(study.terms[term] for term in found.terms)
+        terms = listing(dataset.terms[term] for term in found.terms)
         raise FitError(
-            f"Separation: for some patients, '{study.outcomes[found.outcome].name}' is predicted "
-            f"perfectly by {terms}, as when a category has no events. No coefficient can be "
-            "estimated. Merge rare categories, or adjust only the other outcomes for that "
-            "covariate, with `covariates` as OUTCOME=COLUMN."
+            f"Separation: for some patients, '{dataset.outcomes[found.outcome].name}' is predicted "
+            f"perfectly by {terms}, so no slope can be estimated. Adjust only the other outcomes "
+            "for that covariate, with `covariates` as OUTCOME=COLUMN."
         ) from None
     except NotConverged:
         raise FitError(
-            f"The model of {listing(study.names.outcomes)} did not converge, so there is no "
+            f"The model of {listing(dataset.names.outcomes)} did not converge, so there is no "
             "result. The usual causes are a wild value, events at only one or two providers, and "
             "two outcomes that are almost the same. Check the values, or leave an outcome out."
         ) from None
 
 
-def standardised(study: Study, outcome: int, coefficients: Floats) -> Standardised:
-    design = study.data.design
-    if not isinstance(study.data, Patients):
-        design = design[outcome][:, ~np.isnan(study.observed[outcome])]
-    return Standardised.of(coefficients @ design, study.outcomes[outcome].binary)
-
-
-def _fits(study: Study) -> Fits:
-    data, count = study.data, len(study.outcomes)
+def _fits(dataset: Dataset) -> tuple[Fit, list[UnivariateFit]]:
+    """The joint model, and that of each outcome alone."""
+    data, count = dataset.data, len(dataset.outcomes)
     on_step = progress.stage("Fitting the joint model")
     if isinstance(data, Patients):
         problem = joint_fit.prepare(data)
         joint = joint_fit.fit(problem, on_step)
-        each = (joint_fit.fit_alone(problem, joint, k) for k in range(count))
+        each = (joint_fit.fit_univariate(problem, joint, k) for k in range(count))
     else:
         joint = summary_fit.fit(data, on_step)
-        each = (summary_fit.fit_alone(data, k) for k in range(count))
+        each = (summary_fit.fit_univariate(data, k) for k in range(count))
     if count == 1:
-        return Fits(joint, [Alone(joint.coefficients[0], joint.between.matrix, joint.evidence)])
+        return (joint, [UnivariateFit(joint.coefficients[0], joint.between.matrix, joint.evidence)])
     on_step, separate = progress.stage("Fitting each outcome alone", count), []
     for fit in each:
         separate.append(fit)
         on_step(len(separate))
-    return Fits(joint, separate)
+    return joint, separate
+
+
+def _scales(dataset: Dataset, coefficients: Floats, posterior: Posterior) -> list[Standardised]:
+    data = dataset.data
+    scales: list[Standardised] = []
+    for k, outcome in enumerate(dataset.outcomes):
+        design = (
+            data.design if isinstance(data, Patients) else data.design[k][:, ~dataset.lacking[k]]
+        )
+        predictors = coefficients[k] @ design
+        if outcome.binary:
+            scales.append(ProbitLink.of(predictors))
+        elif isinstance(data, Patients) and outcome.log_offset is not None:
+            # Less half the variance, since the residuals are about to be exponentiated.
+            effects = posterior.mean[k] - posterior.covariance[k, k] / 2
+            residuals = data.outcomes[k] - predictors - effects[data.provider]
+            scales.append(LogLink.of(predictors, residuals, data.provider, outcome.log_offset))
+        else:
+            scales.append(IdentityLink(float(predictors.mean())))
+    return scales
+
+
+def _about_means(evidence: Evidence, scales: list[Standardised]) -> Evidence:
+    """The evidence about a logged outcome's ordinary mean, in place of its geometric mean."""
+    shifts, variances = np.zeros((2, *evidence.estimates.shape))
+    for k, scale in enumerate(scales):
+        if isinstance(scale, LogLink):
+            shifts[k], variances[k] = scale.shifts, scale.shift_variances
+    return Evidence(
+        evidence.estimates + shifts, evidence.variances + stacks.diagonal_matrices(variances)
+    )
+
+
+def _univariate_leads(dataset: Dataset, criteria: Criteria, fits: list[UnivariateFit]) -> Floats:
+    each = [fit.posterior for fit in fits]
+    posterior = Posterior(
+        np.vstack([own.mean for own in each]),
+        stacks.diagonal_matrices(np.vstack([own.covariance[0] for own in each])),
+    )
+    scales = _scales(dataset, np.array([fit.coefficients for fit in fits]), posterior)
+    benchmark = criteria.benchmark(scales).effects(np.sqrt([fit.between[0, 0] for fit in fits]))
+    lead = probabilities.over_benchmark(posterior, benchmark)
+    return probabilities.standard_leads(lead, dataset.directions)

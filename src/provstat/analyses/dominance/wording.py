@@ -4,38 +4,43 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from provstat.analyses.dominance.assessment import DOMINANT, DOMINATED, INCOMPLETE, Assessment
-from provstat.analyses.dominance.criteria import Criteria
-from provstat.analyses.dominance.study import Study
+from provstat.analyses.dominance.fitting import DOMINANT, DOMINATED, INCOMPLETE, Assessment
+from provstat.analyses.dominance.reading.criteria import Criteria
+from provstat.analyses.dominance.reading.dataset import Dataset
 from provstat.errors import counted, listing
 from provstat.methods.arrays import Bools
-from provstat.methods.dominance.patients import Patients, seen_together, sparse_pairs
+from provstat.methods.dominance.model.patients import Patients, seen_together, sparse_pairs
+from provstat.tables import Table
 
-_FEW_PROVIDERS = 30
+_FEW_PROVIDERS = 100
 
 
-def adjustment(study: Study) -> str:
-    if not study.unadjusted:
+def adjustment(dataset: Dataset) -> str:
+    if not dataset.unadjusted:
         return "adjusted"
-    return "unadjusted" if len(study.unadjusted) == len(study.outcomes) else "partly adjusted"
+    return "unadjusted" if len(dataset.unadjusted) == len(dataset.outcomes) else "partly adjusted"
 
 
 def verdict(found: Assessment) -> str:
-    study, count = found.study, len(found.study.outcomes)
+    dataset, count = found.dataset, len(found.dataset.outcomes)
+    names = listing(dataset.names.outcomes, count)
     if count == 1:
-        on = f"on '{study.outcomes[0].name}'"
+        on, likewise = f"on {names}", ""
     elif found.criteria.bounded:
-        on = "under every trade-off allowed"
+        on, likewise = f"under every trade-off allowed between {names}", ""
+    elif count == 2:
+        on, likewise = f"on both {names}", " on both"
     else:
-        on = "on both outcomes" if count == 2 else f"on all {count} outcomes"
+        on, likewise = f"on all of {names}", " on all of them"
     better, worse = found.count(DOMINANT), found.count(DOMINATED)
     assessed = counted(found.complete.sum(), "provider")
     having = " with data on every outcome" if found.count(INCOMPLETE) else ""
     sentences = [
-        f"Of {assessed}{having}, {_are(better)} better than {_benchmark(found.criteria)} {on} and "
-        f"{_are(worse)} worse, with a probability of at least {100 * found.threshold:g}%."
+        f"Of {assessed}{having}, {_are(better)} better than {benchmark_name(found.criteria)} {on}, "
+        f"and {_are(worse)} worse{likewise}, with a probability of at least "
+        f"{100 * found.threshold:g}%."
     ]
-    sure_better, sure_worse = found.count_confirmed(DOMINANT), found.count_confirmed(DOMINATED)
+    sure_better, sure_worse = found.count_cautious(DOMINANT), found.count_cautious(DOMINATED)
     if sure_better + sure_worse < better + worse:
         sentences.append(
             f"Allowing for uncertainty in the model itself leaves {sure_better or 'none'} better "
@@ -45,53 +50,58 @@ def verdict(found: Assessment) -> str:
         rest = "The rest" if better + worse else "All"
         mixed = "better on some outcomes and worse on others, or " if count > 1 else ""
         sentences.append(f"{rest} are {mixed}too close to call.")
-    return " ".join([*sentences, _limits(study)])
+    return " ".join([*sentences, _limits(dataset)])
 
 
-def cautions(found: Assessment) -> Iterator[str]:
-    study, between = found.study, found.fit.between
-    names = np.array(study.names.outcomes, dtype=object)
+def add_notes(found: Assessment, table: Table) -> None:
+    dataset = found.dataset
+    if found.by_paper and len(dataset.providers) < _FEW_PROVIDERS:
+        table.caution(
+            f"With {len(dataset.providers)} providers, the paper's chances are too bold. Check "
+            "the cautious status before acting."
+        )
+    # The cautious chances allow for these, so they could change a decision only without them.
+    on_the_boundary = table.caution if found.by_paper else table.note
+    between, names = found.fit.between, np.array(dataset.names.outcomes, dtype=object)
     if (between.sds == 0).any():
-        yield (
+        on_the_boundary(
             f"Providers differ no more than chance would give on {listing(names[between.sds == 0])}"
-            ", so the model puts them all at the average. The cautious chances allow that they "
-            "may differ."
+            ", so the paper's chances put them all at the average. The cautious chances allow "
+            "that they may differ.",
+            "model",
         )
     elif between.nearly_singular:
-        yield (
+        on_the_boundary(
             "The providers' covariance matrix is nearly singular: the estimates imply that some "
-            "outcomes all but settle another. Where the two kinds of chance differ, rely on the "
-            "cautious ones, and treat the provider correlations' standard errors as rough."
-        )
-    if len(study.providers) < _FEW_PROVIDERS:
-        yield (
-            f"With {len(study.providers)} providers, the correlations between them are roughly "
-            "estimated. Rely on the cautious chances."
+            "outcomes all but settle another. That makes the paper's chances too bold, and the "
+            "standard errors of the provider correlations rough.",
+            "model",
         )
     if incomplete := found.count(INCOMPLETE):
-        yield (
-            f"{counted(incomplete, 'provider')} had no data on some outcome. They inform the "
-            "model, and their chances are inferred from their other outcomes, but their status is "
-            "'incomplete'. Fewer outcomes would cover more providers."
+        table.caution(
+            f"{counted(incomplete, 'provider')} had no data on some outcome, and could not be "
+            "judged on all of them. Fewer outcomes would cover more providers.",
+            "gaps",
         )
-    if study.suppressed:
-        yield (
-            "Suppressed counts were treated as gaps. They are the small ones, so they are not "
-            "missing at random, and the average rate is overstated."
+    if dataset.suppressed:
+        table.caution(
+            "Suppressed counts were treated as gaps. They are the small ones, so the average rate "
+            "is overstated.",
+            "gaps",
         )
-    if isinstance(study.data, Patients):
-        yield from _about_pairs(study, study.data)
+    if isinstance(dataset.data, Patients):
+        for text in _about_pairs(dataset, dataset.data):
+            table.note(text, "model")
     elif len(names) > 1:
-        yield (
-            "Providers' results do not show how outcomes are linked within patients, so their "
-            "sampling errors are taken to be independent. If the same patients lie behind several "
-            "outcomes, rows of patients give a sounder answer."
+        table.caution(
+            "Chance is taken to act on each outcome separately. If the same patients lie behind "
+            "several outcomes, rows of patients give a sounder answer."
         )
 
 
 def method(found: Assessment) -> Iterator[str]:
-    study = found.study
-    if isinstance(study.data, Patients):
+    dataset = found.dataset
+    if isinstance(dataset.data, Patients):
         yield (
             "All outcomes were fitted in one multilevel model: linear for continuous outcomes and "
             "probit for yes/no ones, with correlated provider effects and correlated patient "
@@ -103,28 +113,47 @@ def method(found: Assessment) -> Iterator[str]:
             "standard errors and binomial-probit for events, with correlated provider effects. "
             "Missing results are taken to be missing at random."
         )
-    approximation = ", by expectation propagation," if study.data.binary.any() else ""
+    approximation = ", by expectation propagation," if dataset.data.binary.any() else ""
     yield (
         f"The likelihood was maximised{approximation} in "
         f"{counted(found.fit.iterations, 'iteration')}."
     )
-    if study.choice:
+    if found.fit.penalised.any():
+        yield (
+            f"For {listing(np.array(dataset.names.outcomes, object)[found.fit.penalised])}, some "
+            "categories have no events, or nothing else. A weak penalty keeps the categories' "
+            "coefficients finite, so no patient or provider was left out for that."
+        )
+    if any(outcome.log_offset is not None for outcome in dataset.outcomes):
+        yield (
+            "Outcomes modelled as logarithms are reported as ordinary means, by Duan's smearing. "
+            "The estimates and the cautious chances allow for patients varying more at some "
+            "providers than at others."
+        )
+    if dataset.choice:
         yield (
             "To allow for selection, the residual of a conditional logit for each patient's choice "
-            "of provider was added to every equation. A Wald test asks whether it matters."
+            "of provider was added to every equation. A Wald test asks whether it matters. The "
+            "coefficients' standard errors allow for that first stage (Murphy and Topel)."
         )
     region = (
-        "gains under every set of weights within the bounds of `worth`"
+        "gains under every set of weights within the bounds given"
         if found.criteria.bounded
         else "is better on every outcome"
     )
     yield (
         "A provider's chance of being dominant is the probability, under its empirical Bayes "
-        f"posterior, that it {region}, compared with {_benchmark(found.criteria)}."
+        f"posterior, that it {region}, compared with {benchmark_name(found.criteria)}."
     )
     yield (
         "The cautious chances average that probability over the posterior of the intercepts and "
         "the providers' covariance matrix, with flat priors. They are simulated from the seed."
+    )
+    kind = "paper's" if found.by_paper else "cautious"
+    yield (
+        f"The status follows the {kind} chances. The net chance is that of being dominant less "
+        "that of being dominated. On a single outcome, a provider is better or worse if its 95% "
+        "interval excludes the benchmark."
     )
 
 
@@ -132,7 +161,7 @@ def _are(number: int) -> str:
     return f"{number:,} are" if number > 1 else f"{number or 'none'} is"
 
 
-def _benchmark(criteria: Criteria) -> str:
+def benchmark_name(criteria: Criteria) -> str:
     targeted = np.isfinite(criteria.targets)
     if targeted.any():
         return "the targets" if targeted.all() else "the benchmark"
@@ -141,26 +170,28 @@ def _benchmark(criteria: Criteria) -> str:
     return f"a provider at percentile {criteria.percentile:g}"
 
 
-def _limits(study: Study) -> str:
-    if not study.suppressed:
-        return f"{_case_mix(study)}."
-    hidden = counted(study.suppressed, "suppressed count")
-    return f"{_case_mix(study)}; leaving out {hidden} may bias them."
+def _limits(dataset: Dataset) -> str:
+    if not dataset.suppressed:
+        return f"{_case_mix(dataset)}."
+    hidden = counted(dataset.suppressed, "suppressed count")
+    return f"{_case_mix(dataset)}; leaving out {hidden} may bias them."
 
 
-def _case_mix(study: Study) -> str:
-    if not study.unadjusted:
+def _case_mix(dataset: Dataset) -> str:
+    if not dataset.unadjusted:
         return "The results are adjusted for case mix"
-    if len(study.unadjusted) < len(study.outcomes):
-        return f"The results are adjusted, apart from the unadjusted {listing(study.unadjusted)}"
-    unless = "" if study.data.binary.all() or study.patients is not None else " by this analysis"
+    if len(dataset.unadjusted) < len(dataset.outcomes):
+        return f"The results are adjusted, apart from the unadjusted {listing(dataset.unadjusted)}"
+    unless = (
+        "" if dataset.data.binary.all() or dataset.patients is not None else " by this analysis"
+    )
     return f"The results are unadjusted{unless}, so they may reflect the patients, not the care"
 
 
-def _about_pairs(study: Study, patients: Patients) -> Iterator[str]:
+def _about_pairs(dataset: Dataset, patients: Patients) -> Iterator[str]:
     def named(pairs: Bools) -> Iterator[str]:
         for pair in np.argwhere(np.triu(pairs, 1)):
-            yield listing(study.names.outcomes[k] for k in pair)
+            yield listing(dataset.names.outcomes[k] for k in pair)
 
     for pair in named(sparse_pairs(patients.outcomes, patients.binary)):
         yield (

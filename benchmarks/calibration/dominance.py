@@ -1,0 +1,142 @@
+"""DOMINANCE on synthetic patients: a score, a skewed cost and an event, adjusted for age."""
+
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, ndtri
+
+import provstat
+from benchmarks.calibration.checks import Check
+from benchmarks.calibration.designs import DESIGNS, Design
+
+OUTCOMES = ["Score", "Cost", "Event"]
+_PROVIDER_SD, _PATIENT_CORRELATION, _SLOPE = 0.2, 0.3, 0.3  # patient errors have an SD of 1
+_PATIENTS = {"provider": "Id", "lower": OUTCOMES, "log": "Cost", "covariates": "Age"}
+_RESULTS = {
+    "provider": "Id",
+    "lower": OUTCOMES,
+    "standard_errors": {"Score": "Score SE", "Cost": "Cost SE"},
+    "totals": {"Event": "Patients"},
+}
+_CHOICE_SLOPE = 8
+FEW = (Design("12 small providers", 12, size=60),)
+
+
+def checks(effort):
+    for design in (*DESIGNS, *FEW):
+        patients = design.providers * design.size * (11 if design.giant else 1)
+        trials = effort * np.clip(min(1_800 / design.providers, 1.5e6 / patients), 6, 150)
+        yield from of_patients(design, max(round(trials), 2))
+    for design in DESIGNS[:2]:
+        yield from of_results(design, round(100 * effort))
+    yield of_choice(round(150 * effort))
+
+
+def of_patients(design, trials):
+    hits, claims = defaultdict(list), []
+    for seed in range(trials):
+        data, effects, levels = _simulate(design, seed)
+        result = provstat.dominance(data, **_PATIENTS, min_patients=1)
+        claims.append(_claims(result, effects))
+        for name, own in result.comparisons.set_index("provider").groupby("measure"):
+            hits[f"providers' intervals: {name.lower()}"].extend(
+                _holds(own, levels[name][own.index])
+            )
+            called = own[own["verdict"] != "similar"]
+            right = (called["verdict"] == "better") == (effects[name][called.index] < 0)
+            hits["verdicts on one outcome"].extend(right)
+        slopes = result.tables["coefficients"].query("term == 'Age'")
+        hits["slopes"].extend(_holds(slopes, _SLOPE))
+    yield from _status("status", design.name, claims, trials)
+    for what, each in hits.items():
+        kind = "probability" if what.startswith("verdicts") else "interval"
+        yield Check(what, design.name, kind, 0.95, np.mean(each), trials)
+
+
+def of_results(design, trials):
+    """The same patients lie behind all three results, which the model cannot know."""
+    claims = []
+    for seed in range(trials):
+        data, effects, _ = _simulate(design, seed)
+        groups = data.groupby("Id")
+        results = groups[OUTCOMES[:2]].mean().join(groups[OUTCOMES[:2]].sem().add_suffix(" SE"))
+        results = results.assign(Event=groups["Event"].sum(), Patients=groups.size())
+        claims.append(_claims(provstat.dominance(results.reset_index(), **_RESULTS), effects))
+    yield from _status("status, from providers' results", design.name, claims, trials)
+
+
+def of_choice(trials):
+    """Selection so strong that most of the slope's error comes from the first stage."""
+    hits = []
+    for seed in range(trials):
+        rng = np.random.default_rng(seed)
+        sites, homes = rng.uniform(0, 40, (10, 2)), rng.uniform(0, 40, (1000, 2))
+        shares = np.exp(-0.15 * np.linalg.norm(homes[:, None] - sites, axis=-1))
+        shares /= shares.sum(axis=1, keepdims=True)
+        went = (np.log(shares) + rng.gumbel(size=shares.shape)).argmax(axis=1)
+        score = _CHOICE_SLOPE * (1 - shares[np.arange(len(went)), went])
+        score += rng.normal(size=10)[went] + rng.normal(size=len(went))
+        data = pd.DataFrame(np.hstack([homes, sites[went]]), columns=list("abcd"))
+        result = provstat.dominance(
+            data.assign(Id=[f"P{each}" for each in went], Score=score),
+            provider="Id",
+            higher="Score",
+            min_patients=1,
+            patient_location=["a", "b"],
+            provider_location=["c", "d"],
+            coordinates="grid",
+        )
+        hits.extend(_holds(result.tables["coefficients"].tail(1), _CHOICE_SLOPE))
+    return Check(
+        "the choice residual's slope", "10 providers", "interval", 0.95, np.mean(hits), trials
+    )
+
+
+def _simulate(design, seed):
+    """The patients, the effects about their population's mean, and the true means and rates."""
+    rng = np.random.default_rng([design.providers, seed])
+    sizes = design.sizes(rng)
+    provider = np.repeat(np.arange(design.providers), sizes)
+    linked = rng.uniform(0, 0.8)  # the providers' correlation
+    loadings = np.column_stack([np.full(3, np.sqrt(linked)), np.sqrt(1 - linked) * np.eye(3)])
+    factors = np.array([design.effects(rng) for _ in range(4)])
+    factors -= np.mean([design.effects(rng) for _ in range(200)])
+    effects = _PROVIDER_SD * loadings @ factors
+    age = rng.normal(size=len(provider))
+    errors = np.sqrt(_PATIENT_CORRELATION) * rng.normal(size=len(age))
+    errors = errors + np.sqrt(1 - _PATIENT_CORRELATION) * rng.normal(size=(3, len(age)))
+    score, log_cost, latent = effects[:, provider] + _SLOPE * age + errors
+
+    ids, cut_off = np.array([f"P{n}" for n in range(design.providers)]), -ndtri(design.rate)
+    columns = {"Score": score, "Cost": np.exp(log_cost), "Event": 1 * (latent > cut_off)}
+    centiles = _SLOPE * np.percentile(age, np.arange(0.25, 100, 0.5))[:, None]
+    levels = [
+        effects[0] + _SLOPE * age.mean(),
+        np.exp(effects[1] + 0.5) * np.exp(_SLOPE * age).mean(),
+        ndtr(effects[2] + centiles - cut_off).mean(axis=0),
+    ]
+    return (
+        pd.DataFrame({"Id": ids[provider], "Age": age, **columns}),
+        *(pd.DataFrame(np.transpose(each), ids, OUTCOMES) for each in (effects, levels)),
+    )
+
+
+def _claims(result, effects):
+    """The stated chance of each status given, and whether it was true."""
+    called = result.providers.query("status in ['dominant', 'dominated']")
+    signs = np.where(called["status"] == "dominant", -1, 1)[:, None]
+    stated = called[["p_dominant_cautious", "p_dominated_cautious"]].max(axis=1)
+    return np.array([stated, (signs * effects.loc[called.index] > 0).all(axis=1)])
+
+
+def _status(what, design, claims, trials):
+    stated, true = np.hstack(claims)
+    if len(true):
+        yield Check(
+            f"{what} ({len(true)} given)", design, "probability", stated.mean(), true.mean(), trials
+        )
+
+
+def _holds(table, truth):
+    return (table["low"] <= truth) & (truth <= table["high"])

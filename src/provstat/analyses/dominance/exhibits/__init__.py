@@ -1,0 +1,32 @@
+"""The tables, most important first."""
+
+from provstat.analyses.dominance.exhibits import model, providers
+from provstat.analyses.dominance.fitting import Assessment
+from provstat.methods.arrays import Floats
+from provstat.results.exhibits import Exhibit
+
+
+def exhibits(
+    found: Assessment, compared: list[int], described: dict[str, Floats]
+) -> dict[str, Exhibit]:
+    dataset = found.dataset
+    tables = {
+        "providers": providers.providers(found),
+        "profiles": providers.profiles(found),
+        "estimates": providers.estimates(found),
+    }
+    if compared:
+        tables["pairs"] = providers.pairs(found, compared)
+    tables["outcomes"] = model.outcomes(found)
+    if described:
+        tables["characteristics"] = model.characteristics(found, described)
+    for level, covariance in model.levels(found).items():
+        tables[f"{level}_correlation"] = model.square_correlations(dataset, covariance, level)
+    if len(dataset.outcomes) > 1:
+        tables["correlations"] = model.correlations(found)
+    tables["approaches"] = model.approaches(found)
+    tables["coefficients"] = model.coefficients(found)
+    if dataset.choice:
+        tables["choice"] = model.choice(dataset.choice)
+    tables["posteriors"] = providers.posteriors(found)
+    return tables

@@ -1,0 +1,86 @@
+"""A table with a row per patient."""
+
+import numpy as np
+
+from provstat.analyses.dominance import Dominance
+from provstat.analyses.dominance.choice import fit_choices, place_columns
+from provstat.analyses.dominance.reading import outcomes, terms
+from provstat.analyses.dominance.reading.dataset import (
+    Dataset,
+    outcome_names,
+    provider_means,
+    refuse_too_few_providers,
+)
+from provstat.errors import InputError
+from provstat.inputs.covariates import drop_numeric_gaps
+from provstat.methods.arrays import Floats
+from provstat.methods.dominance.model.patients import Patients
+from provstat.tables import Table
+
+
+def read_patients(settings: Dominance, table: Table, column: str) -> Dataset:
+    names = outcome_names(settings.higher, settings.lower, table.header)
+    covariates = terms.covariates_of(settings, table, names)
+    places = place_columns(settings)
+    table = table.drop_gaps(column)
+    _refuse_one_row_each(table, column)
+    table = drop_numeric_gaps(table, terms.headers_of(covariates)).drop_gaps(*places)
+    values, binary = outcomes.read_outcomes(settings, table, names)
+    table, values = _large_enough(table, values, column, settings.min_patients)
+
+    ids = table.ids(column).in_order()
+    provider, providers = ids.codes, ids.names
+    outcomes.refuse_scarce(names, values, provider)
+    counts, observed = np.array([provider_means(own, provider) for own in values]).swapaxes(0, 1)
+    values, described = outcomes.transformed(settings, table, names, values, binary)
+    outcomes.refuse_constant(described, values, provider)
+
+    equations = terms.build_terms(settings, table, covariates, provider)
+    choice = fit_choices(settings, table, provider, providers) if places else None
+    first_stage = None
+    if choice:
+        equations = equations.plus("Choice residual", choice.residuals)
+        first_stage = choice.sensitivities - choice.sensitivities.mean(axis=1, keepdims=True)
+    equations = terms.identified_terms(table, equations, names.outcomes, ~np.isnan(values))
+    outcomes.refuse_derived(described, values, equations.matrix)
+    for k in np.flatnonzero(binary).tolist():
+        terms.check_events(table, equations, k, names.outcomes[k], values[k], 1)
+    return Dataset(
+        table=table,
+        provider=provider,
+        providers=providers,
+        names=names,
+        outcomes=described,
+        terms=equations.names,
+        data=Patients(
+            values, np.array(binary), equations.matrix, equations.uses, provider, first_stage
+        ),
+        counts=counts,
+        observed=observed,
+        unadjusted=[name for name, own in covariates.items() if not own],
+        choice=choice,
+    )
+
+
+def _refuse_one_row_each(table: Table, column: str) -> None:
+    if len(table) > 1 and len(table.ids(column).names) == len(table):
+        raise InputError(
+            f"Each provider in '{table.header(column)}' has one row, so these are not patients. "
+            "For providers' results, give `standard_errors` or `totals` for each outcome."
+        )
+
+
+def _large_enough(table: Table, values: Floats, column: str, fewest: int) -> tuple[Table, Floats]:
+    """Without patients who have no outcome, and then without providers who have too few."""
+    empty = np.isnan(values).all(axis=0)
+    table, values = table.drop(empty, "No value for any outcome"), values[:, ~empty]
+    ids = table.ids(column)
+    large = ids.sizes() >= fewest
+    refuse_too_few_providers(
+        int(large.sum()),
+        f"{fewest:,} or more patients with usable rows",
+        "Lower `min_patients`, or check `provider`. Providers' results need `standard_errors` or "
+        "`totals`.",
+    )
+    small = ~large[ids.codes]
+    return table.drop(small, f"The provider has fewer than {fewest:,} patients"), values[:, ~small]

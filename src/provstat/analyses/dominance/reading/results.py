@@ -1,0 +1,223 @@
+"""Providers' results: estimates with standard errors, or events with totals, wide or long."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from provstat.analyses.dominance import Dominance
+from provstat.analyses.dominance.reading import terms
+from provstat.analyses.dominance.reading.dataset import (
+    Dataset,
+    Names,
+    Outcome,
+    outcome_names,
+    refuse_too_few_providers,
+)
+from provstat.errors import InputError
+from provstat.inputs.covariates import drop_numeric_gaps
+from provstat.inputs.estimates import read_estimates
+from provstat.inputs.long_form import long_form
+from provstat.inputs.per_measure import PerMeasure, own_and_shared
+from provstat.inputs.providers import refuse_repeats
+from provstat.inputs.roles import headers
+from provstat.inputs.settings_checks import refuse_unused
+from provstat.inputs.suppression import is_suppressed
+from provstat.methods.arrays import Bools, Floats
+from provstat.methods.dominance.fitting.summary_fit import Summaries
+from provstat.tables import Table
+
+_FOR_PATIENTS = (
+    *("event", "continuous", "log", "top_code", "provider_means"),
+    *("patient_location", "provider_location", "coordinates", "distances", "origin"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class _Source:
+    """Where one outcome is: the columns of its values and sizes and, if long, of its name."""
+
+    name: str
+    values: str
+    sizes: str
+    binary: bool
+    measure: str | None
+
+    def rows(self, table: Table) -> Bools:
+        if self.measure is None:
+            return np.ones(len(table), dtype=bool)
+        return table.matches(self.measure, [self.name])
+
+
+def read_results(settings: Dominance, table: Table, column: str) -> Dataset:
+    refuse_unused(settings, _FOR_PATIENTS, "to providers' results, only to rows of patients")
+    table, names, value = (_long if settings.measure else _wide)(settings, table, column)
+    sources = _sources(settings, table, names, value)
+    covariates = terms.covariates_of(settings, table, names)
+    table = drop_numeric_gaps(table, terms.headers_of(covariates))
+    values, sizes = np.array([_read(table, source) for source in sources]).swapaxes(0, 1)
+    suppressed = sum(_suppressed(table, source) for source in sources if source.binary)
+    binary = np.array([source.binary for source in sources])
+    table, kept = _usable(settings, table, column, values, sizes[binary])
+    values, sizes = values[:, kept], sizes[:, kept]
+    _refuse_uninformative(sources, values, sizes)
+
+    ids = table.ids(column).in_order()
+    provider, providers = ids.codes, ids.names
+    equations = terms.build_terms(settings, table, covariates, provider)
+    equations = terms.identified_terms(table, equations, names.outcomes, ~np.isnan(values))
+    for k in np.flatnonzero(binary).tolist():
+        terms.check_events(table, equations, k, names.outcomes[k], values[k], sizes[k])
+    wide_values, wide_sizes = np.full((2, len(sources), len(providers)), np.nan)
+    design = np.zeros((len(sources), len(equations.names), len(providers)))
+    for k, seen in enumerate(~np.isnan(values)):
+        owners, own = provider[seen], equations.matrix[1:, seen]
+        wide_values[k, owners], wide_sizes[k, owners] = values[k, seen], sizes[k, seen]
+        design[k, 0], design[k][1:, owners] = 1, own - own.mean(axis=1, keepdims=True)
+    return Dataset(
+        table=table,
+        provider=provider,
+        providers=providers,
+        names=names,
+        outcomes=[Outcome(each.name, each.name in names.higher, each.binary) for each in sources],
+        terms=equations.names,
+        data=Summaries(wide_values, wide_sizes, binary, design, equations.uses),
+        counts=np.where(binary[:, None], wide_sizes, np.nan),
+        observed=wide_values / np.where(binary[:, None], wide_sizes, 1),
+        unadjusted=[name for name, own in covariates.items() if not own],
+        suppressed=suppressed,
+    )
+
+
+def _wide(settings: Dominance, table: Table, column: str) -> tuple[Table, Names, str | None]:
+    refuse_unused(settings, ["value"], "without `measure`, the column that names each measure")
+    table = table.drop_gaps(column)
+    refuse_repeats(table, column, "If each row is one outcome, name that column in `measure`.")
+    return table, outcome_names(settings.higher, settings.lower, table.header), None
+
+
+def _long(settings: Dominance, table: Table, column: str) -> tuple[Table, Names, str | None]:
+    measure, value = str(settings.measure), settings.value
+    long = long_form(table, column, measure)
+    higher, lower = settings.higher, settings.lower
+    if value is None:
+        if len(higher + lower) > 1:
+            raise InputError(
+                "With `measure`, give the column of values in `value` and name the measures in "
+                "`higher` and `lower`. If all go one way, just put that column in one of the two."
+            )
+        value, every = (higher + lower)[0], sorted(long.measures)
+        higher, lower = (every, []) if higher else ([], every)
+    names = outcome_names(higher, lower, long.measure)
+    return long.table.only(long.table.matches(measure, names.outcomes)), names, value
+
+
+def _sources(settings: Dominance, table: Table, names: Names, value: str | None) -> list[_Source]:
+    errors, any_error = _per_outcome("standard_errors", settings.standard_errors, names, value)
+    totals, any_total = _per_outcome("totals", settings.totals, names, value)
+    if len(errors | totals) == len(names.outcomes) and (spare := any_error or any_total):
+        raise InputError(f"Every outcome has a column of its own, so '{spare}' would not be used.")
+    sources = []
+    for name in names.outcomes:
+        named = name in errors or name in totals
+        error, total = (errors.get(name), totals.get(name)) if named else (any_error, any_total)
+        if bool(error) == bool(total):
+            raise InputError(
+                f"The outcome '{name}' needs a column in one of `standard_errors` and `totals`, "
+                f'but has {"both" if error else "neither"}. Give it as "{name}=COLUMN".'
+            )
+        sizes = table.header(str(error or total))
+        sources.append(_Source(name, value or name, sizes, bool(total), settings.measure))
+    return sources
+
+
+def _per_outcome(
+    setting: str, given: PerMeasure, names: Names, value: str | None
+) -> tuple[dict[str, str], str | None]:
+    """The columns given for named outcomes, and the one for all the rest."""
+    own, shared = own_and_shared(setting, given)
+    if value and not shared:
+        shared = own.pop(value, None)  # in a long table, the values stand for all the measures
+    return names.keyed(setting, own), shared
+
+
+def event_columns(settings: Dominance, table: Table) -> list[str]:
+    """The outcomes that are counts out of `totals`, and so add up over providers."""
+    if not settings.totals or settings.standard_errors:
+        return []
+    outcomes = headers(settings, table, "measure", "value")
+    return [header for header in outcomes if not _holds_shares(table, header)]
+
+
+def _holds_shares(table: Table, header: str) -> bool:
+    values = table.peek(header)
+    return table.holds_percentages(header) or bool((values % 1 > 0).any() & ~(values > 1).any())
+
+
+def _read(table: Table, source: _Source) -> Floats:
+    """The values and sizes (2, rows), with NaN unless a row has both."""
+    mine = source.rows(table)
+    rows = table.take(mine)
+    if source.binary:
+        sizes = rows.counts(source.sizes)
+        values = _events(rows, source, sizes)
+    else:
+        read = read_estimates(rows, source.values, [source.sizes])
+        values, sizes = read.values, read.errors
+        remedy = "Correct it, or leave it blank to treat the estimate as a gap."
+        unusable = (sizes <= 0) & ~np.isnan(values)
+        rows.refuse(source.sizes, unusable, "has a standard error that is not positive", remedy)
+    if (lone := np.count_nonzero(~np.isnan(values) & ~(sizes > 0))) > 0:
+        table.note(
+            f"'{source.name}' was treated as a gap in {lone:,} of its rows, where "
+            f"'{source.sizes}' is empty or zero.",
+            "gaps",
+        )
+    found = np.full((2, len(table)), np.nan)
+    found[:, mine] = np.where(~np.isnan(values) & (sizes > 0), [values, sizes], np.nan)
+    return found
+
+
+def _events(rows: Table, source: _Source, totals: Floats) -> Floats:
+    events = rows.counts(source.values)
+    if _holds_shares(rows, source.values):
+        rows.note(f"'{source.name}' was read as a share of '{source.sizes}'.")
+        rows.refuse(source.values, events > 1, "has a share above 100%", "Correct it.")
+        return events * np.where(np.isnan(totals), 1, totals)
+    remedy = "Give counts or shares, write percentages with a % sign, or use `standard_errors`."
+    rows.refuse(source.values, events % 1 > 0, "has events that are not whole numbers", remedy)
+    problem = f"has more events than '{source.sizes}'"
+    rows.refuse(source.values, events > totals, problem, "Check `totals`.")
+    return events
+
+
+def _suppressed(table: Table, source: _Source) -> int:
+    return int(is_suppressed(table.take(source.rows(table)), source.values, {}).sum())
+
+
+def _usable(
+    settings: Dominance, table: Table, column: str, values: Floats, totals: Floats
+) -> tuple[Table, Bools]:
+    """Without rows that have no result, and providers whose every total is too small."""
+    empty = np.isnan(values).all(axis=0)
+    small = np.zeros(len(table), dtype=bool)
+    if len(totals) == len(values):
+        owners = table.ids(column).codes
+        reaching = np.bincount(owners, (totals >= settings.min_patients).any(axis=0))
+        small = (reaching == 0)[owners] & ~empty
+    else:
+        refuse_unused(settings, ["min_patients"], "to estimates with standard errors")
+    table = table.drop(empty, "No usable result")
+    reason = f"The provider has fewer than {settings.min_patients:,} patients"
+    return table.drop(small[~empty], reason), ~empty & ~small
+
+
+def _refuse_uninformative(sources: list[_Source], values: Floats, sizes: Floats) -> None:
+    for source, own, size in zip(sources, values, sizes, strict=True):
+        seen = ~np.isnan(own)
+        remedy = "Leave the outcome out" + (", or lower `min_patients`." if source.binary else ".")
+        refuse_too_few_providers(int(seen.sum()), f"a usable result for '{source.name}'", remedy)
+        if np.ptp(own[seen] / (size[seen] if source.binary else 1)) == 0:
+            raise InputError(
+                f"The outcome '{source.name}' is constant: it is the same for every provider "
+                "analysed, so it cannot tell them apart. Leave it out."
+            )

@@ -1,0 +1,1 @@
+"""Stacks of small matrices, scores of covariance matrices, and normal distributions."""

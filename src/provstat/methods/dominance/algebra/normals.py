@@ -1,0 +1,51 @@
+"""The normal distribution in one and two dimensions."""
+
+from functools import cache
+
+import numpy as np
+from scipy.special import log_ndtr, ndtr
+
+from provstat.methods.arrays import Floats
+from provstat.methods.quadrature import normalised
+
+LOG_2PI = float(np.log(2 * np.pi))
+
+
+def density(z: Floats) -> Floats:
+    return np.exp(-(z * z + LOG_2PI) / 2)
+
+
+def log_cdf_and_slope(z: Floats) -> tuple[Floats, Floats]:
+    """log Φ(z) and its derivative, the inverse Mills ratio."""
+    log_cdf = log_ndtr(z)
+    return log_cdf, np.exp(-(z * z + LOG_2PI) / 2 - log_cdf)
+
+
+def bivariate_cdf(first: Floats, second: Floats, correlation: Floats) -> Floats:
+    """Φ₂, as its value under independence plus the integral of φ₂ along the correlation.
+
+    Substituting ρ = 2x / (1 + x²) makes the integrand smooth enough for a few nodes.
+    """
+    strongest = np.abs(correlation).max(initial=0)
+    nodes, weights = _legendre(6 if strongest < 0.3 else 12 if strongest < 0.75 else 20)
+    end = correlation / (1 + np.sqrt(1 - correlation**2))
+    cross, squares = first * second, (first**2 + second**2) / 2
+    integral = np.zeros_like(cross)
+    for node, weight in zip(nodes, weights, strict=True):
+        x = end * node
+        stretch = 1 + x * x
+        rho = 2 * x / stretch
+        integral += weight * np.exp((rho * cross - squares) / (1 - rho * rho)) / stretch
+    return np.asarray(ndtr(first) * ndtr(second) + integral * end / np.pi)
+
+
+def tilt(weights: Floats, log_factors: Floats) -> tuple[Floats, Floats]:
+    """Quadrature weights times factors (nodes, n), rescaled to sum to 1, and the log sums."""
+    log_sums, tilted = normalised(np.log(weights)[:, None] + log_factors)
+    return tilted, log_sums
+
+
+@cache
+def _legendre(count: int) -> tuple[Floats, Floats]:
+    nodes, weights = np.polynomial.legendre.leggauss(count)
+    return (nodes + 1) / 2, weights / 2

@@ -1,0 +1,135 @@
+"""What sites miss when one patient has two binary outcomes.
+
+Sites truncate the latent values one at a time, which biases the correlation between two binary
+outcomes by several standard errors in a large sample. So each pair is also truncated exactly, and
+the scores gain the difference between that and the pair's two single truncations.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy.special import ndtr
+
+from provstat.methods.arrays import Floats, Ints
+from provstat.methods.dominance.algebra import stacks
+from provstat.methods.dominance.algebra.normals import LOG_2PI, bivariate_cdf, density
+from provstat.methods.dominance.fitting import sites
+from provstat.methods.dominance.fitting.linear_model import Observations, Solution
+from provstat.methods.dominance.model.patients import Block
+
+_SMALLEST_CHANCE = 1e-12  # below this, Φ₂ is mostly rounding error
+
+
+@dataclass(frozen=True, slots=True)
+class PairTruncation:
+    """`chance` (n,) of both outcomes; `slope` (2, n) and `curvature` (2, 2, n) as for one."""
+
+    chance: Floats
+    slope: Floats
+    curvature: Floats
+
+
+@dataclass(frozen=True, slots=True)
+class _Pair:
+    """Two binary outcomes, with their parts of a and M. `counted` (n,) is 1 or 0."""
+
+    members: Ints  # among the binary outcomes
+    counted: Floats
+    scores: Floats
+    information: Floats
+    spread: Floats  # G = M⁻¹: the covariance of the two sites, given all other observations
+    log_density: Floats  # of the two sites, under that covariance
+    truncation: PairTruncation
+
+
+@dataclass(frozen=True, slots=True)
+class PairCorrection:
+    """`corrections` c (K, n) add to the scores a, and `log_likelihood` to the single truncations'.
+
+    `misfit` (binary, binary, n) is the error in the sites' second moments, and `reach`
+    (K, binary, n) is the part of M that carries it to every outcome.
+    """
+
+    corrections: Floats
+    reach: Floats
+    misfit: Floats
+    log_likelihood: float
+
+    def excess(self, solution: Solution) -> Floats:
+        """What to add to each patient's aa′ − M, (K, K, n)."""
+        cross = stacks.outer(solution.scores, self.corrections)
+        return cross + stacks.transposed(cross) + stacks.sandwich(self.reach, self.misfit)
+
+
+def truncate_pair(signs: Floats, mean: Floats, covariance: Floats) -> PairTruncation:
+    """The chance that two correlated latent values fall on the sides of zero that were seen."""
+    units = signs / np.sqrt(stacks.diagonal(covariance))
+    z = units * mean
+    rho = np.clip(covariance[0, 1] * units[0] * units[1], -0.9999, 0.9999)
+    chance = np.maximum(bivariate_cdf(z[0], z[1], rho), _SMALLEST_CHANCE)
+    residual_sd = np.sqrt(1 - rho**2)
+    other_given_own = (z[::-1] - rho * z) / residual_sd
+    edges = density(z) / chance
+    slope = edges * ndtr(other_given_own)
+    corner = edges[0] * density(other_given_own[0]) / residual_sd
+    curvature = stacks.outer(slope, slope)
+    stacks.diagonal(curvature)[...] += z * slope + rho * corner
+    curvature[0, 1] = curvature[1, 0] = curvature[0, 1] - corner
+    return PairTruncation(chance, units * slope, stacks.outer(units, units) * curvature)
+
+
+def correction(
+    block: Block, observations: Observations, solution: Solution, singles: sites.Truncation
+) -> PairCorrection:
+    if block.binary.sum() < 2:
+        nothing = np.zeros((0, *solution.scores.shape))
+        return PairCorrection(
+            np.zeros_like(solution.scores), nothing.swapaxes(0, 1), nothing[:, :0], 0
+        )
+    count, patients = singles.mean.shape
+    first, second = np.zeros((count, patients)), np.zeros((count, count, patients))
+    pairs_joined, log_likelihood = np.zeros((count, patients)), 0.0
+    for pair in _pairs(block, observations, solution):
+        miss = (pair.truncation.slope - pair.scores) * pair.counted
+        misfit = (pair.information - pair.truncation.curvature) * pair.counted + stacks.outer(
+            miss, miss
+        )
+        first[pair.members] += stacks.times(pair.spread, miss)
+        second[np.ix_(pair.members, pair.members)] += stacks.sandwich(pair.spread, misfit)
+        pairs_joined[pair.members] += pair.counted
+        log_likelihood += float((np.log(pair.truncation.chance) - pair.log_density) @ pair.counted)
+
+    # The single truncations' terms vanish once the sites have settled. Until then they must be
+    # taken off, or a site that is in several pairs is corrected several times and the fit diverges.
+    own = sites.own_information(block, observations, solution)
+    miss = singles.slope - solution.scores[block.binary]
+    first -= pairs_joined * miss / own
+    stacks.diagonal(second)[...] -= pairs_joined * (own - singles.curvature + miss**2) / own**2
+
+    reach = solution.information[:, block.binary]
+    ratios = sites.log_ratios(block, observations, solution, singles)
+    log_likelihood -= float(np.vdot(pairs_joined, ratios))
+    return PairCorrection(stacks.times(reach, first), reach, second, log_likelihood)
+
+
+def _pairs(block: Block, observations: Observations, solution: Solution) -> Iterator[_Pair]:
+    own = sites.own_information(block, observations, solution)
+    binaries, signs = np.flatnonzero(block.binary), block.signs
+    for members in map(np.array, combinations(range(len(binaries)), 2)):
+        outcomes = binaries[members]
+        both = block.observed[outcomes].all(axis=0)
+        scores = solution.scores[outcomes]
+        information = solution.information[np.ix_(outcomes, outcomes)]
+        stacks.diagonal(information)[...] = own[members]
+        spread, log_information = stacks.invert(information)
+        residuals = stacks.times(spread, scores)
+        log_density = (log_information - (scores * residuals).sum(axis=0)) / 2 - LOG_2PI
+        truncation = truncate_pair(
+            signs[members],
+            (observations.values[outcomes] - residuals) * both,
+            spread - stacks.diagonal_matrices(observations.extra[outcomes]),
+        )
+        counted = 1.0 * (both & (truncation.chance > _SMALLEST_CHANCE))
+        yield _Pair(members, counted, scores, information, spread, log_density, truncation)

@@ -1,0 +1,143 @@
+"""One pass over a block of patients: all that the next step of the fit needs from it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from provstat.methods.arrays import Bools, Floats
+from provstat.methods.dominance.algebra import covariances, stacks
+from provstat.methods.dominance.fitting import linear_model, pair_correction, sites, skew_correction
+from provstat.methods.dominance.fitting.linear_model import Curvature, Observations, Solution
+from provstat.methods.dominance.model.effects import Evidence
+from provstat.methods.dominance.model.patients import Block, Parameters
+
+_STALE = 0.2  # a change in the weights that would slow the coefficients' steps
+
+
+@dataclass(frozen=True, slots=True)
+class State:
+    """What a block carries from one iteration to the next. `wide` (K, J) marks skewed effects."""
+
+    block: Block
+    observations: Observations
+    wide: Bools
+    curvature: Curvature | None = None
+
+    @classmethod
+    def first(cls, block: Block, parameters: Parameters, effects: Floats) -> "State":
+        observations = sites.first_observations(block, parameters, effects)
+        return cls(block, observations, np.zeros(effects.shape, dtype=bool))
+
+
+@dataclass(frozen=True, slots=True)
+class Pass:
+    """Slopes of the log-likelihood in B (K, p) and Ω's free elements (m,), and the next state."""
+
+    coefficient_scores: Floats
+    curvature: Curvature
+    within_scores: Floats
+    within_information: Floats
+    evidence: Evidence
+    state: State
+
+
+@dataclass(frozen=True, slots=True)
+class LastPass:
+    """What the standard errors need. `within_scores` (m, J) are each provider's.
+
+    `curvature` covers the terms and then any directions of the first stage.
+    """
+
+    curvature: Curvature
+    within_scores: Floats
+    within_information: Floats
+    evidence: Evidence
+    log_likelihood: float
+
+
+def one_pass(
+    state: State, parameters: Parameters, basis: Floats, find_skew: bool, share: float
+) -> Pass:
+    """The sites move this `share` of the way to their new values."""
+    block, observations = state.block, state.observations
+    wide, curvature = state.wide, state.curvature
+    solution = linear_model.solve(block, observations, parameters)
+    singles = sites.truncations(block, observations, solution)
+    pairs = pair_correction.correction(block, observations, solution, singles)
+    if find_skew:
+        # Once marked, always marked: a provider on the borderline must not flip to and fro.
+        wide = wide | skew_correction.wide_posteriors(block, solution)
+    skew = skew_correction.correction(block, observations, solution, wide)
+    if curvature is None or curvature.drift(solution) > _STALE:
+        curvature = Curvature.of(block, solution)
+
+    observations = sites.updated(block, observations, singles, share)
+    return Pass(
+        coefficient_scores=(solution.scores + pairs.corrections + skew.scores) @ block.design.T,
+        curvature=curvature,
+        within_scores=covariances.score(basis, _excess(solution, pairs).sum(axis=-1)),
+        within_information=covariances.information(basis, solution.information),
+        evidence=skew.evidence(solution),
+        state=State(block, replace(observations, corrections=pairs.corrections), wide, curvature),
+    )
+
+
+def settle(state: State, parameters: Parameters, share: float) -> State:
+    """Let the sites catch up with parameters that have just moved."""
+    block, observations = state.block, state.observations
+    latest = sites.truncations(
+        block, observations, linear_model.solve(block, observations, parameters)
+    )
+    return replace(state, observations=sites.updated(block, observations, latest, share))
+
+
+def last_pass(state: State, parameters: Parameters, basis: Floats) -> LastPass:
+    """The log-likelihood is the linear model's, with each site exchanged for its truncation."""
+    block, corrections = state.block, state.observations.corrections
+    observations = replace(state.observations, corrections=np.zeros_like(corrections))
+    solution = linear_model.solve(block, observations, parameters)
+    singles = sites.truncations(block, observations, solution)
+    pairs = pair_correction.correction(block, observations, solution, singles)
+    skew = skew_correction.correction(block, observations, solution, state.wide)
+
+    within_scores = covariances.score(basis, _excess(solution, pairs))
+    corrected = replace(
+        solution, weighted_sum=solution.weighted_sum + block.total(pairs.corrections)
+    )
+    terms = np.vstack([each for each in (block.design, block.first_stage) if each is not None])
+    return LastPass(
+        curvature=Curvature.of(replace(block, design=terms), solution),
+        within_scores=block.total(within_scores),
+        within_information=_information(block, solution, parameters.within, basis, within_scores),
+        evidence=skew.evidence(corrected),
+        log_likelihood=linear_model.log_likelihood(block, solution, parameters.between)
+        + float(sites.log_ratios(block, observations, solution, singles).sum())
+        + pairs.log_likelihood
+        + skew.log_likelihood,
+    )
+
+
+def _excess(solution: Solution, pairs: pair_correction.PairCorrection) -> Floats:
+    """Each patient's aa′ − M, corrected. It is zero on average when Ω is right."""
+    excess = stacks.outer(solution.scores, solution.scores) - solution.information
+    if len(pairs.misfit):
+        excess += pairs.excess(solution)
+    return excess
+
+
+def _information(
+    block: Block, solution: Solution, within: Floats, basis: Floats, scores: Floats
+) -> Floats:
+    """The information about Ω, from each patient's scores (m, n).
+
+    The continuous outcomes give Fisher's information for normal data. What the binary ones add to
+    a patient's score is uncorrelated with that part, and enters by its outer product.
+    """
+    own = np.flatnonzero(~block.binary)
+    seen, basis = block.observed[own], basis[:, own][:, :, own]
+    weights, _ = stacks.invert_observed(within[np.ix_(own, own)], np.zeros(seen.shape), seen)
+    weighted_residuals = stacks.times(weights, solution.errors[own])
+    added = scores - covariances.score(
+        basis, stacks.outer(weighted_residuals, weighted_residuals) - weights
+    )
+    return np.asarray(covariances.information(basis, weights) + added @ added.T)

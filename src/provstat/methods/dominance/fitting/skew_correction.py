@@ -1,0 +1,99 @@
+"""What sites miss when a provider has few events.
+
+The posterior of such a provider's effect is skewed, and a normal one understates Σ. So the effect
+on each binary outcome is integrated by quadrature over all the provider's truncations at once, and
+the evidence gains the difference between that and the truncations taken one at a time.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from provstat.methods.arrays import Bools, Floats
+from provstat.methods.dominance.algebra import stacks
+from provstat.methods.dominance.algebra.normals import tilt
+from provstat.methods.dominance.fitting import sites
+from provstat.methods.dominance.fitting.linear_model import Observations, Solution
+from provstat.methods.dominance.model.effects import Evidence
+from provstat.methods.dominance.model.patients import Block
+from provstat.methods.quadrature import gauss_hermite
+
+_NODES = 15
+_NARROW = 0.02  # a posterior variance, on the probit scale, below which the skew does not matter
+
+
+@dataclass(frozen=True, slots=True)
+class Skew:
+    """Additions to P's diagonal (K, J), to h (K, J), to the scores a (K, n) and to the total."""
+
+    precision: Floats
+    weighted_sum: Floats
+    scores: Floats
+    log_likelihood: float
+
+    def evidence(self, solution: Solution) -> Evidence:
+        precision = solution.precision + stacks.diagonal_matrices(self.precision)
+        return Evidence.from_precision(precision, solution.weighted_sum + self.weighted_sum)
+
+
+def wide_posteriors(block: Block, solution: Solution) -> Bools:
+    """The outcomes and providers (K, J) that need the correction."""
+    variances = stacks.diagonal(solution.posterior.covariance)
+    return np.asarray(block.binary[:, None] & (variances > _NARROW))
+
+
+def correction(block: Block, observations: Observations, solution: Solution, wide: Bools) -> Skew:
+    precision, weighted_sum = np.zeros((2, *wide.shape))
+    scores, log_likelihood = np.zeros_like(solution.scores), 0.0
+    nodes, weights = gauss_hermite(_NODES)
+    sds = solution.posterior.sds
+    provider_of = np.repeat(np.arange(len(block.sizes)), block.sizes)
+    counted = (wide & (sds > 1e-4))[:, provider_of] & block.observed
+    for k in np.flatnonzero(counted.any(axis=1)):
+        rows = np.flatnonzero(counted[k])
+        providers, starts, position = np.unique(
+            provider_of[rows], return_index=True, return_inverse=True
+        )
+        sd = sds[k, providers]
+
+        # Fix the effect at each node, counted in posterior SDs, and truncate each patient's cavity.
+        per_sd = solution.posterior.covariance[:, k, providers] / sd
+        loadings = stacks.times(solution.weights[:, :, rows], per_sd[:, position])
+        information = solution.information[:, k, rows] + loadings * loadings[k]
+        own_scores = solution.scores[k, rows] - np.outer(nodes, loadings[k])
+        values, extra = observations.values[k, rows], observations.extra[k, rows]
+        signs = 2 * block.outcomes[k, rows] - 1
+        truncation = sites.truncate_cavity(signs, values, extra, own_scores, information[k])
+        log_ratios = truncation.log_chance + own_scores**2 / (2 * information[k])
+
+        alone, log_sums = tilt(weights, log_ratios)
+        together, gains = tilt(weights, np.add.reduceat(log_ratios - log_sums, starts, axis=1))
+        separately = np.add.reduceat(_normal_factor(nodes, alone), starts, axis=1)
+        extra_precision, shift = _normal_factor(nodes, together) - separately
+
+        precision[k, providers] = extra_precision / sd**2
+        weighted_sum[k, providers] = shift / sd
+        missed = ((together[:, position] - alone) * (truncation.slope - own_scores)).sum(axis=0)
+        moved = (shift / (1 + extra_precision))[position]
+        scores[:, rows] += information / information[k] * missed - loadings * moved
+        log_likelihood += float(gains.sum())
+    if counted.any():
+        precision = _keep_positive(precision, solution)
+    return Skew(
+        precision, weighted_sum + precision * solution.posterior.mean, scores, log_likelihood
+    )
+
+
+def _normal_factor(nodes: Floats, weights: Floats) -> Floats:
+    """The precision and precision-weighted mean that turn N(0, 1) into these weights' moments."""
+    mean = nodes @ weights
+    variance = nodes**2 @ weights - mean**2
+    return np.array([1 / variance - 1, mean / variance])
+
+
+def _keep_positive(additions: Floats, solution: Solution) -> Floats:
+    """A correction may weaken a provider's evidence, but never make its precision negative."""
+    variances = Evidence.from_precision(solution.precision, solution.weighted_sum).variances
+    sds = np.sqrt(np.maximum(-additions, 0))
+    share_lost = np.linalg.eigvalsh((stacks.outer(sds, sds) * variances).T)[:, -1]
+    return np.asarray(additions * 0.95 / np.maximum(share_lost, 0.95))

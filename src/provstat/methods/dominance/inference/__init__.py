@@ -1,0 +1,8 @@
+"""From a fit to what is reported.
+
+standards      the benchmark, and outcomes on their own scales
+cones          the normal integral behind every probability
+probabilities  dominance, given the posteriors
+uncertainty    the posterior of Σ itself
+cautious       dominance, averaged over that posterior
+"""

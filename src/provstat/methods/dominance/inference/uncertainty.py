@@ -1,0 +1,153 @@
+"""The posterior of Σ, with flat priors on the intercepts, the SDs and the correlation matrix.
+
+The intercepts are integrated exactly. Σ is drawn by Hamiltonian Monte Carlo, in many short chains
+that run side by side. A point is (m, chains): K SDs, whose sign is free, then the inverse tanh of
+each partial correlation.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from provstat.methods.arrays import Floats
+from provstat.methods.dominance.algebra import covariances, stacks
+from provstat.methods.dominance.model import effects
+from provstat.methods.dominance.model.effects import Evidence
+from provstat.progress import OnStep, silent
+
+_WARM_UP = 6
+_KEPT = 8
+ROUNDS = _WARM_UP + _KEPT
+_LEAPFROG_STEPS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Conditional:
+    """For each chain's Σ: Q (K, K, chains, J), b, and the intercepts' shift with its covariance."""
+
+    between: Floats
+    weights: Floats
+    weighted_residuals: Floats
+    shift: Floats
+    shift_covariance: Floats
+    log_likelihood: Floats
+
+
+def draw_between(evidence: Evidence, best: Floats, seed: int, on_step: OnStep = silent) -> Floats:
+    """Draws of Σ, (rounds, K, K, chains), for outcomes of about unit SD."""
+    random = np.random.default_rng(seed)
+    # Many providers make each draw dearer, but also make the draws more alike.
+    chains = int(np.clip(8_000 // evidence.estimates.shape[1], 6, 128))
+    centre = _point_near(evidence, best)
+    shape = (len(centre), chains)
+    root = _rough_root(evidence, centre)
+    point = centre[:, None] + root @ random.standard_normal(shape)
+    log_density, slope = log_posterior(evidence, point)
+    step_size, draws = 0.5, []
+    for turn in range(ROUNDS):
+        if turn == _WARM_UP // 2:
+            root = _rough_root(evidence, np.median(point, axis=1))
+        momentum = random.standard_normal(shape)
+        step_sizes = step_size * random.uniform(0.5, 1.3, chains)
+        trial, trial_slope, velocity = point, slope, momentum
+        for _ in range(_LEAPFROG_STEPS):
+            velocity = velocity + step_sizes / 2 * (root.T @ trial_slope)
+            trial = trial + step_sizes * (root @ velocity)
+            trial_log_density, trial_slope = log_posterior(evidence, trial)
+            velocity = velocity + step_sizes / 2 * (root.T @ trial_slope)
+        gain = trial_log_density - log_density - (velocity**2 - momentum**2).sum(axis=0) / 2
+        accepted = gain > -random.exponential(size=chains)
+        point, log_density = (
+            np.where(accepted, trial, point),
+            np.where(accepted, trial_log_density, log_density),
+        )
+        slope = np.where(accepted, trial_slope, slope)
+        if turn < _WARM_UP:
+            step_size *= float(np.exp(np.exp(np.minimum(gain, 0)).mean() - 0.75))
+        else:
+            draws.append(between_at(point))
+        on_step(turn + 1)
+    return np.array(draws)
+
+
+def between_at(point: Floats) -> Floats:
+    """Σ (K, K, ...) at points (m, ...)."""
+    size = _outcomes(point)
+    partial = np.zeros((size, size, *point.shape[1:]))
+    partial[np.tril_indices(size, -1)] = np.tanh(point[size:])
+    unexplained = np.ones_like(partial)
+    unexplained[:, 1:] = np.cumprod(1 - partial[:, :-1] ** 2, axis=1)
+    stacks.diagonal(partial)[...] = 1
+    root = point[:size, None] * partial * np.sqrt(unexplained)
+    return stacks.product(root, stacks.transposed(root))
+
+
+def log_posterior(evidence: Evidence, point: Floats) -> tuple[Floats, Floats]:
+    """The log density (chains,) up to a constant, and its slope (m, chains)."""
+    # A trajectory that has gone this far will be rejected; the limit keeps its arithmetic finite.
+    limited = np.clip(point, -100, 100)
+    given = given_between(evidence, between_at(limited))
+    weights, size = given.weights, len(given.between)
+    by_chain = weights.reshape(size * size, point.shape[1], -1).swapaxes(0, 1)
+    pairs = (by_chain @ by_chain.swapaxes(1, 2)).reshape(-1, size, size, size, size)
+    excess = np.einsum(
+        "kcj,lcj->klc", given.weighted_residuals, given.weighted_residuals
+    ) - weights.sum(axis=-1)
+    excess += np.einsum("ckabl,abc->klc", pairs, given.shift_covariance)
+    slope = np.einsum("klmc,klc->mc", _slopes(limited), excess) / 2
+
+    powers = _prior_powers(size)
+    log_prior = -powers @ np.logaddexp(point, -point) - (point - limited).T ** 2 @ np.ones(
+        len(point)
+    )
+    return given.log_likelihood + log_prior, slope - powers[:, None] * np.tanh(point)
+
+
+def given_between(evidence: Evidence, between: Floats) -> Conditional:
+    weights, log_determinants = stacks.invert(between[..., None] + evidence.variances[:, :, None])
+    weighted_residuals = stacks.times(weights, evidence.estimates[:, None])
+    shift_covariance, log_information = stacks.invert(weights.sum(axis=-1))
+    shift = stacks.times(shift_covariance, weighted_residuals.sum(axis=-1))
+    weighted_residuals -= stacks.times(weights, shift[..., None])
+    squares = np.einsum("kcj,kj->c", weighted_residuals, evidence.estimates)
+    deviance = squares + log_determinants.sum(axis=-1) + log_information
+    return Conditional(between, weights, weighted_residuals, shift, shift_covariance, -deviance / 2)
+
+
+def _outcomes(point: Floats) -> int:
+    return int(np.sqrt(2 * len(point)))
+
+
+def _prior_powers(size: int) -> Floats:
+    """A flat prior on the correlation matrix is sech to these powers (Lewandowski and others)."""
+    return np.concatenate([np.zeros(size), size - np.tril_indices(size, -1)[1]])
+
+
+def _slopes(point: Floats) -> Floats:
+    """The derivative of Σ in each coordinate, (K, K, m, chains), by central differences."""
+    nudges = 1e-5 * np.eye(len(point))[:, :, None]
+    return (between_at(point[:, None] + nudges) - between_at(point[:, None] - nudges)) / 2e-5
+
+
+def _point_near(evidence: Evidence, best: Floats) -> Floats:
+    """The estimate, moved off any boundary by a standard error of each variance."""
+    own = stacks.diagonal(effects.marginal(evidence, best).weights)
+    between = best + np.diag(np.sqrt(2 / (own**2).sum(axis=1)))
+    root = np.linalg.cholesky(covariances.correlations(between))
+    unexplained = 1 - np.cumsum(root**2, axis=1) + root**2
+    below = np.tril_indices(len(best), -1)
+    partial = root[below] / np.sqrt(unexplained[below])
+    return np.concatenate([np.sqrt(np.diag(between)), np.arctanh(partial)])
+
+
+def _rough_root(evidence: Evidence, point: Floats) -> Floats:
+    """A square root of roughly the posterior covariance, which scales the leapfrog steps."""
+    size = _outcomes(point)
+    given = effects.marginal(evidence, between_at(point))
+    basis = np.moveaxis(_slopes(point[:, None])[..., 0], -1, 0)
+    information = covariances.information(basis, given.weights)
+    information += np.diag(_prior_powers(size) * 0.7)
+    # Near zero an SD has no Fisher information, yet the likelihood still confines it.
+    own = np.sqrt((stacks.diagonal(given.weights) ** 2).sum(axis=1))
+    information[:size, :size] += np.diag(own / 2)
+    return np.asarray(np.linalg.inv(np.linalg.cholesky(information)).T)

@@ -1,0 +1,9 @@
+"""What the fits share.
+
+patients    the data, in blocks of whole providers
+regression  starting values, and the ridge penalty for separation
+effects     Σ and the providers' posteriors
+steps       how far the parameters move
+estimates   what a fit returns, with robust standard errors
+intercepts  the error of a binary outcome's intercept
+"""

@@ -1,0 +1,103 @@
+"""Patient-level data, and the parameters of the model for them."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from provstat.methods.arrays import Bools, Floats, Ints
+
+_BLOCK_SIZE = 12_000  # patients whose working arrays stay in the processor's cache
+
+
+@dataclass(frozen=True, slots=True)
+class Patients:
+    """`outcomes` (K, N) has NaN for a gap. `design` (p, N) has the intercept as its first row.
+
+    `uses` (K, p) marks the terms of each outcome's equation. `provider` (N,) runs from 0 to J − 1.
+    If the last term was itself estimated, `first_stage` (m, N) holds its change for one standard
+    error in each of m independent directions of that estimate.
+    """
+
+    outcomes: Floats
+    binary: Bools
+    design: Floats
+    uses: Bools
+    provider: Ints
+    first_stage: Floats | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Parameters:
+    """`coefficients` B (K, p), zero where not used; `between` Σ and `within` Ω, both (K, K)."""
+
+    coefficients: Floats
+    between: Floats
+    within: Floats
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """The patients of some providers, sorted by provider. Gaps in `outcomes` are zero.
+
+    Conditional the parameters, providers are independent, so each block can be worked on alone.
+    """
+
+    outcomes: Floats
+    observed: Bools
+    binary: Bools
+    design: Floats
+    sizes: Ints  # patients per provider
+    first_stage: Floats | None = None
+
+    @property
+    def signs(self) -> Floats:
+        """+1 for an event and −1 for none, for the binary outcomes."""
+        return 2 * self.outcomes[self.binary] - 1
+
+    def total(self, per_patient: Floats) -> Floats:
+        return np.add.reduceat(per_patient, np.cumsum(self.sizes) - self.sizes, axis=-1)
+
+    def spread(self, per_provider: Floats) -> Floats:
+        return np.repeat(per_provider, self.sizes, axis=-1)
+
+    def only(self, outcome: int) -> "Block":
+        one = slice(outcome, outcome + 1)
+        return replace(
+            self, outcomes=self.outcomes[one], observed=self.observed[one], binary=self.binary[one]
+        )
+
+
+def in_blocks(patients: Patients, scales: Floats) -> list[Block]:
+    """Blocks of whole providers, in order, with each outcome divided by its scale."""
+    order = np.argsort(patients.provider, kind="stable")
+    sizes = np.bincount(patients.provider)
+    edges = np.concatenate([[0], np.cumsum(sizes)])
+    firsts = np.unique(edges[:-1] // _BLOCK_SIZE, return_index=True)[1]
+    blocks = []
+    for first, stop in pairwise([*firsts, len(sizes)]):
+        rows = order[edges[first] : edges[stop]]
+        outcomes = patients.outcomes.take(rows, axis=1) / scales[:, None]
+        design = patients.design.take(rows, axis=1)
+        observed = ~np.isnan(outcomes)
+        first_stage = None if patients.first_stage is None else patients.first_stage[:, rows]
+        outcomes, own_sizes = np.nan_to_num(outcomes), sizes[first:stop]
+        blocks.append(Block(outcomes, observed, patients.binary, design, own_sizes, first_stage))
+    return blocks
+
+
+def seen_together(outcomes: Floats) -> Bools:
+    """The pairs of outcomes (K, K) that some patient has both of."""
+    observed = (~np.isnan(outcomes)).astype(np.float32)
+    return np.asarray(observed @ observed.T > 0)
+
+
+def sparse_pairs(outcomes: Floats, binary: Bools) -> Bools:
+    """The pairs of binary outcomes (K, K) whose two-by-two table has an empty cell.
+
+    The likelihood of such a pair keeps rising as its correlation goes to 1 or −1.
+    """
+    yes, no = (outcomes == 1).astype(np.float32), (outcomes == 0).astype(np.float32)
+    fewest = np.minimum.reduce([yes @ yes.T, yes @ no.T, no @ yes.T, no @ no.T])
+    pairs = np.outer(binary, binary) & ~np.eye(len(binary), dtype=bool)
+    return np.asarray(pairs & (fewest == 0) & seen_together(outcomes))

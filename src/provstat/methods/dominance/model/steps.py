@@ -1,0 +1,63 @@
+"""From the scores of one pass to the next parameters.
+
+B moves by generalised least squares, Σ to its maximum and Ω by Fisher scoring.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from provstat.methods.arrays import Floats
+from provstat.methods.dominance.algebra import covariances
+
+_LARGEST_CHANGE = 0.5  # as a share of the variance in any direction, so Ω stays positive definite
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """A full step of some parameters, and their covariance."""
+
+    change: Floats
+    covariance: Floats
+
+    @property
+    def in_standard_errors(self) -> Floats:
+        return self.change / np.sqrt(np.maximum(np.diag(self.covariance), 1e-200))
+
+    @property
+    def length(self) -> float:
+        """The largest move of any parameter, in standard errors."""
+        return float(np.abs(self.in_standard_errors).max(initial=0))
+
+
+class Damping:
+    """The share of each step to take. It halves when the steps zigzag, and recovers slowly."""
+
+    def __init__(self) -> None:
+        self._share = 1.0
+        self._last: Floats | None = None
+
+    def share(self, *steps: Step) -> float:
+        latest = np.concatenate([step.in_standard_errors for step in steps])
+        turned_back = self._last is not None and (latest + self._last / 2) @ self._last < 0
+        self._share = self._share / 2 if turned_back else min(1.0, self._share * 1.2)
+        self._last = latest
+        return self._share
+
+
+def scoring_step(score: Floats, information: Floats) -> Step:
+    covariance = covariances.inverse(information)
+    return Step(covariance @ score, covariance)
+
+
+def moved_within(within: Floats, change: Floats) -> Floats:
+    """Ω plus as much of the change as is safe."""
+    largest = np.abs(np.linalg.eigvals(np.linalg.solve(within, change))).max()
+    return np.asarray(within + change * _LARGEST_CHANGE / max(largest, _LARGEST_CHANGE))
+
+
+def penalty(basis: Floats, within: Floats) -> tuple[Floats, Floats]:
+    """The score and information of ½·log|correlation matrix|, which keeps it away from ±1."""
+    precision = covariances.inverse(within)
+    slope = covariances.score(basis, precision - np.diag(1 / np.diag(within)))
+    return slope, covariances.information(basis, precision[:, :, None])

@@ -1,0 +1,10 @@
+"""A quick slice of benchmarks/calibration/dominance.py."""
+
+from benchmarks.calibration import dominance
+from benchmarks.calibration.designs import Design
+
+
+def test_stated_rates_hold_with_few_providers():
+    checks = list(dominance.of_patients(Design("12 providers", 12, size=100), 40))
+    assert len(checks) == 6
+    assert [check for check in checks if not check.holds] == []
