@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtri
 
 OUTCOMES = ["Log stay", "Oxford score", "Long wait", "Readmitted"]
 DIRECTIONS = np.array([-1, 1, -1, -1])
@@ -33,14 +33,10 @@ _MISSING = np.array([0.001, 0.152, 0.04, 0])
 
 @dataclass(frozen=True)
 class Hips:
-    """`effects` and `levels` are providers × outcomes, and `slopes` is outcomes × covariates.
-
-    A level is the mean or rate that the provider would have with everybody's case mix.
-    """
+    """`effects` is providers × outcomes, and `slopes` is outcomes × covariates."""
 
     data: pd.DataFrame
     effects: pd.DataFrame
-    levels: pd.DataFrame
     slopes: np.ndarray
 
 
@@ -75,9 +71,6 @@ def hips(patients: int, providers: int, covariates: int, seed: int) -> Hips:
 
     effects = _normal(random, PROVIDER_CORRELATION, _PROVIDER_SDS, providers)
     case_mix = (slopes @ (x - x.mean(axis=1, keepdims=True))).T
-    levels = _MEANS + effects
-    centiles = np.percentile(case_mix[:, 2:], np.arange(0.5, 100), axis=0)
-    levels[:, 2:] = ndtr(levels[:, 2:] + centiles[:, None]).mean(axis=0)
     y = _MEANS + effects[provider] + case_mix
     y += _normal(random, PATIENT_CORRELATION, _PATIENT_SDS, patients)
     y[:, 2:] = y[:, 2:] > 0
@@ -88,7 +81,7 @@ def hips(patients: int, providers: int, covariates: int, seed: int) -> Hips:
     columns |= dict(zip(covariate_names(covariates), x, strict=True))
     return Hips(
         pd.DataFrame(columns),
-        *(pd.DataFrame(each, names, OUTCOMES) for each in (effects, levels)),
+        pd.DataFrame(effects, names, OUTCOMES),
         slopes,
     )
 

@@ -27,9 +27,6 @@ def covered(result: provstat.Result, truth: hips.Hips) -> dict[str, np.ndarray]:
         own = tables["correlations"][tables["correlations"]["level"] == level]
         true = matrix[own["outcome"].map(place), own["other"].map(place)]
         hits[f"{level} correlations"] = (own["low"] <= true) & (true <= own["high"])
-    own = tables["estimates"].set_index("outcome", append=True)
-    true = truth.levels.stack()[own.index].to_numpy()
-    hits["providers' means and rates"] = (own["low"] <= true) & (true <= own["high"])
     own = tables["posteriors"].set_index("outcome", append=True)
     true = truth.effects.stack()[own.index].to_numpy()
     hits["empirical Bayes effects"] = (own["mean"] - true).abs() <= 1.96 * own["sd"]

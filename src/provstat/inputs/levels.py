@@ -96,8 +96,16 @@ def hold_shares(table: Table, columns: LevelColumns, declared: str | None) -> bo
     answered = amounts.sum(axis=1) > 0
     if any(_adds_up(table, columns, whole)[answered].all() for whole in _WHOLES):
         return True
-    fractions = (amounts[answered] % 1).any() and _sums(table, columns)[answered].max() < 1.5
-    return bool(fractions) or any(map(table.holds_percentages, columns.levels))
+    return written_as_shares(table, columns.levels, columns.no_opinion)
+
+
+def written_as_shares(table: Table, headers: list[str], others: Sequence[str] = ()) -> bool:
+    """Percentages, or fractions too small to be counts, even with the `others` of their row."""
+    amounts = _peeked(table, headers)
+    answered = amounts.sum(axis=1) > 0
+    sums = _sums(table, LevelColumns(headers, list(others), []))[answered]
+    fractions = (amounts[answered] % 1).any() and sums.max() < 1.5
+    return bool(fractions) or any(map(table.holds_percentages, headers))
 
 
 def refuse_broken_shares(table: Table, columns: LevelColumns) -> None:

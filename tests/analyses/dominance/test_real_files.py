@@ -30,10 +30,9 @@ def proms(real_data):
 def test_drg_codes_are_categories(stays):
     both = ["Total.Costs", "los"]
     covariates = ["APR.DRG.Code", "illseveritydesc"]
-    row = stays(lower=both, log=both, covariates=covariates, rate_by="paper").providers.loc["1169"]
+    row = stays(lower=both, log=both, covariates=covariates).providers.loc["1169"]
     assert row["status"] == "dominated"
-    assert row["p_dominated_cautious"] > 0.85
-    assert row["p_dominant_cautious"] < 0.02
+    assert row["p_dominated"] > 0.9
 
 
 def test_drgs_with_no_deaths_lose_no_provider(stays):

@@ -83,7 +83,7 @@ def _panel(found: Assessment, pair: tuple[int, int]) -> XYChart:
     corner = f"{'top' if up.higher_is_better else 'bottom'} "
     corner += "right" if across.higher_is_better else "left"
     return XYChart(
-        f"Each point is a provider: {corner} is best ({adjustment(found.dataset)})",
+        f"{up.name} against {across.name}: {corner} is best ({adjustment(found.dataset)})",
         _axis(across),
         _axis(up),
         [*series, _benchmark_lines(found, pair)],

@@ -146,14 +146,14 @@ def method(found: Assessment) -> Iterator[str]:
         f"posterior, that it {region}, compared with {benchmark_name(found.criteria)}."
     )
     yield (
-        "The cautious chances average that probability over the posterior of the intercepts and "
-        "the providers' covariance matrix, with flat priors. They are simulated from the seed."
+        "That is the paper's chance, which takes the model as known. The cautious chances average "
+        "it over the posterior of the intercepts and the providers' covariance matrix, with flat "
+        "priors. They are simulated from the seed."
     )
     kind = "paper's" if found.by_paper else "cautious"
     yield (
-        f"The status follows the {kind} chances. The net chance is that of being dominant less "
-        "that of being dominated. On a single outcome, a provider is better or worse if its 95% "
-        "interval excludes the benchmark."
+        f"The status follows the {kind} chances. On a single outcome, a provider is better or "
+        "worse if its 95% interval excludes the benchmark."
     )
 
 

@@ -38,9 +38,8 @@ def providers(found: Assessment) -> Exhibit:
         columns[f"total: {name}"] = (totals, Field(f"Out of: {name}", PEOPLE))
     kind = "paper's" if found.by_paper else "cautious"
     caption = (
-        "Dominant is better than the benchmark on every outcome, and dominated is worse on every "
-        "one. The paper's chances take the model as known; the cautious ones allow for its being "
-        f"an estimate. The status follows the {kind} ones."
+        "The net chance is that of being better on every outcome (dominant), less that of being "
+        f"worse on every one (dominated). It and the status follow the {kind} chances."
     )
     return exhibit("Providers", _index(found), columns, caption, order=found.best_first)
 
@@ -138,9 +137,9 @@ def on_every_outcome(found: Assessment) -> Comparison:
         [status == x for x in (DOMINATED, NON_COMPARABLE, DOMINANT)], [-1, 0, 1], np.nan
     )
     mixed = (status == NON_COMPARABLE) & (gains > 0).any(axis=0) & (gains < 0).any(axis=0)
-    reasons = ["It lacks an outcome", "Better on some outcomes and worse on others"]
+    reasons = ["It lacks an outcome", "Mixed results"]
     return comparison(
-        "Net chance of being better on all outcomes",
+        "Net chance of being better on all",
         share(0),
         found.dataset.providers,
         np.where(found.complete, found.chances.dominant - found.chances.dominated, np.nan),

@@ -16,6 +16,7 @@ from provstat.analyses.dominance.reading.dataset import (
 from provstat.errors import InputError
 from provstat.inputs.covariates import drop_numeric_gaps
 from provstat.inputs.estimates import read_estimates
+from provstat.inputs.levels import written_as_shares
 from provstat.inputs.long_form import long_form
 from provstat.inputs.per_measure import PerMeasure, own_and_shared
 from provstat.inputs.providers import refuse_repeats
@@ -145,12 +146,7 @@ def event_columns(settings: Dominance, table: Table) -> list[str]:
     if not settings.totals or settings.standard_errors:
         return []
     outcomes = headers(settings, table, "measure", "value")
-    return [header for header in outcomes if not _holds_shares(table, header)]
-
-
-def _holds_shares(table: Table, header: str) -> bool:
-    values = table.peek(header)
-    return table.holds_percentages(header) or bool((values % 1 > 0).any() & ~(values > 1).any())
+    return [header for header in outcomes if not written_as_shares(table, [header])]
 
 
 def _read(table: Table, source: _Source) -> Floats:
@@ -179,7 +175,7 @@ def _read(table: Table, source: _Source) -> Floats:
 
 def _events(rows: Table, source: _Source, totals: Floats) -> Floats:
     events = rows.counts(source.values)
-    if _holds_shares(rows, source.values):
+    if written_as_shares(rows, [source.values]):
         rows.note(f"'{source.name}' was read as a share of '{source.sizes}'.")
         rows.refuse(source.values, events > 1, "has a share above 100%", "Correct it.")
         return events * np.where(np.isnan(totals), 1, totals)
