@@ -272,3 +272,8 @@ def test_a_total_of_more_than_is_shown_is_never_a_provider(cases, name):
             assert providers(rows, **DEATHS) == len(rows) - 1
         except InputError as refusal:
             assert name in str(refusal)
+
+
+def test_a_nation_among_published_rates_is_known_by_its_precision():
+    frame = pd.DataFrame({"id": [*"ABCDEFGH", "England"], "rate": 12.0, "se": [2.0] * 8 + [0.4]})
+    assert providers(frame, provider="id", estimate="rate", standard_error="se") == 8

@@ -78,9 +78,11 @@ class _Providers:
         return np.array(each, float).reshape(-1, size)
 
     def against(self, code: int, rest: Bools, values: Floats) -> tuple[Floats, Floats, Bools]:
-        """Its sums, the others' (columns, others), and whether they have gaps, in its strata."""
-        mine = (self.ids.codes == code) & ~np.isnan(values).all(axis=0)
-        beside = np.isin(self.strata, self.strata[mine]) & rest[self.ids.codes]
+        """Its sums, the others' (columns, others), and whether they have gaps, in shared strata."""
+        valued = ~np.isnan(values).all(axis=0)
+        mine, beside = self.ids.codes == code, rest[self.ids.codes]
+        shared = np.intersect1d(self.strata[mine & valued], self.strata[beside & valued])
+        mine, beside = (each & np.isin(self.strata, shared) for each in (mine, beside))
         known = ~np.isnan(values[:, mine]).all(axis=1)
         own, others = np.nansum(values[:, mine], axis=1), self.sums(values, beside)[:, rest]
         return own[known], others[known], _have_gaps(values[:, beside])[known]
@@ -90,7 +92,7 @@ def without_totals(table: Table, roles: Roles, kept: Bools) -> Table:
     """`kept` marks the rows of real providers. Overall totals become the table's `totals`."""
     ids = provider_ids(table.afresh(), roles.provider)
     rows = ~ids.gaps
-    if len(ids.names) < 3:
+    if len(ids.names) < 2:
         return table
     identified = table.take(rows) if ids.gaps.any() else table
     real = np.bincount(ids.codes[rows], kept[rows], len(ids.names)) > 0
@@ -196,14 +198,14 @@ def _is_total(providers: _Providers, code: int, sound: Sound, rest: Bools) -> bo
     if plainly:
         outweighs = len(own) and (own >= (1 - ROUNDING) * others.sum(axis=1)).all() and own.any()
         numbers = providers.numbers([*roles.values, *roles.counts])
-        summary = providers.are_patients and own[0] == 1  # one row, where providers have many
+        summary = providers.are_patients and own.sum() == 1  # one row, where providers have many
         return True if outweighs or summary or _is_average(providers, code, rest, numbers) else None
     largest = others.max(axis=1, initial=0)
     if len(own) and (own <= np.clip(others.sum(axis=1) / 2, 2 * largest, 4 * largest)).all():
         return False
-    # Published errors are rounded, so precisions add up only roughly.
-    precise = len(own) and not roles.counts and same_sums(own, others.sum(axis=1), 0.25).all()
-    return True if precise else None
+    # Precisions add up only roughly, and those of rates hardly at all.
+    dwarfs = len(own) and ((own > 4 * largest) & (own >= others.sum(axis=1) / 4)).all()
+    return True if dwarfs and not roles.counts else None
 
 
 def _adds_up(providers: _Providers, code: int, rest: Bools) -> bool:
