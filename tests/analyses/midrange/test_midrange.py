@@ -22,7 +22,7 @@ def test_the_papers_ratios_and_midranges():
     assert [f"{ratio:.3g}" for ratio in ratios] == ["2.18", "3.37", "15.2"]
     # The printed means may be out by 0.005 and the SDs by 0.0005, which is 0.6% of a rate.
     for mean, sd, printed in [(-9.98, 0.199, [3.12, 6.82]), (-9.10, 0.310, [6.07, 20.5])]:
-        found = spread.true_centiles("log", mean, sd, [2.5, 97.5]) * 1e5
+        found = np.exp(mean + spread.centile_gap(sd, 50, 97.5) * np.array([-1, 1])) * 1e5
         assert found == pytest.approx(printed, rel=0.006)
 
 
@@ -39,8 +39,10 @@ def test_figures_follow_their_definitions(hospitals):
     pairs = np.abs(np.diff(truth.rvs((2, 200_000), random_state=1), axis=0))
     assert found["median_ratio"] == pytest.approx(np.exp(np.median(pairs)), rel=0.005)
     assert found["icc"] == pytest.approx(truth.var() / (truth.var() + stats.logistic.var()))
-    observed = np.log(deaths.replace(0, 0.5) / (cases - deaths))
-    assert found["share_real"] == pytest.approx(truth.var() / observed.var())
+    shrunken = result.providers["shrunken"]
+    variances = truth.var() + 1 / (cases.to_numpy() * shrunken * (1 - shrunken))
+    weighted = np.average(variances, weights=variances**-2.0)
+    assert found["share_real"] == pytest.approx(truth.var() / weighted, rel=1e-3)
     assert found["p_value"] == pytest.approx(
         stats.chi2.sf(found["likelihood_ratio"], 1) / 2, 1e-9, 0
     )
@@ -100,7 +102,7 @@ def test_a_category_with_no_events_does_not_disturb_the_sd(patients):
     result = provstat.midrange(patients, provider="id", events="died", covariates=["ward"])
     without = provstat.midrange(patients[~spared], provider="id", events="died")
     assert result.summary["sd"] == pytest.approx(without.summary["sd"], abs=1e-4)
-    assert "'ward: day case' cannot be estimated" in result.notes[0]
+    assert sum("'ward: day case' cannot be estimated" in note for note in result.notes) == 1
 
 
 def test_scores_have_differences_in_place_of_ratios(patients):

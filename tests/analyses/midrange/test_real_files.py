@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 import provstat
@@ -58,3 +59,26 @@ def test_blood_pressure_under_a_merged_header(real_data):
     columns = {"provider": "col:I", "events": "col:AJ", "total": "col:AK"}
     result = provstat.midrange(real_data / "qof-1819-ccg.xlsx", sheet="HYP", **columns)
     assert len(result.providers) == 191
+
+
+def test_a_published_percentage_keeps_its_range_possible(fingertips):
+    found = provstat.midrange(
+        fingertips,
+        provider="AreaCode",
+        estimate="Value",
+        interval_low="LowerCIlimit",
+        interval_high="UpperCIlimit",
+        where={"AreaType": "County & UA", "IndicatorID": 92860, "Sex": "Persons"},
+    ).summary
+    assert 0 < found["low_low"] < found["low"] < found["high"] < found["high_high"] < 100
+
+
+def test_hospitals_with_few_stays_barely_move_the_share(real_data):
+    stays = pd.read_csv(real_data / "sparcs-musculoskeletal-2020.csv")
+    roles = {"provider": "Permanent.Facility.Id", "events": "death"}
+    larger = stays[stays.groupby(roles["provider"])["death"].transform("size") >= 30]
+    every, most = (
+        provstat.midrange(each, **roles, covariates=["age", "Gender", "deathrisk"]).summary
+        for each in (stays, larger)
+    )
+    assert every["share_real"] == pytest.approx(most["share_real"], abs=0.02)

@@ -43,7 +43,7 @@ def fitted(link, data):
         rows = Measurements(provider, covariates, link, data["score"], data.get("error"))
         return rows, fit_measurements(rows)
     rows = Counts(provider, covariates, link, data["events"], data["events"], data["size"])
-    return rows, fit_counts(rows)
+    return rows, fit_counts(rows, restricted=False)
 
 
 @pytest.mark.parametrize("name", [*COUNT_CASES, *SCORE_CASES, "estimates"])

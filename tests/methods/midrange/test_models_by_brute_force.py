@@ -1,6 +1,7 @@
 """Likelihoods summed over a fine grid and maximised by a general optimiser."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import optimize, special, stats
 
@@ -8,6 +9,7 @@ from provstat.methods.midrange.count_model import fit_counts
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.normal_model import Measurements, fit_measurements
 from provstat.methods.midrange.periods import Period, true_correlation
+from provstat.methods.midrange.real_variation import real_variation
 
 GRID = np.linspace(-7, 7, 2001)
 WEIGHTS = stats.norm.pdf(GRID) / stats.norm.pdf(GRID).sum()
@@ -110,8 +112,24 @@ def test_awkward_tables_converge_to_ordered_limits(link):
         size = np.ceil(10 ** random.uniform(0.1, random.uniform(0.5, 8), providers))
         predictor = random.normal(random.uniform(-8, 3), random.choice([0, 0.1, 1, 3]), providers)
         counts = counts_of(link, random.binomial(size.astype(int), special.expit(predictor)), size)
-        if not counts.is_constant:
-            fit = fit_counts(counts)
+        if not (counts.is_constant or counts.is_all_or_nothing):
+            real = real_variation(counts)
+            fit, posterior = real.reference, real.posterior
             assert 0 <= fit.sd_low <= fit.sd <= fit.sd_high
-            assert np.isfinite(fit.shrunken_errors).all()
+            assert np.isfinite([posterior.low, posterior.high]).all()
+            assert (posterior.low < posterior.high).all()
             assert (fit.sd_low > 0) == (fit.p_value < 0.025)
+
+
+def test_one_huge_provider_does_not_pin_the_upper_limit_of_the_sd(cases):
+    """The adjusted limit is near that of the likelihood with the mean integrated out."""
+    _, events, size = pd.read_csv(cases / "one-huge-provider.csv").to_numpy().T
+    counts = counts_of("logit", events, size)
+    log_odds = np.linspace(-4, 0.5, 2251)
+    chances = stats.binom.pmf(counts.least, counts.size, special.expit(log_odds)[:, None])
+    means, sds = np.linspace(-2.3, -1.3, 201), np.linspace(0.01, 0.5, 50)
+    kernels = (stats.norm.pdf(log_odds, means[:, None], sd) for sd in sds)
+    heights = np.array([special.logsumexp(np.log(x @ chances + 1e-300).sum(1)) for x in kernels])
+    limit = np.interp(stats.chi2.ppf(0.95, 1) / 2, heights.max() - heights, sds)
+    assert fit_counts(counts).sd_high == pytest.approx(limit, abs=0.005)
+    assert fit_counts(counts, restricted=False).sd_high < limit / 1.5

@@ -28,7 +28,7 @@ class Midrange(IndicatorAnalysis):
         ),
         formula=FORMULA_ROLES,
         shows="providers",
-        tables=("providers", "centiles", "coefficients", "periods"),
+        tables=("providers", "centiles", "chance", "coefficients", "periods"),
         icon="ChartTypeColumnInsertGallery",
     )
 
@@ -48,9 +48,9 @@ class Midrange(IndicatorAnalysis):
     ] = field(default_factory=list)
 
     def run(self, table: "Table") -> Findings:
-        from provstat.analyses.midrange.findings import find
+        from provstat.analyses.midrange.findings import findings
 
-        return find(self, table)
+        return findings(self, table)
 
     @classmethod
     def example(cls) -> Example:

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from provstat.analyses.midrange.model import Model
+from provstat.analyses.midrange.fitting import Model
+from provstat.errors import counted
 from provstat.methods.arrays import Floats
-from provstat.methods.midrange.spread import share_below
+from provstat.methods.midrange.links import to_link
 from provstat.results.caterpillar import caterpillar
 from provstat.results.charts import Axis, BarChart, Bars, Chart
 from provstat.results.fields import COUNT
@@ -23,25 +24,28 @@ def charts(model: Model) -> list[Chart]:
         indicator.providers,
         estimates,
         (low, high),
-        reference=("Median provider", float(model.shown(model.fit.mean))),
+        reference=("Median provider", model.median * indicator.units.per),
     )
-    varies = np.ptp(model.adjusted) > 1e-9 * np.abs(model.adjusted).max()
-    return [_distribution(model), shrunken] if varies else [shrunken]
+    values = np.delete(model.adjusted, model.real.set_aside)
+    varies = np.ptp(values) > 1e-9 * np.abs(values).max()
+    return [_distribution(model, values), shrunken] if varies else [shrunken]
 
 
-def _distribution(model: Model) -> BarChart:
+def _distribution(model: Model, values: Floats) -> BarChart:
     """The line is the number of providers whose true values the model puts in each bar."""
-    indicator, fit, values = model.indicator, model.fit, model.adjusted
+    indicator, fit = model.indicator, model.fit
     units = indicator.units
     edges = _edges(values * units.per) / units.per
     inner = edges[1:-1]
     places = np.searchsorted(inner, values + 1e-9 * (edges[1] - edges[0]))
     series = [Bars("Observed", np.bincount(places, minlength=len(edges) - 1), tone="muted")]
     title = "Observed spread, which chance alone explains"
-    if fit.sd:
-        shares = np.diff(share_below(fit.link, fit.mean, fit.sd, inner), prepend=0, append=1)
+    if fit.sd or model.real.mixing:
+        shares = np.diff(model.real.share_below(to_link(fit.link, inner)), prepend=0, append=1)
         series.append(Bars("True, with chance removed", shares * len(values), style="line"))
         title = "Observed and true spread"
+    if len(model.real.set_aside):
+        title += f", without {counted(len(model.real.set_aside), 'outlier')}"
     scale = units.per * (100 if units.percent else 1)
     names = [f"{round(edge * scale, 12):z,.10g}{'%' * units.percent}" for edge in edges]
     labels = [f"{start}–" for start in names[:-1]]

@@ -3,7 +3,7 @@
 from provstat.analyses.midrange import Midrange, exhibits, wording
 from provstat.analyses.midrange.charts import charts
 from provstat.analyses.midrange.figures import figures
-from provstat.analyses.midrange.model import Model
+from provstat.analyses.midrange.fitting import Model
 from provstat.analyses.midrange.periods import two_periods, with_periods
 from provstat.errors import InputError, listing
 from provstat.inputs.indicator.reading import read_indicator
@@ -11,7 +11,7 @@ from provstat.results.findings import Findings
 from provstat.tables import Table
 
 
-def find(settings: Midrange, table: Table) -> Findings:
+def findings(settings: Midrange, table: Table) -> Findings:
     ends = _ends(settings.centiles)
     if settings.period:
         models = two_periods(settings, table)
@@ -35,21 +35,28 @@ def _ends(centiles: list[float]) -> list[float]:
 
 
 def _findings(settings: Midrange, model: Model, ends: list[float], table: Table) -> Findings:
-    for note in wording.cautions(model):
-        table.note(note)
+    indicator = model.indicator
+    wording.add_notes(model, table)
+    # Each group of estimates has its own scale, but their figures share one row of headings.
+    any_scale = bool(settings.by and settings.estimate)
+    if any_scale:
+        table.note(f"Units of the mean and SD: {wording.SCALES[model.fit.link]}.", "model")
+    ranks = exhibits.ranks(model, settings.better)
     tables = {
-        "providers": exhibits.providers(model, settings.better),
+        "providers": exhibits.providers(model, settings.better, ranks),
         "centiles": exhibits.centiles(model, [*settings.centiles, *ends]),
     }
-    if model.indicator.terms and not model.is_constant:
+    if indicator.has_real_counts and not model.is_constant:
+        tables["chance"] = exhibits.chance(model, ends)
+    if indicator.terms and not model.is_constant:
         tables["coefficients"] = exhibits.coefficients(model)
-    finding = wording.finding(model, ends, hiding=bool(settings.hide_below))
     return Findings(
-        verdict=" ".join([finding, *model.indicator.caveats()]),
-        figures=figures(model, ends),
+        verdict=wording.verdict(model, ends, hiding=bool(settings.hide_below)),
+        figures=figures(model, ends, any_scale=any_scale),
         exhibits=tables,
-        measures=[exhibits.against_median(model, settings.better)],
-        rows_used=model.indicator.rows,
+        measures=[exhibits.against_median(model, settings.better, ranks)],
+        printed=["observed", "reliability"],
+        rows_used=indicator.rows,
         charts=charts(model),
         method=wording.method(model),
     )

@@ -9,18 +9,27 @@ import pandas as pd
 from provstat import progress
 from provstat.analyses.midrange import Midrange
 from provstat.analyses.midrange.figures import limits
-from provstat.analyses.midrange.model import Model
-from provstat.errors import InputError, counted
+from provstat.analyses.midrange.fitting import Model
+from provstat.errors import InputError, counted, listing
 from provstat.inputs.indicator.reading import read_indicator
 from provstat.inputs.periods import current_of_two
+from provstat.methods.implied_counts import Scale
+from provstat.methods.midrange.counts import Counts
+from provstat.methods.midrange.normal_model import Measurements
 from provstat.methods.midrange.periods import Period, true_correlation
 from provstat.results.charts import Axis, Series, XYChart
-from provstat.results.exhibits import Exhibit
+from provstat.results.exhibits import Columns, Exhibit, exhibit
 from provstat.results.fields import COUNT, Figure, number
 from provstat.results.findings import Findings
 from provstat.tables import Table
 
 _FEWEST_PAIRS = 5
+_SCALES: dict[tuple[type, str], Scale] = {
+    (Measurements, "identity"): "natural",
+    (Measurements, "log"): "log",
+    (Counts, "log"): "rate",
+    (Counts, "logit"): "percentage",
+}
 _METHOD = (
     "The true correlation is from a bivariate random-intercept model of the providers in both "
     "periods, by maximum likelihood, with a profile-likelihood interval."
@@ -36,11 +45,11 @@ def two_periods(settings: Midrange, table: Table) -> dict[str, Model]:
     earlier, current = periods.names[1 - later], periods.names[later]
     latest = read_indicator(settings, table.take(periods.text == current))
     if settings.estimate:
-        settings = replace(settings, scale="log" if latest.data.link == "log" else "natural")
+        settings = replace(settings, scale=_SCALES[type(latest.data), latest.data.link])
     other = read_indicator(settings, table.take(periods.text == earlier))
     if other.lost_to_suppression:
         lost = counted(other.lost_to_suppression, "suppressed count")
-        table.note(f"The correlations are biased by leaving out {lost} in {earlier}.")
+        table.caution(f"The correlations are biased by leaving out {lost} in {earlier}.", "gaps")
     return {earlier: Model.of(other), current: Model.of(latest)}
 
 
@@ -54,28 +63,37 @@ def with_periods(findings: Findings, models: dict[str, Model], table: Table) -> 
             f"and a correlation needs {_FEWEST_PAIRS}. Check that the ids are the same in each."
         )
     if unpaired := len(first.adjusted) + len(second.adjusted) - 2 * len(pairs):
-        table.note(f"The correlations leave out {counted(unpaired, 'provider')} with one period.")
-    shown = pairs[["previous", "current"]].dropna()
+        lone = counted(unpaired, "provider")
+        table.note(f"The correlations leave out {lone} with one period.", "left_out")
+    outlying = pairs["first"].isin(first.real.set_aside)
+    outlying |= pairs["second"].isin(second.real.set_aside)
+    if outlying.any():
+        names = listing(pairs.index[outlying], quote=False)
+        table.caution(f"The correlations leave out {names}, far from the rest in a period.")
+    shown = pairs.loc[~outlying, ["previous", "current"]].dropna()
     varies = len(shown) > 2 and (shown.nunique() > 1).all()
     observed = float(shown.corr().iloc[0, 1]) if varies else math.nan
-    true, low, high = _true_correlation(first, second, pairs)
+    true, low, high = _true_correlation(first, second, pairs[~outlying])
     correlation = Figure(true, "True correlation between the periods", number(2), headline=True)
     figures = {
         "observed_correlation": Figure(observed, "Observed correlation", number(2), headline=True),
         "true_correlation": correlation,
         **limits("true_correlation", correlation, [low, high]),
-        "previous_sd": Figure(first.fit.sd, f"SD between providers in {earlier}"),
+        "previous_sd": Figure(first.real.reference.sd, f"SD between providers in {earlier}"),
         "paired_providers": Figure(len(pairs), "Providers in both periods", COUNT),
     }
     field = second.indicator.value_field
-    fields = {"previous": field(earlier, reveals=True), "current": field(current, reveals=True)}
-    exhibit = Exhibit("Two periods", pairs[[*fields]], fields, second.indicator.units.title)
+    columns: Columns = {
+        "previous": (pairs["previous"], field(earlier, reveals=True)),
+        "current": (pairs["current"], field(current, reveals=True)),
+    }
+    both = exhibit("Two periods", pairs.index, columns, second.indicator.units.title)
     providers = _with_previous_counts(findings.exhibits["providers"], first, earlier)
     return replace(
         findings,
         verdict=f"{findings.verdict} {_sentence(figures, earlier, current)}",
         figures={**findings.figures, **figures},
-        exhibits={**findings.exhibits, "providers": providers, "periods": exhibit},
+        exhibits={**findings.exhibits, "providers": providers, "periods": both},
         rows_used=findings.rows_used + first.indicator.rows,
         charts=[*findings.charts, _scatter(shown, second, earlier, current)],
         method=[*findings.method, _METHOD],
@@ -83,7 +101,8 @@ def with_periods(findings: Findings, models: dict[str, Model], table: Table) -> 
 
 
 def _true_correlation(first: Model, second: Model, pairs: pd.DataFrame) -> tuple[float, ...]:
-    if not (first.fit.sd and second.fit.sd):
+    testable = all(x.fit.sd and not x.indicator.shrunken for x in (first, second))
+    if not testable or len(pairs) < _FEWEST_PAIRS:
         return math.nan, math.nan, math.nan
     return true_correlation(
         Period(first.indicator.data, first.fit, pairs["first"].to_numpy()),
@@ -98,7 +117,7 @@ def _sentence(figures: dict[str, Figure], earlier: str, current: str) -> str:
     if math.isnan(true):
         return (
             f"These figures are for {current}, and there is no true correlation with {earlier} to "
-            "estimate, because one period or both show no real variation."
+            "estimate, because real variation could not be measured in both."
         )
     against = "" if math.isnan(observed) else f", against {observed:z.2f} as observed"
     return (
@@ -123,19 +142,19 @@ def _pairs(first: Model, second: Model) -> pd.DataFrame:
 
 
 def _with_previous_counts(providers: Exhibit, first: Model, earlier: str) -> Exhibit:
-    """They show what the comparison rests on, and let `hide_below` protect both periods."""
-    columns = first.indicator.size_columns()
-    renamed = {
-        f"previous_{name}": replace(
-            field,
-            label=f"{field.label}, {earlier}",
-            out_of=field.out_of and f"previous_{field.out_of}",
+    """They show what the comparison rests on."""
+    frame, fields = providers.frame, providers.fields
+    columns: Columns = {name: (frame[name], fields[name]) for name in frame}
+    for name, (values, field) in first.indicator.size_columns().items():
+        columns[f"previous_{name}"] = (
+            pd.Series(values, first.indicator.providers).reindex(frame.index),
+            replace(
+                field,
+                label=f"{field.label}, {earlier}",
+                out_of=field.out_of and f"previous_{field.out_of}",
+            ),
         )
-        for name, (_, field) in columns.items()
-    }
-    counts = first.indicator.exhibit(earlier, columns).frame
-    joined = providers.frame.join(counts.add_prefix("previous_"))
-    return replace(providers, frame=joined, fields={**providers.fields, **renamed})
+    return exhibit(providers.title, frame.index, columns, providers.caption)
 
 
 def _scatter(pairs: pd.DataFrame, model: Model, earlier: str, current: str) -> XYChart:

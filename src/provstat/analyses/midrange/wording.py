@@ -1,15 +1,19 @@
-"""The verdict, the cautions and the method sentences."""
+"""The verdict, the notes and the method sentences."""
 
 import math
 
 import numpy as np
 
-from provstat.analyses.midrange.model import Model
-from provstat.errors import listing
+from provstat.analyses.midrange.fitting import Model
+from provstat.errors import counted, listing
+from provstat.methods.arrays import Ints
 from provstat.methods.midrange.counts import Counts
+from provstat.tables import Table
+
+SCALES = {"logit": "log odds", "log": "log scale", "identity": "natural scale"}
 
 _FEW_PROVIDERS = 30
-_SEPARATED = 30.0  # a coefficient's error, over its covariate's range, on the link scale
+_MOST_NAMED = 4
 _MODELS = {
     "proportion": "A logistic model",
     "rate": "A Poisson model, with the log of exposure as an offset,",
@@ -19,74 +23,149 @@ _MODELS = {
 }
 
 
-def finding(model: Model, ends: list[float], *, hiding: bool) -> str:
-    """The opening of the verdict. An observed centile can be a hidden provider's own rate."""
-    indicator, fit = model.indicator, model.fit
-    units, providers = indicator.units, f"{len(indicator.providers):,} providers"
+def verdict(model: Model, ends: list[float], *, hiding: bool) -> str:
+    """An observed centile can be a hidden provider's own rate."""
+    indicator = model.indicator
     if model.is_constant:
-        return f"{indicator.sameness()}, so there is no variation to measure."
-    middle = f"{ends[1] - ends[0]:g}%"
-    observed = units.words(*np.percentile(model.adjusted, ends))
-    against = "" if hiding else f", against {observed} as observed"
-    if fit.p_value < 0.05:
-        return (
-            f"The {providers} really differ: with chance removed, {middle} have a true "
-            f"{units.noun} of {units.words(*model.true_centiles(ends, fit.sd))}{against}, "
-            f"and about {model.share_real:.0%} of the observed variance is real."
+        sentences = [f"{indicator.sameness()}, so there is no variation to measure."]
+    elif indicator.shrunken:
+        sentences = [_already_shrunken(model, ends)]
+    else:
+        sentences = [_variation(model, ends, hiding), _misfit(model)]
+    return " ".join(filter(None, [*sentences, *indicator.caveats()]))
+
+
+def _already_shrunken(model: Model, ends: list[float]) -> str:
+    indicator = model.indicator
+    return (
+        f"The {len(indicator.providers):,} providers' values of '{indicator.units.header}' vary "
+        "less than their errors allow, so are probably shrunken already, and are shown as "
+        f"published. If they are, {_true_range(model, ends)}; only the unshrunken figures could "
+        "confirm that they really differ."
+    )
+
+
+def _variation(model: Model, ends: list[float], hiding: bool) -> str:
+    real, fit, units = model.real, model.fit, model.indicator.units
+    count = len(model.indicator.providers) - len(real.set_aside)
+    providers = f"{'other ' * bool(len(real.set_aside))}{count:,} providers"
+    measure = f"'{units.header}'"
+    apart = f"Apart from {_names(model, real.set_aside)}, " if len(real.set_aside) else ""
+    against = f", against {units.words(*model.observed_centiles(ends))} as observed"
+    ranges = _true_range(model, ends) + ("" if hiding else against)
+    if real.differ:
+        part = "over 99%" if real.share_real > 0.99 else f"about {real.share_real:.0%}"
+        share = f", and {part} of the observed variance is real"
+        return _sentence(
+            f"{apart}the {providers} really differ in {measure}: with chance removed, "
+            f"{ranges}{share * bool(fit.sd)}."
         )
     if fit.sd:
         opening = (
-            f"Chance alone could explain the differences between the {providers} "
-            f"(p = {fit.p_value:.2f}): the best estimate is that {middle} have a true {units.noun} "
-            f"of {units.words(*model.true_centiles(ends, fit.sd))}{against}"
+            f"{apart}chance alone could explain the differences in {measure} between the "
+            f"{providers} (p = {fit.p_value:.2f}): the best estimate is that {ranges}"
         )
     else:
         opening = (
-            f"The {providers} show no variation beyond chance, so they should not be ranked: the "
-            f"best estimate for each is {units.words(*model.true_centiles([50], 0))}"
+            f"{apart}the {providers} show no variation beyond chance in {measure}, so they should "
+            f"not be ranked: the best estimate for each is {units.words(model.median)}"
         )
     if math.isinf(fit.sd_high):
-        return f"{opening}, though the data are too few to rule out any real spread."
-    widest = units.words(*model.true_centiles(ends, fit.sd_high))
-    return f"{opening}, though a real spread as wide as {widest} cannot be ruled out."
+        return _sentence(f"{opening}, though the data are too few to rule out any real spread.")
+    widest = units.words(*model.natural(real.normal_centiles(ends, fit.sd_high)))
+    return _sentence(f"{opening}, though a real spread as wide as {widest} cannot be ruled out.")
 
 
-def cautions(model: Model) -> list[str]:
-    indicator, fit = model.indicator, model.fit
-    if model.is_constant:
-        return []
-    notes = []
-    if len(indicator.providers) < _FEW_PROVIDERS:
-        notes.append(
-            f"Caution: with fewer than {_FEW_PROVIDERS} providers ({len(indicator.providers)} "
-            "here) the real variation tends to be underestimated. Go by the interval for the SD."
+def _misfit(model: Model) -> str:
+    real, sentences = model.real, []
+    if len(real.set_aside):
+        one = len(real.set_aside) == 1
+        sentences.append(
+            f"{_names(model, real.set_aside)} {'lies' if one else 'lie'} far from the rest, so "
+            f"check {'its' if one else 'their'} data."
         )
-    if isinstance(indicator.data, Counts):
-        doubt = fit.coefficient_errors[1:] * np.ptp(indicator.data.covariates, axis=0)
-        if (doubt > _SEPARATED).any():
-            notes.append(
-                f"The coefficient of {listing(np.array(indicator.terms)[doubt > _SEPARATED])} "
-                "cannot be estimated, as when a category has no events or nothing but events."
-            )
-    return notes + indicator.cautions()
+    if real.mixing:
+        causes = real.extreme[len(real.set_aside) :]
+        cause = f", with {_names(model, causes)} furthest out" if len(causes) else ""
+        sentences.append(
+            f"A bell curve fits the providers poorly{cause}, so the range does not assume one."
+        )
+    return " ".join(sentences)
+
+
+def _true_range(model: Model, ends: list[float]) -> str:
+    units = model.indicator.units
+    values = units.words(*model.natural(model.real.centiles(ends)))
+    return f"{ends[1] - ends[0]:g}% have a true {units.noun} of {values}"
+
+
+def _names(model: Model, providers: Ints) -> str:
+    return listing(np.array(model.indicator.providers)[providers[:_MOST_NAMED]], quote=False)
+
+
+def _sentence(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
+def add_notes(model: Model, table: Table) -> None:
+    indicator, real = model.indicator, model.real
+    if model.is_constant:
+        return
+    if len(indicator.providers) < _FEW_PROVIDERS:
+        table.caution(
+            f"With fewer than {_FEW_PROVIDERS} providers ({len(indicator.providers)} here), the "
+            "size of the real variation is uncertain. Go by the intervals, which allow for that."
+        )
+    if len(real.extreme) and not (real.mixing or len(real.set_aside)):
+        table.caution(
+            f"Check the data of {_names(model, real.extreme)}, far from the other providers. "
+            "The range is little affected."
+        )
+    if real.mixing or len(real.set_aside):
+        table.note(
+            "The mean, SD, intraclass correlation, p-value and case-mix coefficients are those of "
+            "the normal model of every provider, which does not fit. The range, ratios and "
+            "shrunken values do not rest on it.",
+            "model",
+        )
+    for caution in indicator.cautions():
+        table.caution(caution)
 
 
 def method(model: Model) -> list[str]:
-    indicator = model.indicator
+    indicator, real = model.indicator, model.real
+    if indicator.shrunken:
+        return [
+            "The variance of the true values is that of the published values plus the mean of "
+            "their squared errors, as holds for shrunken estimates. Nothing was shrunk again."
+        ]
+    name, fitting = _MODELS[indicator.units.kind], "restricted maximum likelihood"
     if isinstance(indicator.data, Counts):
         fitting = "maximum likelihood, with adaptive Gauss-Hermite quadrature"
-    else:
-        fitting = "restricted maximum likelihood"
+        if indicator.published:
+            family = "logistic" if model.fit.link == "logit" else "Poisson"
+            name = f"A {family} model of the counts that the estimates imply"
     sentences = [
-        f"{_MODELS[indicator.units.kind]} gave each provider a normal random intercept. It was "
-        f"fitted by {fitting}.",
-        "The SD has a profile-likelihood interval, which is carried to the centiles and ratios "
-        "with the mean held at its estimate.",
-        "The p-value is from a likelihood-ratio test against an SD of zero, halved because zero "
-        "is on the boundary.",
-        "A shrunken estimate is the provider's most likely true value. Its interval allows for "
-        "doubt about the mean and the SD.",
+        f"{name} gave each provider a normal random intercept. It was fitted by {fitting}.",
+        "The SD has a profile-likelihood interval. The p-value is from a likelihood-ratio test "
+        "against an SD of zero, halved because zero is on the boundary.",
+        "The fit was checked for outliers, for the normality of providers' residuals and for an "
+        "impossible range.",
     ]
+    if len(real.set_aside):
+        sentences.append(
+            f"The model was fitted again without {counted(len(real.set_aside), 'outlier')}. "
+            "An outlier's value is not shrunk."
+        )
+    if real.mixing:
+        sentences.append(
+            "The distribution of true values was then estimated as a histogram, by a limited "
+            "number of EM steps from a smooth start."
+        )
+    sentences.append(
+        "A provider is called different from the median provider only where providers really "
+        "differ, and its interval clears the median by enough to allow for doubt about the median."
+    )
     if indicator.terms:
         sentences.append(
             f"Values are at the average case mix, adjusted for {listing(indicator.terms, 12)}."

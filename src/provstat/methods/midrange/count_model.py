@@ -11,22 +11,29 @@ from provstat.methods.midrange import marginal
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.links import to_link, to_natural
 from provstat.methods.midrange.profile import Point, Profile, Surface
-from provstat.methods.midrange.variation import NO_SD, Variation, best_sd, likely_sds, sd_interval
+from provstat.methods.midrange.variation import NO_SD, Variation, likely_sds, maxima, sd_interval
 from provstat.methods.quadrature import adaptive_gauss_hermite, normalised
 from provstat.progress import OnStep, silent
 
 LARGEST_SD = 12.0
 _BLOCK_ROWS = 2048
+_NEGLIGIBLE_ADJUSTMENT = 0.2  # in log-likelihood, across the interval: about 40 good providers
 
 
-def fit_counts(counts: Counts, on_step: OnStep = silent) -> Variation:
-    """The counts must not be constant. `on_step` hears of each pass over the data."""
+def fit_counts(counts: Counts, on_step: OnStep = silent, *, restricted: bool = True) -> Variation:
+    """The counts must not be constant. `on_step` hears of each pass over the data.
+
+    Unless `restricted` is false, the SD's upper limit allows for the mean having been estimated.
+    """
     likelihood = _Likelihood(counts, on_step)
     profile, null = _without_variation(likelihood, counts)
-    best = best_sd(profile, null, _starts(counts, null), LARGEST_SD)
+    peaks = maxima(profile, null, _starts(counts, null, restricted=False), LARGEST_SD)
+    best = peaks[0]
     modes, information = likelihood.posterior(best.others, best.at)
-    sd, low, high = sd_interval(profile, null, best, LARGEST_SD)
-    mean, gradient = _mean_at_average_case_mix(counts, best.others)
+    sd, low, high = sd_interval(profile, null, peaks, LARGEST_SD)
+    if restricted and high < LARGEST_SD:
+        high = _restricted_limit(likelihood, counts, information, null, (sd, high))
+    mean, gradient = _mean_at_average_case_mix(counts, best.others @ counts.design)
     coefficients, errors = counts.in_given_units(best.others, best.covariance)
     precision = 1 + sd**2 * information
     return Variation(
@@ -45,14 +52,6 @@ def fit_counts(counts: Counts, on_step: OnStep = silent) -> Variation:
     )
 
 
-def expected_events(counts: Counts) -> Floats:
-    """Each provider's events if providers did not differ: indirect standardisation."""
-    if counts.is_constant:
-        return counts.sums(counts.size) * float(counts.least.any())
-    _, null = _without_variation(_Likelihood(counts, silent), counts)
-    return counts.sums(counts.size * to_natural(counts.link, null.others @ counts.design))
-
-
 def _without_variation(likelihood: "_Likelihood", counts: Counts) -> tuple[Profile, Point]:
     start = np.zeros(len(counts.design))
     start[0] = to_link(counts.link, counts.pooled_rate)
@@ -60,15 +59,57 @@ def _without_variation(likelihood: "_Likelihood", counts: Counts) -> tuple[Profi
     return profile, profile.point(NO_SD)
 
 
-def _starts(counts: Counts, null: Point) -> list[float]:
+def _starts(counts: Counts, null: Point, *, restricted: bool) -> list[float]:
     _, score, information = counts.likelihood(null.others @ counts.design)
     variances = 1 / np.maximum(counts.sums(information), 1e-9)
-    return likely_sds(counts.sums(score) * variances, variances, null)
+    return likely_sds(counts.sums(score) * variances, variances, null, restricted=restricted)
 
 
-def _mean_at_average_case_mix(counts: Counts, coefficients: Floats) -> tuple[float, Floats]:
+def _restricted_limit(
+    likelihood: "_Likelihood",
+    counts: Counts,
+    information: Floats,
+    null: Point,
+    plain: tuple[float, float],
+) -> float:
+    """The SD's upper limit with Cox and Reid's adjustment, which is REML's counterpart for counts.
+
+    Maximum likelihood favours a small SD where a few providers decide the mean. `plain` is its
+    estimate and upper limit.
+    """
+    design, variances = counts.provider_design, 1 / np.maximum(information, 1e-9)
+
+    def adjustment(sd: float) -> tuple[float, float]:
+        weights = 1 / (sd**2 + variances)
+        products = design * weights @ design.T
+        trace = np.trace(np.linalg.solve(products, design * weights**2 @ design.T))
+        return -np.linalg.slogdet(products)[1] / 2, trace
+
+    def surface(coefficients: Floats, sd: float) -> Surface:
+        unadjusted, (value, trace) = likelihood.surface(coefficients, sd), adjustment(sd)
+        gradient, hessian = unadjusted.gradient, unadjusted.hessian
+        gradient[-1] += sd * trace
+        hessian[-1, -1] += (1.001 * adjustment(1.001 * sd)[1] - trace) / 0.001
+        return Surface(unadjusted.value + value, gradient, hessian)
+
+    if adjustment(plain[1])[0] - adjustment(plain[0])[0] < _NEGLIGIBLE_ADJUSTMENT:
+        return plain[1]
+    profile = Profile(surface, null.others)
+    zero = profile.point(NO_SD)
+    starts = [plain[0]] if plain[0] else _starts(counts, zero, restricted=True)
+    peaks = maxima(profile, zero, starts, LARGEST_SD)
+    return max(plain[1], float(sd_interval(profile, zero, peaks, LARGEST_SD)[2]))
+
+
+def median_value(counts: Counts, coefficients: Floats) -> float:
+    """On the link scale, at the average case mix, from coefficients in the units given."""
+    predictor = coefficients[0] + counts.covariates @ coefficients[1:]
+    return _mean_at_average_case_mix(counts, predictor)[0]
+
+
+def _mean_at_average_case_mix(counts: Counts, predictor: Floats) -> tuple[float, Floats]:
     """The median provider's value if it had everyone's patients, and the gradient of that."""
-    rates = to_natural(counts.link, coefficients @ counts.design)
+    rates = to_natural(counts.link, predictor)
     rate = np.average(rates, weights=counts.size)
     slopes = rates * (1 - rates) / (1 - rate) if counts.link == "logit" else rates
     gradient = counts.design @ (slopes * counts.size) / (rate * counts.size.sum())

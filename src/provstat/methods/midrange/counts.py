@@ -49,9 +49,8 @@ class Counts(Rows):
 
     def take(self, rows: Ints) -> "Counts":
         """Some whole providers."""
-        provider = np.cumsum(np.diff(self.provider[rows], prepend=-1) != 0) - 1
         columns = self.least[rows], self.most[rows], self.size[rows]
-        return Counts(provider, self.covariates[rows], self.link, *columns)
+        return Counts(self._renumbered(rows), self.covariates[rows], self.link, *columns)
 
     def pooled(self) -> "Counts":
         """A row for each provider, and no covariates."""

@@ -10,10 +10,10 @@ from typing import Literal
 
 import numpy as np
 
-from provstat.methods.arrays import Floats
+from provstat.methods.arrays import Floats, Ints
 from provstat.methods.midrange.profile import Point, Profile, Surface
 from provstat.methods.midrange.rows import Rows
-from provstat.methods.midrange.variation import NO_SD, Variation, best_sd, likely_sds, sd_interval
+from provstat.methods.midrange.variation import NO_SD, Variation, likely_sds, maxima, sd_interval
 
 _LARGEST_SD = 1e5  # in units of the values' own spread
 _NUDGE = 1e-5
@@ -35,6 +35,18 @@ class Measurements(Rows):
     def is_constant(self) -> bool:
         return self.errors is None and not np.ptp(self.values)
 
+    @property
+    def is_identified(self) -> bool:
+        return super().is_identified and (self.errors is not None or self.varies_within())
+
+    def take(self, rows: Ints) -> "Measurements":
+        """Some whole providers."""
+        errors = None if self.errors is None else self.errors[rows]
+        covariates = self.covariates[rows]
+        return Measurements(
+            self._renumbered(rows), covariates, self.link, self.values[rows], errors
+        )
+
     def adjusted_means(self, fit: Variation) -> Floats:
         """Each provider's mean, moved to the average case mix."""
         case_mix = (self.covariates - self.covariates.mean(axis=0)) @ fit.coefficients[1:]
@@ -51,9 +63,10 @@ class Measurements(Rows):
 def fit_measurements(data: Measurements) -> Variation:
     """Scores must vary within providers."""
     model = _Likelihood(data)
-    profile, null, best = model.maximised(restricted=True)
-    _, plain_null, plain_best = model.maximised(restricted=False)
-    sd, low, high = sd_interval(profile, null, best, _LARGEST_SD)
+    profile, null, peaks = model.maximised(restricted=True)
+    _, plain_null, (plain_best, *_) = model.maximised(restricted=False)
+    best = peaks[0]
+    sd, low, high = sd_interval(profile, null, peaks, _LARGEST_SD)
     variances = model.variances(best.others)
     coefficients, covariance, deviations = model.regression(best.others, sd)
     reliability = sd**2 / (sd**2 + variances)
@@ -104,13 +117,13 @@ class _Likelihood:
         """Of each provider's mean, from chance alone."""
         return np.asarray(self._variances * np.exp(noise.sum()))
 
-    def maximised(self, *, restricted: bool) -> tuple[Profile, Point, Point]:
-        """The profile of the SD, its point at zero and its highest point."""
+    def maximised(self, *, restricted: bool) -> tuple[Profile, Point, list[Point]]:
+        """The profile of the SD, its point at zero and its maxima."""
         profile = Profile(partial(self._surface, restricted), np.zeros(int(self._freedom > 0)))
         null = profile.point(NO_SD)
         deviations = self.regression(null.others, 0.0)[2]
-        starts = likely_sds(deviations, self.variances(null.others), null)
-        return profile, null, best_sd(profile, null, starts, _LARGEST_SD)
+        starts = likely_sds(deviations, self.variances(null.others), null, restricted=restricted)
+        return profile, null, maxima(profile, null, starts, _LARGEST_SD)
 
     def regression(self, noise: Floats, sd: float) -> tuple[Floats, Floats, Floats]:
         """Generalised least squares: coefficients, their covariance and providers' residuals."""

@@ -70,7 +70,7 @@ def true_correlation(
 
     profile = Profile(surface, np.zeros(4))
     best = profile.maximum(_start(first, second), -_BOUND, _BOUND)
-    found = best.at, profile.limit(best, -_BOUND), profile.limit(best, _BOUND)
+    found = best.at, *(profile.limit(best, end, best.value) for end in (-_BOUND, _BOUND))
     estimate, low, high = np.where(np.abs(found) >= _BOUND, np.sign(found), np.tanh(found))
     return float(estimate), float(low), float(high)
 

@@ -75,13 +75,13 @@ class Profile:
         size = abs(start) if low >= 0 else 1.0
         return self.point(_root(descent, start, low, high, size, tolerance=1e-4 * size))
 
-    def limit(self, peak: Point, bound: float) -> float:
-        """The end of the 95% interval on the side of the bound, or the bound if there is none."""
+    def limit(self, peak: Point, bound: float, highest: float) -> float:
+        """The end of the 95% interval between a peak and the bound, or else the bound."""
         side = math.copysign(1.0, bound - peak.at)
 
         def excess(at: float) -> tuple[float, float]:
             point = self.point(at)
-            z = math.sqrt(max(2 * (peak.value - point.value), 1e-12))
+            z = math.sqrt(max(2 * (highest - point.value), 1e-12))
             return side * (z - Z_95), -side * point.slope / z
 
         self._last = peak

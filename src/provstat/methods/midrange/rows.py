@@ -30,6 +30,20 @@ class Rows:
         scaled = (self.covariates - self.covariates.mean(axis=0)) / np.ptp(self.covariates, axis=0)
         return np.ascontiguousarray(np.vstack([np.ones(len(self.provider)), scaled.T]))
 
+    @property
+    def provider_design(self) -> Floats:
+        """(terms, providers): the rows of the design that are fixed for each provider."""
+        firsts = self.design[:, self.starts]
+        return firsts[(self.repeated(firsts) == self.design).all(axis=1)]
+
+    @property
+    def is_identified(self) -> bool:
+        """Whether every coefficient, and the SD between providers, can be estimated."""
+        if not np.ptp(self.covariates, axis=0).all():
+            return False
+        full_rank = np.linalg.matrix_rank(self.design @ self.design.T) == len(self.design)
+        return bool(full_rank) and len(self.provider_design) < self.providers
+
     def in_given_units(self, coefficients: Floats, covariance: Floats) -> tuple[Floats, Floats]:
         """Coefficients of the design, and their errors, for the covariates as they were given."""
         ranges = np.ptp(self.covariates, axis=0)
@@ -48,3 +62,6 @@ class Rows:
         if self.providers == len(self.provider):
             return values
         return np.take(values, self.provider, axis=-1)
+
+    def _renumbered(self, rows: Ints) -> Ints:
+        return np.cumsum(np.diff(self.provider[rows], prepend=-1) != 0) - 1

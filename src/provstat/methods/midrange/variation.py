@@ -14,7 +14,8 @@ from provstat.methods.midrange.profile import Point, Profile
 NO_SD = 1e-8
 """Stands for zero, where the slope of the likelihood vanishes and so could not guide a search."""
 
-_TRIAL_SDS = 24
+_TRIAL_SDS = (96, 24)  # for few providers, whose likelihood may have close peaks, and for many
+_MANY_PROVIDERS = 1000
 _LARGEST_START = 1.5
 
 
@@ -66,42 +67,45 @@ class Variation:
         """Half the chi-squared tail, because an SD of zero is on the boundary."""
         return float(ndtr(-math.sqrt(self.likelihood_ratio)))
 
-    @property
-    def shrunken_errors(self) -> Floats:
-        """The SD of mean + effect, with the doubt about the mean and the SD."""
-        pull = 1 - self.reliability
-        variance = self.errors**2 + (pull * self.mean_error) ** 2
-        if self.sd > 0:
-            relative_error = min((self.sd_high - self.sd_low) / (2 * Z_95 * self.sd), 1.0)
-            variance += (2 * pull * self.effects * relative_error) ** 2
-        return np.sqrt(variance)
+
+def maxima(profile: Profile, null: Point, starts: list[float], largest: float) -> list[Point]:
+    """The highest first, which is `null` where nothing beats an SD of zero."""
+    peaks = [null, *(profile.maximum(start, NO_SD, largest) for start in starts)]
+    return sorted(peaks, key=lambda peak: -peak.value - 1e-9 * (peak is null))
 
 
-def best_sd(profile: Profile, null: Point, starts: list[float], largest: float) -> Point:
-    """The highest of the maxima, which is `null` where nothing beats an SD of zero."""
-    maxima = [profile.maximum(start, NO_SD, largest) for start in starts]
-    better = [peak for peak in maxima if peak.value > null.value + 1e-9]
-    return max(better, key=lambda peak: peak.value, default=null)
-
-
-def sd_interval(profile: Profile, null: Point, best: Point, largest: float) -> Floats:
-    """The SD, and its lower and upper limits."""
-    zero_fits = 2 * (best.value - null.value) <= Z_95**2
-    low = 0.0 if zero_fits else profile.limit(best, NO_SD)
-    high = profile.limit(best, largest)
+def sd_interval(profile: Profile, null: Point, peaks: list[Point], largest: float) -> Floats:
+    """The SD, and the lower and upper limits of all the SDs that fit, across every peak."""
+    best = peaks[0]
+    fitting = [peak for peak in peaks if 2 * (best.value - peak.value) <= Z_95**2]
+    first, last = (end(fitting, key=lambda peak: peak.at) for end in (min, max))
+    low = 0.0 if first.at <= NO_SD else profile.limit(first, NO_SD, best.value)
+    high = profile.limit(last, largest, best.value)
     return np.array([0.0 if best is null else best.at, low, math.inf if high >= largest else high])
 
 
-def likely_sds(deviations: Floats, variances: Floats, null: Point) -> list[float]:
+def normal_profile(values: Floats, variances: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """For normal values: trial SDs, and at each the mean, its variance and the log-likelihood."""
+    smallest = math.sqrt(variances.min()) / 30
+    largest = 3 * (np.ptp(values) + math.sqrt(np.median(variances)))
+    sds = np.geomspace(smallest, largest, _TRIAL_SDS[len(values) > _MANY_PROVIDERS])
+    weights, centred = 1 / (sds[:, None] ** 2 + variances), values - np.median(values)
+    mean_variances = 1 / weights.sum(axis=1)
+    means = weights @ centred * mean_variances
+    squares = weights @ centred**2 - means**2 / mean_variances
+    heights = (np.log(weights).sum(axis=1) - squares) / 2
+    return sds, means + np.median(values), mean_variances, heights
+
+
+def likely_sds(
+    deviations: Floats, variances: Floats, null: Point, *, restricted: bool
+) -> list[float]:
     """Where to start: each peak of the likelihood, were the deviations normal.
 
     A few large providers that agree, among small ones that do not, give more than one peak.
     """
-    smallest = math.sqrt(variances.min()) / 30
-    sds = np.geomspace(smallest, np.abs(deviations).max() + 100 * smallest, _TRIAL_SDS)
-    squares, totals = deviations**2, (variances + sd**2 for sd in sds)
-    heights = [-(np.log(total) + squares / total).sum() for total in totals]
-    rises = np.diff(heights, append=-np.inf) > 0
+    sds, _, mean_variances, heights = normal_profile(deviations, variances)
+    rises = np.diff(heights + restricted * np.log(mean_variances) / 2, append=-np.inf) > 0
     peaks = np.flatnonzero(rises[:-1] & ~rises[1:]) + 1
     starts = sorted({min(float(sd), _LARGEST_START) for sd in sds[peaks]})
     if not starts and null.curvature > 0:

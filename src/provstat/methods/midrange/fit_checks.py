@@ -1,0 +1,60 @@
+"""Whether providers' values are as a normal random intercept would leave them."""
+
+import math
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from provstat.methods.arrays import Floats, Ints
+from provstat.methods.midrange.variation import normal_profile
+
+LEVEL = 0.01
+MOST_OUTLIERS = 3
+_FEWEST_PROVIDERS = 5
+_FEWEST_FOR_RANGE = 40  # so that one provider is expected beyond each end
+
+
+def outliers(values: Floats, variances: Floats, residuals: Floats) -> Ints:
+    """The few providers that the others make implausible, most extreme first.
+
+    As in Rosner's test, each suspect is judged without those more extreme, so that none masks
+    another. The tail probability is averaged over the SDs that the others allow.
+    """
+    providers = len(values)
+    distances = np.abs(residuals - np.median(residuals))
+    suspects = np.argsort(-distances, kind="stable")[: min(MOST_OUTLIERS, (providers - 1) // 4)]
+    # No provider can fail unless it is far out by the model's scale, or by a robust one.
+    scale = min(1.0, float(np.median(distances)) / ndtri(0.75))
+    for count in range(len(suspects), 0, -1):
+        last = suspects[count - 1]
+        if distances[last] < 0.9 * scale * -ndtri(LEVEL / 2 / providers):
+            continue
+        others = np.delete(np.arange(providers), suspects[:count])
+        sds, means, mean_variances, heights = normal_profile(values[others], variances[others])
+        weights = sds * np.exp(heights - heights.max()) * np.sqrt(mean_variances)
+        z = (values[last] - means) / np.sqrt(sds**2 + variances[last] + mean_variances)
+        if 2 * providers * np.average(ndtr(-np.abs(z)), weights=weights) < LEVEL:
+            return suspects[:count]
+    return suspects[:0]
+
+
+def normality_p_value(residuals: Floats) -> float:
+    """Shapiro and Francia's test, with Royston's approximation. 1 where it cannot be made."""
+    count = len(residuals)
+    if count < _FEWEST_PROVIDERS or not np.ptp(residuals):
+        return 1.0
+    scores = ndtri((np.arange(count) + 0.625) / (count + 0.25))
+    unexplained = max(1 - np.corrcoef(np.sort(residuals), scores)[0, 1] ** 2, 1e-300)
+    u = math.log(count)
+    mean = -1.2725 + 1.0521 * (math.log(u) - u)
+    sd = 1.0308 - 0.26758 * (math.log(u) + 2 / u)
+    return float(ndtr((mean - math.log(unexplained)) / sd))
+
+
+def is_wider_than_observed(ends: Floats, observed: Floats) -> bool:
+    """Whether a 95% range exceeds the observed one, in natural units, by more than is usual."""
+    if len(observed) < _FEWEST_FOR_RANGE:
+        return False
+    seen = np.quantile(observed, [0.025, 0.975], method="normal_unbiased")
+    allowance = max(0.1, 1.2 / math.sqrt(len(observed)))
+    return bool(np.ptp(ends) > (1 + allowance) * np.ptp(seen))
