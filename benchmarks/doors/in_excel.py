@@ -5,6 +5,7 @@ The times are the add-in's own: whatever the harness spends in standing for Exce
 
 import time
 from contextlib import contextmanager
+from dataclasses import replace
 from unittest import mock
 
 import numpy as np
@@ -15,6 +16,7 @@ from benchmarks.doors.outside_excel import WORKLOADS, Timed
 from provstat import ANALYSES
 from provstat.tables import column_letter
 from tests.addin.harness import CellError, ribbon
+from tests.addin.harness.direct import Dispatch
 from tests.addin.harness.formulas import formula_for
 
 _SHEET_ROWS = 2**20
@@ -31,7 +33,7 @@ def formula_and_ribbon(excel, index, size, seed):
 
 
 def _both(excel, workload, frame, show):
-    from provstat_addin.formulas import door
+    from provstat_addin import door
     from provstat_addin.ribbon import macros
 
     analysis, corner = (
@@ -66,27 +68,26 @@ def _sheets_as_arrays():
 
     A1 holds the key of an array, from which that sheet's values are then read.
     """
-    from pyopenvba.apps.excel._model import Workbooks
+    from pyopenvba.apps.excel._model import Range, Workbooks
+    from pyopenvba.interpreter._values import EMPTY, VBAArray
 
-    from tests.addin.harness.com import Dispatch
-
-    arrays, get, open_book = {}, Dispatch._get, Workbooks.Open
+    arrays, modelled, members = {}, Range._values, Workbooks._vba_members
 
     def held(cells):
         arrays[key := f"array {len(arrays)}"] = cells
         return key
 
-    def read(self, name, /, *arguments, **keywords):
-        target = self._target
-        is_values = name in ("Value", "Value2") and target.vba_type_name == "Range"
-        key = getattr(target.sheet.cells_.get((1, 1)), "value", None) if is_values else None
-        if key not in arrays or target.first.left > arrays[key].shape[1]:
-            return get(self, name, *arguments, **keywords)
-        area = target.first
-        values = arrays[key][area.top - 1 : area.bottom, area.left - 1 : area.right]
-        return tuple(map(tuple, values.tolist()))
+    def read(cells, *, raw):
+        key, area = getattr(cells.sheet.cells_.get((1, 1)), "value", None), cells.first
+        if key not in arrays or area.left > arrays[key].shape[1]:
+            return modelled(cells, raw=raw)
+        found = arrays[key][area.top - 1 : area.bottom, area.left - 1 : area.right]
+        values = np.full((area.rows, area.columns), None, object)
+        values[: found.shape[0], : found.shape[1]] = found
+        items = [EMPTY if cell is None else cell for cell in values.ravel("F").tolist()]
+        return VBAArray([(1, area.rows), (1, area.columns)], items=items)
 
-    def open_corners(books, path):
+    def open_corners(books, path, _recent):
         report = CalamineWorkbook.from_path(path)
         sheets = {x: report.get_sheet_by_name(x).to_python(False) for x in report.sheet_names}
         with xlsxwriter.Workbook(path) as book:
@@ -94,19 +95,17 @@ def _sheets_as_arrays():
                 cells, sheet = np.array(rows or [[""]], object), book.add_worksheet(name)
                 sheet.write(*(np.array(cells.shape) - 1), 0)
                 sheet.write(0, 0, held(np.where(cells == "", None, cells)))
-        return open_book(books, path)
+        return books.Open(path)
 
     with (
-        mock.patch.object(Dispatch, "_get", read),
-        mock.patch.object(Workbooks, "Open", open_corners),
+        mock.patch.object(Range, "_values", read),
+        mock.patch.dict(members, open=replace(members["open"], getter=open_corners)),
     ):
         yield held
 
 
 @contextmanager
 def _own_time(module, name):
-    from tests.addin.harness.com import Dispatch
-
     spent, entry = [], getattr(module, name)
 
     def counted(function, sign):
@@ -120,8 +119,7 @@ def _own_time(module, name):
         return call
 
     def entered(*arguments):
-        model = {each: counted(getattr(Dispatch, each), -1) for each in ("_get", "__setattr__")}
-        with mock.patch.multiple(Dispatch, **model):
+        with mock.patch.object(Dispatch, "Invoke", counted(Dispatch.Invoke, -1)):
             return counted(entry, 1)(*arguments)
 
     with mock.patch.object(module, name, entered):

@@ -1,47 +1,77 @@
-"""A warm formula on 200 providers, through the add-in's VBA in the test harness.
+"""A warm formula and Run on 200 providers: the calls between Excel and Python, and their time.
 
-The harness's model of Excel is written in Python, so these times include its reading of cells and
-leave out real COM. Python's own share is timed on an array, which needs no reading.
+On Windows the calls go through xlwings' DLL and COM: `.ci/windows python -m` this module. The time
+that the harness's model spends in standing for Excel is left out.
+Each is the quickest of several.
 """
 
+import sys
+import time
 from itertools import count
+from unittest import mock
 
 from benchmarks.lottery.surveys import LEVELS, survey
-from benchmarks.measuring import report_target, seconds
-from tests.addin.harness import Harness
+from provstat import ANALYSES
+from tests.addin.harness import Harness, direct, ribbon
+
+_REPEATS = 40
 
 
-def milliseconds(excel):
-    from provstat_addin.formulas.answers import answer
+def measure(excel):
+    from pyopenvba.apps.excel import Application
 
-    frame = survey(200, 10, seed=1)[["practice", *LEVELS]]
-    formula = f"=LOTTERY({excel.write_frame('A1', frame)})"
-    rows = [list(row) for row in excel.read("A1:F201")]
-    counts = count(1.0)
+    frame, counts = survey(200, 10, seed=1)[["practice", *LEVELS]], count(1.0)
+    excel.vba("Application.DisplayAlerts = False")
+    ribbon.load(excel, ANALYSES["lottery"], frame, {"provider": "practice", "levels": LEVELS})
+    server = sys.modules["tests.addin.harness.com"].Server if _on_windows() else direct.Server
+    spent = []
 
-    def in_python(edit):
-        if edit:
-            rows[100][3] = next(counts)
-        (index,), *_ = answer("lottery", tuple(rows), *[None] * 7)
-        assert isinstance(index, float)
+    def timed(owner, sign):
+        real = owner.vba_get
 
-    def edit_a_cell():
-        excel.write("D100", [[next(counts)]])
-        assert isinstance(excel.spilled()[0][0], float)
+        def call(target, name, *arguments):
+            start = time.perf_counter()
+            try:
+                return real(target, name, *arguments)
+            finally:
+                if name in ("CallUDF", "Run"):
+                    spent.append(sign * (time.perf_counter() - start))
 
-    calls = {
-        "Through the harness, unchanged data": lambda: excel.formula(formula),
-        "Through the harness, after an edit": edit_a_cell,
-        "Python's share, unchanged data": lambda: in_python(edit=False),
-        "Python's share, after an edit": lambda: in_python(edit=True),
-    }
-    return {name: 1000 * seconds(call, repeats=20) for name, call in calls.items()}
+        return mock.patch.object(owner, "vba_get", call)
+
+    def formula():
+        assert isinstance(excel.formula("=LOTTERY(Sheet1!A1:F201)", "Sheet1!Z1")[0][0], float)
+
+    def edit():
+        excel.write("Sheet1!D100", [[next(counts)]])
+        assert isinstance(excel.spilled("Sheet1!Z1")[0][0], float)
+
+    def run():
+        assert excel.press("run") == []
+
+    found = {}
+    steps = {"Run again": run, "Formula, unchanged data": formula, "Formula, after an edit": edit}
+    with timed(server, 1), timed(Application, -1):
+        for name, step in steps.items():
+            step()
+            taken = []
+            for _ in range(5 if step is run else _REPEATS):
+                spent.clear()
+                excel.crossings()
+                step()
+                taken.append(sum(spent))
+            found[name] = len(excel.crossings()), 1000 * min(taken)
+    return found
+
+
+def _on_windows():
+    return sys.platform == "win32"
 
 
 def main():
-    with Harness() as harness:
-        for name, taken in harness.inside(milliseconds).items():
-            report_target(f"{name}, ms", taken, at_most=100)
+    with Harness(com=_on_windows()) as harness:
+        for name, (calls, milliseconds) in harness.inside(measure).items():
+            print(f"{name}: {calls} calls, {milliseconds:.0f} ms")
 
 
 if __name__ == "__main__":
