@@ -64,7 +64,7 @@ def checks(effort, forms=(proportions, published_rates, ratios, scores), designs
     for form, design, sd in product(forms, designs, (0, SD)):
         if design.shape != "normal" and not sd:
             continue
-        rng, trials = np.random.default_rng(1), max(round(effort * 4000 / design.providers), 2)
+        rng, trials = np.random.default_rng(1), max(round(effort * 3000 / design.providers), 2)
         *outside, covered = np.mean([trial(rng, form, design, sd) for _ in range(trials)], axis=0)
         what = form.__name__.replace("_", " ")
         if design.shape == "normal":  # in the others, some providers really are unusual

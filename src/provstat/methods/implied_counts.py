@@ -6,6 +6,7 @@ the average. The size that an interval implies does not depend on the value.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -37,7 +38,7 @@ _METHODS: dict[Shape, Callable[[Floats, Floats], Interval]] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Published:
     """(providers,), with no gaps and no error of zero. `whole` is how 100% would be written."""
 
@@ -52,7 +53,7 @@ class Published:
         `marked` says that the values were written as percentages. Values `named` as rates or
         percentages get the benefit of the doubt.
         """
-        shape = self._shape()
+        shape = self._shape
         if shape in _BINOMIAL or (marked and shape != "poisson" and self.may_be("percentage")):
             return "percentage"
         if shape == "poisson":
@@ -79,7 +80,7 @@ class Published:
 
     def sizes(self, scale: Literal["rate", "percentage"]) -> Floats:
         """The exposures, or the totals. Events are these times the value, or times the share."""
-        shape, binomial = self._shape(), scale == "percentage"
+        shape, binomial = self._shape, scale == "percentage"
         if self.interval and shape != "symmetric":
             if binomial:
                 return self._fitted(shape if shape in _BINOMIAL else "wilson")[0]
@@ -105,6 +106,7 @@ class Published:
             sizes = np.maximum(sizes * too_wide ** (4 / 3), float(binomial))
         return sizes, unit * (low + high) / 2
 
+    @cached_property
     def _shape(self) -> Shape:
         """The method that best explains how far each interval leans to one side."""
         if self.interval is None or not self.may_be("rate"):

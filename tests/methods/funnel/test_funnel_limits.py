@@ -67,6 +67,19 @@ def test_winsorising_keeps_the_true_variance_at_any_sizes(winsorise):
     assert found.variance == pytest.approx(2, rel=0.05)
 
 
+@pytest.mark.parametrize(("kind", "mean"), [("rate", 0), ("proportion", -3), ("proportion", 3)])
+def test_widened_limits_allow_for_the_skew_of_true_rates(kind, mean):
+    """With next to no chance, the values are the true ones, which are normal on the link scale."""
+    on_link, size = stats.norm(mean, 0.6).ppf(np.arange(0.5, 20_000) / 20_000), np.full(20_000, 1e7)
+    values = np.exp(on_link) if kind == "rate" else stats.logistic.cdf(on_link)
+    funnel = Funnel(kind, values.mean())
+    variance = funnel.overdispersion(values, size, 0.1).variance
+    spread = funnel.spread(variance, values, size, is_average=True)
+    for tail, most in [(TAIL_95, 0.05), (TAIL_998, 0.003)]:
+        limits = funnel.widened(funnel.limits(size, tail), size, tail, spread)
+        assert most / 5 < np.abs(sides(values, limits)).mean() < most
+
+
 def test_an_outlier_does_not_widen_its_own_limits():
     values, size = np.random.default_rng(1).normal(0, 2, 40), np.ones(40)
     found = []

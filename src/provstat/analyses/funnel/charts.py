@@ -11,6 +11,7 @@ from provstat.results.fields import COUNT, NUMBER, Better
 
 _CURVE_POINTS = 100
 _LOG_SPAN = 12  # the largest size over the median, beyond which most points would huddle
+_SMOOTH = 0.15
 _TONES: dict[str, Tone] = {"better": "good", "worse": "bad", "lower": "main", "higher": "accent"}
 _SIZES = {"ratio": "Expected events", "score": "Patients"}
 
@@ -43,10 +44,11 @@ def _chart(fit: FunnelFit, better: Better | None, level: Level) -> XYChart:
 
 def _positions(fit: FunnelFit) -> tuple[Floats, str]:
     """Along the horizontal axis, and its title. A size that was only implied is not shown."""
-    units, sizes, trials = fit.indicator.units, fit.indicator.sizes, fit.funnel.trials
-    if sizes is not None and trials is None:
-        return sizes, _SIZES.get(units.kind, units.out_of)
+    units, sizes = fit.indicator.units, fit.indicator.sizes
     precision = 1 / fit.funnel.variances(fit.size)
+    # Where providers' risks differ, so do the limits for the same expected events.
+    if sizes is not None and np.ptp(np.log(precision / sizes)) < _SMOOTH:
+        return sizes, _SIZES.get(units.kind, units.out_of)
     return precision / np.median(precision), "Precision (1 is the median provider's)"
 
 

@@ -18,7 +18,6 @@ from provstat.methods.funnel.limits import (
     Limits,
     ShmiFunnel,
     sides,
-    spread_round_target,
     tail_of,
 )
 from provstat.methods.funnel.overdispersion import Overdispersion
@@ -142,7 +141,8 @@ class FunnelFit:
 
     def _widen(self, plain: Limits, size: Floats, percent: float) -> Limits:
         theirs = self.centre in ("average", "overall figure")
-        spread = spread_round_target(self.overdispersion.variance, self.size, of_providers=theirs)
+        variance = self.overdispersion.variance
+        spread = self.funnel.spread(variance, self.values, self.size, is_average=theirs)
         return self.funnel.widened(plain, size, tail_of(percent), spread)
 
 

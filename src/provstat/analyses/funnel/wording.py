@@ -60,10 +60,8 @@ def _widened(fit: FunnelFit) -> str:
     if len(fit.values) < _FEWEST_FOR_SPREAD:
         return "There are too few providers to say whether such differences are usual."
     remain = sum(fit.outside(Level(fit.deciding.percent, True)))
-    return (
-        "Once the limits allow for the usual differences between providers, "
-        f"{f'{remain:,}' if remain else 'none'} still {'stand' if remain > 1 else 'stands'} out."
-    )
+    who = f"{remain:,} {'is' if remain == 1 else 'are'} still" if remain else "none is"
+    return f"With limits widened for the usual differences between providers, {who} outside."
 
 
 def _are_alike(fit: FunnelFit) -> bool:

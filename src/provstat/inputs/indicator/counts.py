@@ -161,7 +161,8 @@ def _without_unknown_counts(
     if (lost & np.isnan(least) & ~np.isnan(sizes)).any():
         table.note(
             "Suppressed counts can be used where the denominator is shown: say what the mark "
-            "hides with `suppressed`, such as *=1-7."
+            "hides with `suppressed`, such as *=1-7.",
+            "gaps",
         )
     table.drop(lost, f"The count in '{table.header(events)}' is suppressed")
     unread = table.take(np.isnan(least) & ~lost).drop_gaps(events)
@@ -199,14 +200,16 @@ def _checked_counts(
     if (least % 1).any():
         table.note(
             f"'{table.header(events)}' has fractional counts, which were used as they are. If they "
-            "are survey-weighted, chance plays a larger part than the intervals allow for."
+            "are survey-weighted, chance plays a larger part than the intervals allow for.",
+            "model",
         )
     if (hidden := most > least).any():
         ranges = np.unique(np.column_stack([least, most])[hidden], axis=0)
         table.note(
             f"{counted(hidden.sum(), 'suppressed count')} entered as a range: "
             f"{listing((f'{low:g} to {high:g}' for low, high in ranges), quote=False)}. "
-            "Observed centiles, charts and overdispersion use the middle of the range."
+            "Observed centiles, charts and overdispersion use the middle of the range.",
+            "gaps",
         )
     return least, most, sizes
 

@@ -23,11 +23,8 @@ _COUNTED = re.compile(
     r"%|per ?cent|per 10|proportion|prevalence|incidence|(?<![a-z])(rates?|ratio)(?![a-z])",
     re.IGNORECASE,
 )
-_SCALES = {
-    "log": "behaves as a geometric mean, so it was analysed on the log scale",
-    "rate": "behaves as a rate or ratio, so it was analysed as the counts that they imply",
-    "percentage": "behaves as a percentage, so it was analysed as the counts that they imply",
-}
+_AS_LOGS = "a geometric mean, so it was analysed on the log scale"
+_AS_COUNTS = "a rate, ratio or percentage, so it was analysed as the counts that they imply"
 
 
 def read_scores(settings: IndicatorAnalysis, table: Table) -> Indicator:
@@ -72,7 +69,8 @@ def read_published(settings: IndicatorAnalysis, table: Table) -> Indicator:
     named = bool(_COUNTED.search(table.header(estimate)))
     scale = settings.scale or published.likely_scale(marked=marked, named=named)
     if scale != "natural" and not settings.scale:
-        table.note(f"To judge by its errors, '{table.header(estimate)}' {_SCALES[scale]}.")
+        reading = _AS_LOGS if scale == "log" else _AS_COUNTS
+        table.note(f"To judge by its errors, '{table.header(estimate)}' is {reading}.", "model")
     per = whole if scale == "percentage" else 1
     data = _on_scale(rows, estimate, published, scale)
     units = _units(table, estimate, "estimate", read.values / per)

@@ -22,10 +22,14 @@ _SURE = 1 - 1e-9
 
 @dataclass(frozen=True, slots=True)
 class Spread:
-    """The variance of true values round the target, and the degrees of freedom behind it."""
+    """The variance of true values round the target, and the degrees of freedom behind it.
+
+    Normal log rates or log odds are skewed on the z-scores' scale, by that scale's `curvature`.
+    """
 
     variance: float
     freedom: float = np.inf
+    curvature: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +51,8 @@ class Funnel:
 
     def limits(self, size: Floats, tail: float) -> Limits:
         if not self.is_of_counts:
-            return self._round_target(-stdtrit(self.freedom, tail) * np.sqrt(self.variances(size)))
+            reach = -stdtrit(self.freedom, tail) * np.sqrt(self.variances(size))
+            return self._round_target(reach, reach)
         fewest, most = self._chance(size).limits(tail)
         return fewest / size, most / size
 
@@ -55,8 +60,11 @@ class Funnel:
         """The limits with a variance between providers added. They never get narrower."""
         if spread.variance == 0:
             return limits
-        errors = np.sqrt(self.variances(size) + spread.variance)
-        low, high = self._round_target(-stdtrit(spread.freedom, tail) * errors)
+        variances = self.variances(size) + spread.variance
+        reach = -stdtrit(spread.freedom, tail) * np.sqrt(variances)
+        # Cornish and Fisher's term for skewness, from the mean rate, on the long side only.
+        skew = max(ndtri(tail) ** 2 / 2 - 1, 0) * spread.curvature * spread.variance**2 / variances
+        low, high = self._round_target(reach - np.minimum(skew, 0), reach + np.maximum(skew, 0))
         return np.minimum(low, limits[0]), np.maximum(high, limits[1])
 
     def z_scores(self, values: Floats, size: Floats) -> Floats:
@@ -83,13 +91,23 @@ class Funnel:
             return found if phi > 1 - 1 / len(size) else Overdispersion(phi, 0.0)
         return found
 
+    def spread(self, variance: float, values: Floats, size: Floats, *, is_average: bool) -> Spread:
+        """A target that is the providers' average varies with them, most of all beside a giant."""
+        shares, curvature = size / size.sum(), 0.0
+        if variance and self.is_of_counts:
+            mean = float(shares @ values)
+            share = mean * (self.kind == "proportion")
+            curvature = (1 - 2 * share) / np.sqrt(mean * (1 - share))
+        variance *= 1 + is_average * float(shares @ shares)
+        return Spread(variance, _FREEDOM * (len(size) - 1), curvature)
+
     def variances(self, size: Floats) -> Floats:
         """By chance, on the scale of the z-scores."""
         return (0.25 if self.is_of_counts else 1.0) * (1 - self._risks(size)) / size
 
-    def _round_target(self, reach: Floats) -> Limits:
+    def _round_target(self, below: Floats, above: Floats) -> Limits:
         centre = self._stabilised(self.target)
-        return self._restored(centre - reach), self._restored(centre + reach)
+        return self._restored(centre - below), self._restored(centre + above)
 
     def _chance(self, size: Floats) -> Chance:
         if self.trials is None:
@@ -131,14 +149,6 @@ class ShmiFunnel(Funnel):
 
     def overdispersion(self, values: Floats, size: Floats, winsorise: float) -> Overdispersion:
         return overdispersion.trimmed(np.log(values), 1 / size)
-
-
-def spread_round_target(variance: float, size: Floats, *, of_providers: bool) -> Spread:
-    """A target that is the providers' average varies with them, most of all beside a giant."""
-    shares = size / size.sum()
-    return Spread(
-        variance * (1 + of_providers * float(shares @ shares)), _FREEDOM * (len(size) - 1)
-    )
 
 
 def tail_of(level: float) -> float:
