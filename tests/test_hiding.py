@@ -1,4 +1,7 @@
-import re
+"""`hide_below`, tested by changing what is hidden and looking for any change in what is shown."""
+
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import openpyxl
@@ -6,252 +9,328 @@ import pandas as pd
 import pytest
 
 import provstat
-from provstat.pipeline.hiding.text import without_counts
+from provstat import ANALYSES, InputError
+from provstat.arguments import from_keywords
+from provstat.inputs.roles import Roles, headers
+from provstat.pipeline import analyse
+from provstat.results.exhibits import exhibit
+from provstat.results.fields import SHARE, Field, Figure
+from provstat.tables import read_table
 
-LEVELS = {"provider": "id", "levels": ["poor", "good"], "better": "higher"}
-
-
-@pytest.fixture
-def survey():
-    rows = [
-        ("Ash", "N", 3, 70),
-        ("Beech", "N", 11, 42),
-        ("Cedar", "N", 35, 260),
-        ("Elm", "S", 20, 21),
-        ("Fir", "S", 0, 90),
-        ("Holly", "S", 45, 130),
-    ]
-    return pd.DataFrame(rows, columns=["id", "area", "poor", "good"])
+SMALL = (1, 4, 10)
+COUNTS = {"provider": "id", "events": "n", "total": "of"}
+LEVELS = {"provider": "id", "levels": ["Poor", "Fair", "Good"]}
 
 
-def hidden(result):
-    return result.providers.index[result.providers["hidden"]].tolist()
+def everything(result):
+    """All that any door can show."""
+    tables = {name: (x.flat().to_csv(), x.caption) for name, x in result.every_exhibit().items()}
+    words = result.verdict, result.notes, result.method, result.provenance, result.rows
+    with np.printoptions(threshold=10**9, precision=17):
+        return repr((tables, words, result.figures, result.charts, result.overall))
 
 
-def test_a_small_count_takes_a_second_provider_with_it(survey):
-    plain = provstat.compqual(survey, **LEVELS)
-    result = provstat.compqual(survey, **LEVELS, hide_below=5)
-    assert hidden(result) == result.providers.index[-2:].tolist() == ["Ash", "Elm"]
-    assert result.providers.loc[["Ash", "Elm"]].drop(columns="hidden").isna().all(axis=None)
-    assert result.summary == {name: round(value, 3) for name, value in plain.summary.items()}
-    assert result.providers.loc["Fir", "compqual"] == plain.providers.loc["Fir", "compqual"].round(
-        3
-    )
-    assert hidden(provstat.compqual(survey[::-1], **LEVELS, hide_below=5)) == ["Ash", "Elm"]
+def outputs(name, tables, **settings):
+    return {everything(getattr(provstat, name)(x, **settings, hide_below=11)) for x in tables}
 
 
-def test_the_second_provider_comes_from_the_same_group(survey):
-    assert hidden(provstat.compqual(survey, **LEVELS, group="area", hide_below=5)) == [
-        "Ash",
-        "Beech",
-    ]
-    assert hidden(provstat.compqual(survey, **LEVELS, by="area", hide_below=5)) == ["Ash", "Beech"]
+def changed(frame, row, **cells):
+    frame = frame.copy()
+    for header, value in cells.items():
+        frame.loc[row, header] = value
+    return frame
 
 
-def test_a_group_of_one_is_hidden_with_another_group(survey):
-    survey["area"] = ["W", "N", "N", "S", "S", "E"]
-    result = provstat.compqual(survey, **LEVELS, group="area", hide_below=5)
-    assert hidden(result) == ["Ash", "Elm", "Fir"]
-    assert sorted(result.tables["groups"].index) == ["E", "N"]
-
-
-def test_nothing_in_the_workbook_comes_from_a_hidden_provider(survey, tmp_path):
-    plain = provstat.compqual(survey, **LEVELS).providers
-    result = provstat.compqual(survey, **LEVELS, hide_below=5, highlight="Ash")
-    result.to_excel(tmp_path / "report.xlsx")
-    book = openpyxl.load_workbook(tmp_path / "report.xlsx")
-    cells = [(sheet.title, cell) for sheet in book for row in sheet.values for cell in row]
-    numbers = np.array([cell for _, cell in cells if isinstance(cell, int | float)])
-    assert np.isclose(numbers, plain.loc["Beech", "share: poor"].round(3)).any()
-    for secret in plain.loc["Ash", ["compqual", "compqual_low", "responses", "share: poor"]]:
-        assert not np.isclose(numbers[:, None], [secret, round(secret, 3)], rtol=1e-9).any()
-    assert {sheet for sheet, cell in cells if "Ash" in str(cell)} == {
-        "Summary",
-        "Providers",
-        "Method",
-    }
-
-
-def test_a_total_that_is_itself_small_cannot_be_published(survey):
-    survey["poor"] = [1, 0, 2, 0, 0, 0]
-    with pytest.raises(provstat.InputError, match="Even the overall total"):
-        provstat.lottery(survey, **LEVELS, hide_below=5)
-
-
-def test_a_report_with_no_counts_refuses_the_option():
-    shares = pd.DataFrame({"id": list("ABC"), "poor": [0.1, 0.2, 0.3], "good": [0.9, 0.8, 0.7]})
-    with pytest.raises(provstat.InputError, match="`hide_below` does not apply"):
-        provstat.lottery(shares, **LEVELS, hide_below=5)
-
-
-def test_patients_who_were_left_out_cannot_be_counted(tmp_path):
-    scores = ["*"] * 3 + [1, 2] * 50
-    pd.DataFrame({"id": ["A"] * 53 + ["B"] * 50, "x": scores}).to_csv(tmp_path / "p.csv")
-    result = provstat.lottery(tmp_path / "p.csv", provider="id", score="x", hide_below=5)
-    text = " ".join([*result.notes, *dict(result.provenance).values()])
-    assert "[hidden] rows left out" in text
-    assert not re.search(r"\b(3|103|104)\b|C104", text)
-    assert result.excluded.empty
-
-
-def test_all_but_a_few_is_a_small_count_too():
-    frame = pd.DataFrame(
-        {"id": list("ABCDE"), "n": [98, 30, 60, 20, 45], "of": [100, 90, 200, 60, 150]}
-    )
-    result = provstat.funnel(frame, provider="id", events="n", total="of", hide_below=5)
-    assert hidden(result) == ["A", "D"]
-    assert not {"A", "D"} & set(result.tables["outliers"].index)
-    assert min(min(series.x) for series in result.charts[0].series) == 90
-
-
-def test_a_centile_does_not_repeat_a_hidden_rate():
-    frame = pd.DataFrame({"id": list("ABCDE"), "n": [5, 9, 3, 40, 50], "of": [90, 70, 17, 99, 99]})
-    roles = {"provider": "id", "events": "n", "total": "of"}
-    plain, result = (provstat.midrange(frame, **roles, hide_below=each) for each in (None, 5))
-    assert plain.tables["centiles"].loc[50, "observed"] == pytest.approx(3 / 17)
-    assert np.isnan(result.tables["centiles"].loc[50, "observed"])
+def row_of(result, provider):
+    table = result.comparisons
+    return table[table["provider"] == provider].iloc[0]
 
 
 @pytest.fixture
 def deaths():
-    sizes = [90, 70, 17, 99, 120, 300, 43, 210]
-    frame = pd.DataFrame({"id": list("ABCDEFGH"), "n": [25, 9, 1, 40, 50, 60, 9, 30], "of": sizes})
-    return {"data": frame, "provider": "id", "events": "n", "total": "of", "hide_below": 5}
+    sizes = [90, 70, 45, 99, 120, 300, 143, 210]
+    return pd.DataFrame({"id": list("ABCDEFGH"), "n": [25, 19, 3, 40, 50, 60, 0, 30], "of": sizes})
 
 
-def test_a_centile_between_a_hidden_rate_and_a_shown_one_is_not_given(deaths):
-    plain, result = provstat.midrange(**deaths | {"hide_below": None}), provstat.midrange(**deaths)
-    lowest = plain.summary["observed_low"]
-    assert (lowest - 0.175 * 9 / 70) / 0.825 == pytest.approx(1 / 17)
-    assert f"{lowest:.1%}" in plain.verdict
-    assert f"{lowest:.1%}" not in result.verdict
-    assert np.isnan([result.summary[name] for name in ("observed_low", "observed_ratio")]).all()
-    assert result.tables["centiles"]["observed"].isna().all()
-    assert [chart.title for chart in result.charts] == ["Shrunken estimates (unadjusted)"]
+@pytest.fixture
+def survey():
+    counts = {"Poor": [3, 11, 35, 20, 0, 45], "Fair": [30, 25, 7, 40, 33, 70]}
+    return pd.DataFrame({"id": list("ABCDEF"), **counts, "Good": [70, 42, 260, 21, 90, 130]})
 
 
-def test_no_gap_in_the_ranks_places_a_hidden_provider(deaths):
-    result = provstat.midrange(**deaths)
-    shown = result.providers.dropna(subset="rank").sort_values("rank")
-    assert shown["shrunken"].is_monotonic_decreasing
-    assert shown["rank"].tolist() == [1, 2, 3, 4, 5, 6]
-    assert shown["rank"].between(shown["rank_low"], shown["rank_high"]).all()
-    assert shown["rank_high"].max() == 6
-    assert list(result.charts[0].series[0].x) == [1, 2, 3, 4, 5, 6]
+@cache
+def example(name):
+    found = ANALYSES[name].example()
+    settings = {x: y for x, y in found.settings.items() if x != "highlight"}
+    return found.data, settings, from_keywords(ANALYSES[name], settings), read_table(found.data)
 
 
-def test_funnel_limits_do_not_bend_at_a_hidden_size(deaths):
-    deaths["data"].loc[4, "n"] = 2
-    result = provstat.funnel(**deaths)
-    assert hidden(result) == ["C", "E", "G"]
-    for chart in result.charts:
-        assert not [each.name for each in chart.series if np.isin(each.x, [17, 120, 43]).any()]
+def versions(name):
+    """The example, with each value in turn of one small count, and whose if rows are patients."""
+    data, _, settings, table = example(name)
+    roles = Roles.of(settings, table)
+    sizes = [getattr(settings, x, None) for x in ("total", "exposure", "expected", "weight")]
+    total = next(iter(getattr(settings, "totals", [])), None)
+    outcomes = [x for x in roles.counts + roles.values if x not in [*sizes, total]]
+    units = data.groupby([roles.provider, *roles.strata]).ngroup()
+    if units.is_unique:
+        header = outcomes[0]
+        row = pd.to_numeric(data[sizes[0] or total or header], errors="coerce").idxmax()
+        points = 1 if header in roles.counts or not total else 100 / data.loc[row, total]
+        return [changed(data, row, **{header: x * points}) for x in SMALL], None
+    rows = data.index[units == units.value_counts().idxmax()]
+    who = str(data.loc[rows[0], roles.provider])
+    header = min(outcomes, key=lambda each: data[each].nunique())
+    if data[header].nunique() > 8:  # only the patients themselves can be counted
+        return [data.drop(rows[x:]) for x in range(1, 11)], who
+    common, *_, rare = data.loc[rows, header].value_counts().index
+    rows = rows[data.loc[rows, header].isin([common, rare])]
+    cleared = changed(data, rows, **{header: common})
+    return [changed(cleared, rows[:x], **{header: rare}) for x in range(1, 11)], who
 
 
-def test_the_average_is_not_the_exact_fraction_that_gives_the_hidden_totals(deaths):
-    result = provstat.funnel(**deaths)
-    assert result.summary["target"] == round(224 / 949, 3)
-    assert result.providers.loc["A", "z"] == round(result.providers.loc["A", "z"], 2)
-    (average,) = (each for each in result.charts[0].series if each.name == "Average")
-    assert set(average.y) == {round(224 / 949, 3)}
+def possible(run, tables, who, count, **settings):
+    """Solve for a count as a reader would who knew every other row: try each, and see which fit.
+
+    Not knowing which patients they were, the reader must allow 2% of an interval's width.
+    """
+    found = [run(each, **settings).comparisons for each in tables]
+    found = [x.loc[x["provider"] == who, ["estimate", "low", "high", "size"]] for x in found]
+    shown = found[count - 1]
+    assert len(shown)
+    slack = 0.02 * (shown["high"] - shown["low"]).fillna(0).to_numpy()[:, None] * [1, 1, 1, 0]
+    fits = [np.allclose(x, shown, rtol=0, atol=slack, equal_nan=True) for x in found]
+    return (np.flatnonzero(fits) + 1).tolist()
 
 
-def test_the_range_of_the_index_is_neither_quoted_nor_drawn():
-    frame = pd.DataFrame({"id": list("ABCDEFGHIJKL"), "poor": range(20, 32), "good": 40})
-    frame.loc[0, "poor"] = 1
-    plain, result = (provstat.compqual(frame, **LEVELS, hide_below=each) for each in (None, 5))
-    best = plain.providers.loc["A", "compqual"]
-    assert f"{best:.3f}" in plain.verdict
-    assert f"{best:.3f}" not in result.verdict
-    assert not [chart for chart in result.charts if chart.title.startswith("Distribution")]
-
-
-def test_the_few_patients_who_lack_an_outcome_cannot_be_counted():
-    random = np.random.default_rng(1)
-    frame = pd.DataFrame({"id": np.repeat(list("ABCDEF"), 60)})
-    frame[["a", "b"]] = random.normal(size=(360, 2))
-    frame.loc[[0, 1, *range(60, 70), *range(120, 130)], "a"] = np.nan
-    result = provstat.dominance(frame, provider="id", higher=["a", "b"], hide_below=5)
-    assert hidden(result) == ["A", "B"]
-
-
-def test_the_mean_size_of_a_status_does_not_give_a_hidden_size():
-    example = provstat.ANALYSES["dominance"].example()
-    result = provstat.dominance(example.data, **example.settings, hide_below=3)
-    assert result.tables["characteristics"].filter(regex="_(mean|sd)$").isna().all(axis=None)
-
-
-def test_few_events_on_one_outcome_hide_every_result_of_the_provider():
-    random = np.random.default_rng(1)
-    deaths = {"P1": 2, "P2": 7, "P3": 12, "P4": 15, "P5": 20, "P6": 9}
-    rows = [(who, int(at < n)) for who, n in deaths.items() for at in range(60)]
-    frame = pd.DataFrame(rows, columns=["id", "died"]).assign(score=random.normal(size=360))
-    roles = {"provider": "id", "higher": "score", "lower": "died"}
-    result = provstat.dominance(frame, **roles, highlight="P1", hide_below=5)
-    assert len(hidden(result)) == 2
-    assert "P1" in hidden(result)
-    assert not [name for name, table in result.tables.items() if "P1" in table.index][1:]
-    assert not [chart.title for chart in result.charts if "P1" in chart.title]
-
-
-def test_a_drill_down_leaves_no_small_remainder():
-    sizes = {"A": [40, 20, 2], "B": [40, 20, 30], "C": [40, 20, 30]}
-    rows = [(who, at) for who, each in sizes.items() for at, n in enumerate(each) for _ in range(n)]
-    frame = pd.DataFrame(rows, columns=["id", "set"])
-    frame["cost"] = np.random.default_rng(1).lognormal(size=len(frame))
-    result = provstat.wrscost(frame, provider="id", cost="cost", treatment_set="set", hide_below=5)
-    drivers = result.tables["drivers"]
-    assert len(drivers)
-    for key, totals in (
-        ("provider", result.providers),
-        ("treatment_set", result.tables["treatment_sets"]),
+@pytest.mark.parametrize("name", ANALYSES)
+def test_no_analysis_gives_a_hidden_count_away(name):
+    data, keywords, settings, table = example(name)
+    run, roles = getattr(provstat, name), Roles.of(settings, table)
+    if headers(settings, table, "error", "limit") or (
+        not roles.counts and not data.duplicated([roles.provider, *roles.strata]).any()
     ):
-        left = totals["episodes"] - drivers.groupby(key)["episodes"].sum()
-        assert not left.between(1, 4).any()
-    # A's expected cost and the sets' means would be an equation for its 20 and 2 episodes.
-    assert result.tables["treatment_sets"]["mean_cost"].isna().all()
-    assert drivers[["set_mean_cost", "cost_difference"]].isna().all(axis=None)
-
-
-@pytest.mark.parametrize(
-    ("note", "shown"),
-    [
-        ("Kept 997 of 1,000 rows.", "Kept [hidden] rows."),
-        (
-            "12 gaps: 10 blank and 2 marked '*'.",
-            "[hidden] gaps: [hidden] blank and [hidden] marked '*'.",
-        ),
-        ("3 providers have fewer than 30 episodes.", "3 providers have fewer than 30 episodes."),
-    ],
-)
-def test_notes_lose_their_counts_of_people(note, shown):
-    assert without_counts(note) == shown
-
-
-@pytest.mark.parametrize("name", provstat.ANALYSES)
-def test_no_analysis_shows_a_hidden_provider_or_a_small_count(name):
-    example, run = provstat.ANALYSES[name].example(), getattr(provstat, name)
-    main = run(example.data, **example.settings).exhibits["providers"]
-    sizes = [
-        key
-        for key, each in main.fields.items()
-        if each.quantity.meaning == "people" and not each.out_of
-    ]
-    sizes = main.frame.filter(sizes)
-    if sizes.empty:
-        with pytest.raises(provstat.InputError, match="does not apply"):
-            run(example.data, **example.settings, hide_below=5)
+        with pytest.raises(InputError, match="does not apply"):
+            run(data, **keywords, hide_below=11)
         return
-    smallest = sizes.iloc[:, 0].idxmin()
-    threshold = int(sizes.iloc[:, 0].min()) + 1
-    result = run(example.data, **example.settings, hide_below=threshold)
-    secret = set(hidden(result))
-    assert smallest in secret
-    for key, exhibit in result.exhibits.items():
-        flat = exhibit.flat()
-        assert key == "providers" or not flat.isin(secret).any(axis=None)
-        for column in sizes.columns.intersection(flat.columns):
-            assert not flat[column].between(1, threshold - 1).any()
-    for chart in result.charts:
-        for part in (chart, *chart.series):
-            assert secret.isdisjoint(getattr(part, "providers", None) or ())
+    tables, who = versions(name)
+    if who is None:
+        assert len({everything(run(x, **keywords)) for x in tables[:2]}) == 2
+        assert len(outputs(name, tables, **keywords)) == 1
+        return
+    assert len(possible(run, tables, who, 3, **keywords, hide_below=11)) >= 5
+    assert possible(run, tables, who, 3, **keywords) == [3]
+
+
+@pytest.mark.parametrize("name", ["funnel", "midrange"])
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [{"n": x} for x in SMALL],
+        [{"n": 45 - x} for x in SMALL],
+        [{"n": x, "of": 12} for x in (1, 6, 11)],
+        [{"n": 0, "of": 1}, {"n": 3, "of": 4}, {"n": 10, "of": 10}],
+    ],
+    ids=["events", "survivors", "both", "size"],
+)
+def test_every_kind_of_small_count_leaves_no_trace(name, cells, deaths):
+    assert len(outputs(name, [changed(deaths, 2, **each) for each in cells], **COUNTS)) == 1
+
+
+@pytest.mark.parametrize("size", ["exposure", "expected"])
+def test_rates_and_ratios_leave_no_trace(deaths, size):
+    tables = [changed(deaths, 2, n=each) for each in SMALL]
+    assert len(outputs("funnel", tables, provider="id", events="n", **{size: "of"})) == 1
+
+
+def test_a_hidden_count_is_analysed_as_a_suppressed_one(deaths):
+    result = provstat.midrange(deaths, **COUNTS, hide_below=11)
+    marked = provstat.midrange(changed(deaths.astype(object), 2, n="<11"), **COUNTS)
+    assert result.summary == pytest.approx(marked.summary, nan_ok=True)
+    assert result.providers.loc["G", "events"] == 0
+
+
+def test_a_national_row_does_not_give_it_back(deaths):
+    tables = [changed(deaths, 2, n=each) for each in SMALL]
+    tables = [changed(x, 8, id="England", n=x["n"].sum(), of=x["of"].sum()) for x in tables]
+    assert len(outputs("funnel", tables, **COUNTS)) == 1
+
+
+@pytest.mark.parametrize("role", [{"responses": "Total"}, {"weight": "Total"}, {"levels": None}])
+def test_a_total_beside_the_levels_does_not_give_it_back(survey, role):
+    tables = [changed(survey, 0, Poor=each) for each in SMALL]
+    tables = [x.assign(Total=x[LEVELS["levels"]].sum(axis=1)) for x in tables]
+    assert len(outputs("compqual", tables, **LEVELS | role)) == 1
+
+
+def test_shares_with_their_responses_leave_no_trace(survey):
+    tables = [changed(survey, 0, Poor=each).set_index("id") for each in SMALL]
+    tables = [x.div(x.sum(axis=1), axis=0).assign(n=x.sum(axis=1)).reset_index() for x in tables]
+    assert len(outputs("compqual", tables, **LEVELS, responses="n")) == 1
+    with pytest.raises(InputError, match="does not apply"):
+        provstat.compqual(tables[0], **LEVELS, hide_below=11)
+
+
+def test_events_on_several_outcomes_leave_no_trace():
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame(rng.binomial(200, rng.uniform(0.1, 0.3, (30, 2))), columns=["a", "b"])
+    tables = [changed(frame.assign(id=range(30), of=200), 0, a=x, b=200 - x) for x in SMALL]
+    assert len(outputs("dominance", tables, provider="id", lower=["a", "b"], totals="of")) == 1
+
+
+def test_intervals_and_verdicts_hold_whatever_was_hidden(survey):
+    shown = provstat.compqual(survey, **LEVELS, hide_below=11).comparisons.set_index("provider")
+    assert {"better", "worse"} <= set(shown["verdict"])
+    for first in range(1, 11):
+        for second in (1, 10):
+            frame = changed(changed(survey, 0, Poor=first), 2, Fair=second)
+            true = provstat.compqual(frame, **LEVELS).comparisons.set_index("provider")
+            assert (true["low"] >= shown["low"] - 0.001).all()
+            assert (true["high"] <= shown["high"] + 0.001).all()
+            assert ((true["verdict"] == shown["verdict"]) | (shown["verdict"] == "similar")).all()
+
+
+def test_with_nothing_to_hide_the_report_is_whole(survey):
+    frame = changed(changed(survey, 0, Poor=13), 2, Fair=17)
+    plain, result = (provstat.compqual(frame, **LEVELS, hide_below=each) for each in (None, 11))
+    pd.testing.assert_frame_equal(result.providers.drop(columns="hidden"), plain.providers)
+    assert result.summary == plain.summary
+
+
+def test_a_provider_too_small_to_show_is_listed_with_the_reason(deaths):
+    result = provstat.funnel(changed(deaths, 2, of=9), **COUNTS, hide_below=11)
+    assert result.providers.index[result.providers["hidden"]].tolist() == ["C"]
+    assert row_of(result, "C")[["verdict", "reason"]].tolist() == [
+        "unknown",
+        "Too few patients to show",
+    ]
+
+
+@pytest.mark.parametrize("role", ["events", "score"])
+def test_deaths_by_patient_leave_no_trace(cases, role):
+    frame = pd.read_csv(cases / "patient-deaths.csv")
+    rows = frame.index[frame["Hospital"] == "A"]
+    tables = [changed(changed(frame, rows, Died=0), rows[-x:], Died=1) for x in SMALL]
+    assert len(outputs("funnel", tables, provider="Hospital", **{role: "Died"})) == 1
+
+
+@pytest.mark.parametrize(("who", "rare", "count"), [("A", 1, 3), ("F", 0, 4)])
+def test_adjusted_deaths_cannot_be_solved_for(cases, who, rare, count):
+    frame = pd.read_csv(cases / "patient-deaths.csv")
+    roles = {"provider": "Hospital", "events": "Died", "covariates": "Age"}
+    rows = frame.index[frame["Hospital"] == who]
+    rows = frame.loc[rows].sort_values("Died", ascending=not rare, kind="stable").index
+    cleared = changed(frame, rows, Died=1 - rare)
+    tables = [changed(cleared, rows[:x], Died=rare) for x in range(1, 11)]
+    assert possible(provstat.funnel, tables, who, count, **roles) == [count]
+    assert len(possible(provstat.funnel, tables, who, count, **roles, hide_below=11)) >= 5
+
+
+def test_nothing_is_published_of_a_treatment_set(cases):
+    roles = {"provider": "Physician", "cost": "Cost", "treatment_set": "Condition"}
+    result = provstat.wrscost(cases / "small-sets.csv", **roles, hide_below=11)
+    assert set(result.tables) == {"providers", "comparisons"}
+    assert not [x for x in result.providers if "cost" in x or "sum" in x]
+    assert (result.comparisons["size"] % 10 == 0).all()
+    assert "Diabetes" not in everything(result)
+
+
+def test_the_workbook_quotes_nothing_from_the_file(cases, tmp_path):
+    roles = {"provider": "Hospital", "events": "Deaths", "total": "Cases"}
+    result = provstat.funnel(cases / "count-in-footnote.csv", **roles, hide_below=11)
+    result.to_excel(tmp_path / "report.xlsx")
+    text = str([list(sheet.values) for sheet in openpyxl.load_workbook(tmp_path / "report.xlsx")])
+    assert "1 to 10" in text
+    assert not [each for each in ("3 deaths", "review", "row 11", "C11") if each in text]
+
+
+@pytest.mark.parametrize("by", [[], ["Sex"]])
+def test_patients_who_were_left_out_cannot_be_counted(tmp_path, by):
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame({"id": list("ABC") * 80, "x": rng.normal(size=240), "Sex": "F"})
+    frame.loc[120:, "Sex"] = "M"
+    gaps = pd.DataFrame({"id": ["A", None, "B"], "x": ["*", 1, "*"], "Sex": ["F", "F", None]})
+    found = set()
+    for each in SMALL:
+        pd.concat([frame, *[gaps] * each]).to_csv(tmp_path / "rows.csv", index=False)
+        found |= outputs("funnel", [tmp_path / "rows.csv"], provider="id", score="x", by=by)
+    assert len(found) == 1
+
+
+def stacked(**parts):
+    return pd.concat(parts, names=["part"]).reset_index(level=0).reset_index(drop=True)
+
+
+def test_a_group_inside_another_does_not_give_their_difference(deaths):
+    planned = deaths.assign(n=[14, 19, 3, 25, 30, 45, 0, 15], of=[60, 70, 30, 60, 70, 200, 99, 150])
+    tables = [stacked(All=deaths, Planned=changed(planned, 4, n=50 - x, of=90)) for x in SMALL]
+    assert len(outputs("funnel", tables, **COUNTS, by="part")) == 1
+    table = provstat.funnel(tables[0], **COUNTS, by="part", hide_below=11).comparisons
+    assert table.groupby("part")["provider"].sum().to_dict() == {
+        "All": "ABCDEFGH",
+        "Planned": "ABCDFGH",
+    }
+
+
+def test_a_group_that_is_the_total_of_others_is_refused(deaths):
+    men = deaths.assign(n=deaths["n"] + 20, of=deaths["of"] + 50)
+    both = deaths.assign(n=deaths["n"] + men["n"], of=deaths["of"] + men["of"])
+    frame = stacked(Female=deaths, Male=men, Persons=both)
+    with pytest.raises(InputError, match='"part=Persons"'):
+        provstat.funnel(frame, **COUNTS, by="part", hide_below=11)
+    result = provstat.funnel(frame, **COUNTS, by="part", exclude={"part": "Persons"}, hide_below=11)
+    assert len(result.comparisons) == 16
+
+
+@dataclass(frozen=True, kw_only=True)
+class Talkative(ANALYSES["funnel"]):
+    """An analysis whose author never thought of hiding."""
+
+    def run(self, table):
+        own = super().run(table)
+        secret = int((table.numbers("Age") > 200).sum())
+        table.caution(f"{secret} patients are very old.")
+        columns = {"old": ([secret], Field("Old"))}
+        providers = own.exhibits["providers"]
+        providers = replace(
+            providers,
+            frame=providers.frame.assign(old=secret),
+            fields={**providers.fields, "old": Field("Old")},
+        )
+        return replace(
+            own,
+            verdict=f"{secret} are old.",
+            method=[f"{secret} were old."],
+            figures={**own.figures, "old": Figure(secret / 100, "Old", SHARE, headline=True)},
+            exhibits={"providers": providers, "old": exhibit("Old", None, columns)},
+            measures=[replace(x, reason=[str(secret)] * len(x.providers)) for x in own.measures],
+            charts=[replace(x, title=str(secret)) for x in own.charts],
+        )
+
+
+def test_what_nobody_listed_as_safe_is_left_out(cases):
+    frame = pd.read_csv(cases / "patient-deaths.csv")
+    tables = [changed(frame, range(each), Age=201) for each in SMALL]
+    for threshold, different in ((None, 3), (11, 1)):
+        settings = Talkative(provider="Hospital", score="Died", hide_below=threshold)
+        assert len({everything(analyse(settings, x)) for x in tables}) == different
+
+
+def useful(result, providers):
+    table = result.comparisons
+    assert (table["verdict"] != "unknown").sum() >= 0.8 * providers
+    assert result.providers["compqual"].count() >= 0.8 * providers
+    assert {"better", "worse"} <= set(table["verdict"])
+    assert result.charts
+    assert result.summary["lottery"] > 0
+
+
+def test_most_providers_keep_their_result_in_the_lottery_example():
+    data, settings, *_ = example("lottery")
+    useful(provstat.lottery(data, **settings, hide_below=11), 60)
+
+
+def test_most_providers_keep_their_result_in_the_hip_survey(real_data):
+    item = "Post-Op Q Satisfaction"
+    roles = {"provider": "Provider Code", "score": item, "better": "lower", "missing": {item: 9}}
+    useful(provstat.lottery(real_data / "nhs-proms-hip-1819.csv", **roles, hide_below=11), 273)

@@ -82,6 +82,7 @@ class About:
     tables: tuple[str, ...]  # the name of every table that it can give, most important first
     icon: str  # an Office imageMso name
     or_by_position: tuple[str, ...] = ()  # with none of these roles, columns count by position
+    safe_figures: tuple[str, ...] = ()  # those that pool all providers, which `hide_below` may show
 
 
 @dataclass(frozen=True, slots=True)

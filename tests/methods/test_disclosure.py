@@ -1,46 +1,37 @@
 import numpy as np
-from hypothesis import given
-from hypothesis import strategies as st
+import pytest
+from scipy.stats import poisson
 
-from provstat.methods.disclosure import Totals, protect
-
-
-def hidden_rows(counts, groups=None):
-    counts = np.array(counts, dtype=float).reshape(len(counts), -1)
-    groups = np.array(groups or [0] * len(counts))
-    return np.flatnonzero(protect(counts, [Totals.of(counts, groups)], 5)).tolist()
+from provstat.methods.disclosure import Tally, ranges, stand_ins
 
 
-def test_zeros_and_large_counts_are_shown():
-    assert hidden_rows([0, 5, 40]) == []
+@pytest.mark.parametrize("total", [11, 12, 15, 21, 22, 23, 40])
+def test_every_count_with_a_small_side_shares_its_range_with_at_least_nine_others(total):
+    counts = np.arange(total + 1.0)
+    low, high = ranges(counts, float(total), 11)
+    assert ((low <= counts) & (counts <= high)).all()
+    for count in range(total + 1):
+        small = 0 < count < 11 or 0 < total - count < 11
+        alike = ((low == low[count]) & (high == high[count])).sum()
+        assert alike >= 10 if small else low[count] == high[count]
 
 
-def test_one_small_count_takes_the_next_smallest_with_it():
-    assert hidden_rows([40, 3, 0, 9, 20]) == [1, 3]
+@pytest.mark.parametrize("size", [10, 60, 400])
+def test_a_stand_in_is_the_mean_of_a_truncated_poisson(size):
+    low, high = np.array([[50_000.0], [1]]), np.array([[50_000.0], [10]])
+    values = np.arange(1, 11)
+    expected = np.average(values, weights=poisson.pmf(values, 0.05 * size))
+    found = stand_ins(low, high, np.array([[1e6], [size]]))
+    assert found.ravel().tolist() == [50_000, round(expected)]
 
 
-def test_small_counts_can_cover_for_each_other():
-    assert hidden_rows([40, 3, 4, 9]) == [1, 2]
-    assert hidden_rows([40, 1, 1, 9]) == [1, 2, 3]
-
-
-def test_each_subtotal_is_protected():
-    assert hidden_rows([3, 50, 60, 4, 70, 80, 6], [0, 0, 0, 1, 1, 1, 2]) == [0, 1, 3, 4]
-
-
-def test_a_total_may_include_rows_that_are_not_listed():
-    counts, groups = np.array([[30.0], [8], [3], [9]]), np.array([0, 0, 1, 1])
-    totals = Totals(groups, np.array([[40.0], [90]]))
-    assert protect(counts, [totals], 5).tolist() == [False, True, True, False]
-
-
-@given(st.lists(st.tuples(st.integers(0, 12), st.integers(0, 12), st.integers(0, 2)), min_size=1))
-def test_no_total_leaves_a_small_count_while_any_of_its_rows_is_shown(rows):
-    hidden = hidden_rows([row[:2] for row in rows], [row[2] for row in rows])
-    for group in range(3):
-        members = [at for at, row in enumerate(rows) if row[2] == group]
-        unseen = [rows[at] for at in members if at in hidden]
-        assert not any(0 < n < 5 for at in members if at not in hidden for n in rows[at][:2])
-        if len(unseen) < len(members):
-            assert len(unseen) != 1
-            assert not any(0 < sum(row[kind] for row in unseen) < 5 for kind in range(2))
+def test_patients_are_moved_to_and_from_the_commonest_level_and_no_others():
+    levels = np.repeat([0, 1, 2, -1, 0, 1, 2], [3, 20, 50, 4, 40, 9, 30])
+    units = np.repeat([0, 1], [77, 79])
+    order = np.random.default_rng(1).permutation(len(units))
+    tally = Tally.of(units, levels, 11)
+    assert (tally.high > tally.low).tolist() == [[True, False, False], [False, True, False]]
+    new = levels[tally.donors(np.array([[7, 20, 0], [0, 2, 30]]), order)]
+    counts = [np.bincount(new[units == each] + 1).tolist() for each in (0, 1)]
+    assert counts == [[4, 7, 20, 46], [0, 47, 2, 30]]
+    assert (new != levels).sum() == 4 + 7

@@ -7,7 +7,8 @@ import pandas as pd
 from provstat.declaration import Analysis
 from provstat.errors import counted
 from provstat.inputs.preparing import all_code_problems
-from provstat.pipeline.hiding import hide_small_counts
+from provstat.pipeline.hiding import run_protected
+from provstat.pipeline.omissions import omissions
 from provstat.pipeline.providers import name_lost_providers, with_names
 from provstat.results.findings import Findings
 from provstat.results.notes import Note
@@ -23,15 +24,19 @@ class Outcome:
 
 
 def run_once(settings: Analysis, table: Table) -> Outcome:
+    if settings.hide_below:
+        with all_code_problems(table, settings):
+            findings, notes = run_protected(settings, table, settings.hide_below)
+        return Outcome(with_names(findings, table, settings), table.excluded, 0, notes)
     with all_code_problems(table, settings):
         findings = settings.run(table)
+    if omitted := omissions(findings, table, settings.provider):
+        findings = replace(findings, verdict=f"{findings.verdict} {omitted}")
     excluded = table.excluded
     if len(excluded) and settings.provider:
         lost = name_lost_providers(table, settings.provider)
         findings = replace(findings, exhibits={**findings.exhibits, **lost})
     notes = [*table.remarks, *exclusion_notes(excluded)]
-    if settings.hide_below:
-        findings, notes = hide_small_counts(findings, notes, settings.hide_below)
     return Outcome(with_names(findings, table, settings), excluded, table.filtered_out, notes)
 
 

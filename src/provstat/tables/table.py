@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.results.notes import Kind, Note
 from provstat.tables.column import Column
-from provstat.tables.layout.headers import find_column
+from provstat.tables.layout.headers import Heading, find_column
 from provstat.tables.ledger import Ledger, gap_marks
 from provstat.tables.values.cells import Cells, cell_text, text_array
 from provstat.tables.values.labels import Labels, combined
@@ -161,6 +161,25 @@ class Table:
         columns = [new if each is old else each for each in self.whole.columns]
         return replace(self, whole=replace(self.whole, columns=columns))
 
+    def rebuilt(
+        self, kept: Bools | bool, values: Mapping[str, Any], donors: Mapping[str, Ints] = {}
+    ) -> "Table":
+        """A source of its own, from which no other row and no replaced cell can be reached.
+
+        By header, `values` gives each row a new cell, and `donors` the row whose cell it takes.
+        """
+        mask = np.broadcast_to(kept, len(self))
+        place = replace(self.whole.columns[0].place, row_numbers=self.row_numbers[mask])
+        columns = {}
+        for old in self.whole.columns:
+            rows = self._positions[donors.get(old.header, slice(None))][mask]
+            columns[old.header] = replace(old, place=place, load=partial(_cells_at, old, rows))
+        for header, cells in values.items():
+            added = Column(Heading(header, ""), place, partial(Cells.of, cells[mask].tolist()))
+            columns[header] = replace(columns.get(header, added), load=added.load, decimal_mark=".")
+        source = Source(list(columns.values()), place.row_numbers, self.source)
+        return Table.of(source).as_categories(list(self.categories))
+
     def refuse(self, name: str, mask: ArrayLike, problem: str, remedy: str) -> None:
         """Raise an InputError if the mask marks any row.
 
@@ -248,3 +267,7 @@ class Table:
     @cached_property
     def _positions(self) -> Ints:
         return np.arange(len(self)) if isinstance(self.rows, slice) else self.rows
+
+
+def _cells_at(column: Column, rows: Ints) -> Cells:
+    return column.cells.take(rows)

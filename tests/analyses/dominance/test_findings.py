@@ -255,15 +255,6 @@ def test_pairs_of_outcomes_that_say_nothing_of_their_correlation_are_noted(hips,
     assert np.isnan(apart.tables["patient_correlation"].loc["Oxford score", "Length of stay"])
 
 
-def test_small_counts_of_events_can_be_hidden(hips, run):
-    events = (hips["Readmitted"] == "Yes").groupby(hips["Hospital"]).sum()
-    few = events.index[events.between(1, 4)]
-    result = run(hips, hide_below=5, highlight=few[0])
-    assert result.providers.loc[few, "hidden"].all()
-    assert not result.tables["estimates"].index.isin(few).any()
-    assert not any(few[0] in chart.title for chart in result.charts)
-
-
 def test_a_long_fit_reports_progress(hips, run):
     heard = []
     with progress.listening(lambda name, done, steps: heard.append((name, done))):

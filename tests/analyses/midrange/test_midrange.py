@@ -164,15 +164,6 @@ def test_period_needs_two_values():
         provstat.midrange(two_periods("2024", "2024"), **COUNTS, period="when")
 
 
-def test_a_small_count_in_the_earlier_period_is_hidden_too():
-    frame = two_periods("2023", "2024")
-    frame.loc[[7, 307], "deaths"] = 2, 20
-    result = provstat.midrange(frame, **COUNTS, period="when", hide_below=5)
-    assert result.providers.loc["7", "hidden"]
-    assert "7" not in result.tables["periods"].index
-    assert "7" not in result.charts[-1].series[0].providers
-
-
 def test_the_intraclass_correlation_of_a_rate_is_at_the_mean_count(hospitals):
     found = provstat.midrange(
         hospitals.assign(years=50), provider="id", events="deaths", exposure="years"

@@ -28,6 +28,10 @@ class Lottery(Analysis):
         formula=("provider", "levels", "score", "weight", "group"),
         or_by_position=("levels", "score"),
         shows="lottery",
+        safe_figures=(
+            *("lottery", "lottery_within_groups", "lottery_between_groups", "lottery_by_chance"),
+            *("lottery_without_noise", "compqual_sd"),
+        ),
         tables=("providers", "groups", "indices", "unmatched_areas", "pairwise", "coefficients"),
         icon="ChartTypeBarInsertGallery",
     )

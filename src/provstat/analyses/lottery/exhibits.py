@@ -86,7 +86,7 @@ def _providers(fit: Fit) -> Exhibit:
     columns["weight"] = sample.provider_weights, weight
     if len(survey.scale) <= MOST_LEVELS_SHOWN:
         for name, shares in zip(level_names(survey.scale), level_shares(fit).T, strict=True):
-            columns[f"share: {name}"] = shares, Field(f"Share: {name}", SHARE, out_of="responses")
+            columns[f"share: {name}"] = shares, Field(f"Share: {name}", SHARE)
     caption = (
         "The index is the chance that a patient of this provider does better than a patient from "
         "anywhere, less the chance that they do worse."

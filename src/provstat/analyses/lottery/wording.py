@@ -26,8 +26,6 @@ def compqual_verdict(fit: Fit) -> str:
     if np.ptp(compqual) < 1e-12:
         return f"None of the {count:,} providers differs from the rest on {subject}."
     extent = f"runs from {compqual.min():+.3f} to {compqual.max():+.3f}"
-    if fit.settings.hide_below:  # the ends are usually the smallest providers' own
-        extent = "is on a scale from -1 to +1"
     spread = (
         f"Their comparative quality {extent}, where +0.100 means that a patient is 10 percentage "
         "points more likely to do better than one from anywhere than to do worse."

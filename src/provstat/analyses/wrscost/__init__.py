@@ -26,6 +26,7 @@ class Wrscost(Analysis):
         ),
         formula=("provider", "cost", "treatment_set"),
         shows="providers",
+        safe_figures=("lower_quartile", "upper_quartile"),
         tables=(
             *("providers", "drivers", "stability_periods", "null_simulation", "stability_outliers"),
             *("treatment_sets", "period_ratings", "method_ratings"),

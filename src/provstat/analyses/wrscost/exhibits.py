@@ -149,8 +149,8 @@ def _drivers(fit: Fit) -> Exhibit:
         "mean_percentile": (percentile, Field("Mean cost percentile", PERCENTILE)),
         "z_contribution": (totals(row, test.cell_z), Field("Part of z", Z)),
         "mean_cost": (expected + excess / size, Field("Mean cost", MONEY)),
-        "set_mean_cost": (expected, Field("Mean cost of all providers", MONEY, revealing=True)),
-        "cost_difference": (excess, Field("Cost above expected", MONEY, revealing=True)),
+        "set_mean_cost": (expected, Field("Mean cost of all providers", MONEY)),
+        "cost_difference": (excess, Field("Cost above expected", MONEY)),
     }
     caption = (
         f"For each rated provider, the {fit.settings.drivers:,} treatment sets that do most to "
@@ -176,7 +176,7 @@ def _sets(fit: Fit) -> Exhibit:
     sets = fit.loads.sets
     columns: Columns = {
         "episodes": (sets.size, Field("Episodes", PEOPLE)),
-        "mean_cost": (sets.mean_cost, Field("Mean cost", MONEY, revealing=True)),
+        "mean_cost": (sets.mean_cost, Field("Mean cost", MONEY)),
         "median_cost": (sets.median_cost, Field("Median cost", MONEY)),
     }
     index = pd.Index(fit.claims.treatment_sets, name="treatment_set")[sets.code]

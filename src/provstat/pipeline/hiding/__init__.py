@@ -1,114 +1,128 @@
-"""`hide_below`: a report that can be published, because it gives no small count away.
+"""`hide_below`: protect the table, analyse that, and publish only what is known to be safe."""
 
-A provider with any small count is hidden whole. Blanking one cell would not do, because its rate,
-interval, z-score and rank each lead back to it.
-"""
-
-import re
-from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from provstat.declaration import Analysis
-from provstat.errors import counted
-from provstat.methods.arrays import Floats
+from provstat.errors import InputError, counted, listing
+from provstat.inputs.providers import provider_ids
+from provstat.inputs.roles import headers
 from provstat.methods.disclosure import is_small
-from provstat.pipeline.hiding.charts import shown_charts
-from provstat.pipeline.hiding.counts import is_about_people
-from provstat.pipeline.hiding.rounding import rounded
-from provstat.pipeline.hiding.rows import Hiding
-from provstat.pipeline.hiding.text import without_counts, without_names
+from provstat.pipeline.hiding.counts import protect_events, protect_levels
+from provstat.pipeline.hiding.overlap import exposed_rows
+from provstat.pipeline.hiding.patients import as_counts, protect_patients, units_of
+from provstat.pipeline.hiding.protection import NO_COUNTS, Protection, columns, outcomes
+from provstat.pipeline.hiding.publishing import TOO_FEW, frame, listed, restated, widened
 from provstat.result import Result
-from provstat.results.comparisons import Comparison
-from provstat.results.exhibits import Exhibit
-from provstat.results.fields import PEOPLE, Figure
+from provstat.results.fields import Field
 from provstat.results.findings import Findings
 from provstat.results.notes import Note
-from provstat.tables import Table
-
-_LAST_ROW = re.compile(r"(?<=\d:)(\$?[A-Z]{1,3})\$?\d+|(?<=end at row )[\d,]*\d")
+from provstat.tables import Labels, Table
 
 
-def screened(table: Table, settings: Analysis) -> Table:
-    """Without the notes made in reading, which quote the file."""
-    return table.afresh()
+def screened(table: Table, settings: Any) -> Table:
+    """Before any run: without the file's own text and totals, or rows that overlap gives away."""
+    name = listing([Path(each).name for each in table.files], quote=False) or "The table given"
+    source = replace(table.whole, description=name, notes=(), skipped=())
+    table = replace(table.afresh(), whole=source, total_rows=np.arange(0))
+    if settings.by:
+        exposed = exposed_rows(table.afresh(), _protected(settings, table)[1], settings.hide_below)
+        if names := listing(provider_ids(table.afresh().take(exposed), settings.provider).names):
+            why = "Left out of a group, as its difference from another group could be a small count"
+            table.caution(f"{why}: {names}.", "left_out")
+        table = table.take(~exposed)
+    return table
 
 
-def hide_small_counts(
-    findings: Findings, notes: list[Note], threshold: int
-) -> tuple[Findings, list[Note]]:
-    hiding = Hiding.of(findings.exhibits, threshold)
-    hidden, names = hiding.labels, hiding.names
-    main = findings.exhibits["providers"]
-    people = main.frame.filter(
-        [name for name, each in main.fields.items() if is_about_people(each)]
-    )
-    values = people.to_numpy(dtype=float, na_value=np.nan)
-    exhibits = {name: hiding.without_rows(each) for name, each in findings.exhibits.items()}
-    exhibits["providers"] = hiding.with_blank_rows(main)
-    summary = (
-        f"{counted(len(hidden['provider']), 'provider')} hidden, for a count under {threshold:,} "
-        "or so that no total gives one away. The overall figures include every provider, but "
-        "ranks are among those shown. Rows that were left out are not listed or counted."
-    )
-    shown = replace(
-        findings,
-        verdict=without_names(without_counts(findings.verdict, threshold), names),
-        figures=_shown_figures(findings.figures, np.nansum(values, axis=0), threshold),
-        exhibits={name: _without_revealing(each) for name, each in exhibits.items()},
-        measures=[_without_providers(each, names) for each in findings.measures],
-        overall=[_without_providers(each, names) for each in findings.overall],
-        charts=shown_charts(findings.charts, names),
-        method=[without_names(without_counts(each, threshold), names) for each in findings.method],
-    )
-    kept = (replace(note, text=without_names(note.text, names)) for note in notes)
-    return rounded(shown), [Note(summary, "left_out", "caution"), *(x for x in kept if x.text)]
+def run_protected(settings: Any, table: Table, threshold: int) -> tuple[Findings, list[Note]]:
+    """The analysis sees only tables that `found` has rebuilt."""
+    table, found = _protected(replace(settings, highlight=[]), table, reduce=True)
+    if found.withheld.all():
+        raise InputError(NO_COUNTS)
+    own = found.settings.run(protected := found.table(found.likely))
+    ids = provider_ids(table, settings.provider).in_order()
+    trials, reasons = _trials(found, ids), _reasons(found, ids)
+    whole, parts = found.complete and not trials, []
+    for part in [*own.overall, *own.measures]:
+        rows = frame(part) if whole else widened(part, trials, threshold).sort_index()
+        if not found.complete:  # rows may be claim lines, and a reason may hold a count
+            few = is_small(part.size, threshold) & (part.size % 1 == 0)
+            reasons[reasons.index.isin(frame(part).index[few])], rows["reason"] = TOO_FEW, ""
+        parts.append(restated(part, rows, reasons))
+    text = f"Counts of people under {threshold:,} are hidden, and the results allow for that."
+    if whole:
+        own = replace(own, overall=parts[: len(own.overall)], measures=parts[len(own.overall) :])
+    else:
+        own = listed(settings, own, parts, safe=found.complete)
+        text += " Sizes are rounded, and other tables are left out." + bool(trials) * (
+            " A likely value stands in for each hidden count, so figures and ranks are "
+            "approximate. Intervals and verdicts cover its whole range."
+        )
+    notes = protected.remarks if found.complete else []
+    return _with_everyone(own), [Note(text, "left_out", "caution"), *notes]
 
 
 def without_row_counts(result: Result) -> Result:
     """Rows can be patients, and the rows read less the rows analysed can be few."""
+    notes = [note for note in result.remarks if note.kind != "gaps"]
+    return replace(result, excluded=result.excluded.iloc[:0].copy(), rows=None, remarks=notes)
 
-    def vague(text: str) -> str:
-        return without_counts(_LAST_ROW.sub(r"\1[hidden]", text))
 
-    return replace(
-        result,
-        excluded=result.excluded.iloc[:0].copy(),
-        remarks=list(dict.fromkeys(replace(x, text=vague(x.text)) for x in result.remarks)),
-        rows=None,
-        provenance=[(name, vague(value)) for name, value in result.provenance],
+def _protected(settings: Any, table: Table, *, reduce: bool = False) -> tuple[Table, Protection]:
+    table, events, threshold = (
+        table.afresh(),
+        getattr(settings, "events", None),
+        settings.hide_below,
     )
-
-
-def _without_providers(measure: Comparison, hidden: set[str]) -> Comparison:
-    shown = measure.take(~np.isin(measure.providers, list(hidden)))
-    return replace(shown, rank=np.full(len(shown.rank), np.nan))
-
-
-def _shown_figures(
-    figures: Mapping[str, Figure], totals: Floats, threshold: int
-) -> dict[str, Figure]:
-    """Without a count that is small or close to a total, or a figure that leads back to one."""
-    known, shown = [0, *totals], {}
-    for name, figure in figures.items():
-        small = (
-            figure.quantity == PEOPLE
-            and is_small(np.subtract(known, figure.value), threshold).any()
+    if not (len(table) and outcomes(settings, table)) or headers(settings, table, "error", "limit"):
+        raise InputError(NO_COUNTS)
+    if getattr(settings, "levels", None):
+        return table, protect_levels(settings, table, threshold)
+    totals = columns(settings, table, "total", "totals", "responses")
+    sizes = columns(settings, table, "exposure", "expected", "expected_rate")
+    patients = settings.provider and not any((table.peek(each) > 1).any() for each in totals)
+    if patients and events and sizes and getattr(settings, "event", None) is None:
+        patients = table.holds_binary(events) and len(table) > 3 * len(
+            set(units_of(settings, table))
         )
-        if small or figure.revealing:
-            figure = replace(figure, value=np.nan, label=f"{figure.label} (hidden)", headline=False)
-        elif figure.quantity == PEOPLE:
-            known.append(figure.value)
-        shown[name] = figure
-    return shown
+    plain = events and not sizes and not headers(settings, table, "covariate")
+    if patients and reduce and plain and hasattr(settings, "suppressed"):
+        (settings, table), patients = as_counts(settings, table), False
+    return table, (protect_patients if patients else protect_events)(settings, table, threshold)
 
 
-def _without_revealing(exhibit: Exhibit) -> Exhibit:
-    fields = {
-        name: replace(field, label=f"{field.label} (hidden)")
-        for name, field in exhibit.fields.items()
-        if field.revealing
-    }
-    frame = exhibit.frame.assign(**dict.fromkeys(fields, np.nan))
-    return replace(exhibit, frame=frame, fields={**exhibit.fields, **fields})
+def _trials(found: Protection, ids: Labels) -> list[list[Findings]]:
+    """Half the providers go up while half go down, so that the benchmark does not follow them."""
+    hidden, up = found.high > found.low, np.zeros((len(found.low), 1), bool)
+    up[found.units, 0] = ids.codes % 2
+    ends = [np.where(each, found.high, found.low) for each in (up, ~up)]
+    return [
+        [found.settings.run(found.table(np.where(moved, end, found.likely))) for end in ends]
+        for kind in np.eye(hidden.shape[1], dtype=bool)
+        if (moved := hidden & kind).any()
+    ]
+
+
+def _reasons(found: Protection, ids: Labels) -> pd.Series:
+    rows = {"withheld": found.withheld, "hidden": (found.high > found.low).any(axis=1)}
+    share = pd.DataFrame(rows).take(found.units).groupby(ids.text).mean().reindex(ids.names)
+    cases = [share["withheld"] == 1, share["withheld"] > 0, share["hidden"] > 0]
+    texts = [TOO_FEW, "Its smallest rows were left out", "Approximate: a small count is hidden"]
+    return pd.Series(np.select(cases, texts, ""), share.index, object)
+
+
+def _with_everyone(findings: Findings) -> Findings:
+    """Providers with no result are listed last, and counted in the verdict."""
+    table = findings.exhibits["providers"]
+    results = pd.concat(map(frame, [*findings.overall, *findings.measures]))[["estimate", "sides"]]
+    hidden = sorted(set(results.index) - set(results.dropna(how="all").index))
+    rows = table.frame.drop(hidden, errors="ignore")
+    rows = rows.assign(hidden=False).reindex([*rows.index, *hidden])
+    rows["hidden"] = rows["hidden"].isna()
+    table = replace(table, frame=rows, fields={**table.fields, "hidden": Field("Hidden")})
+    lost = f" No result is shown for {counted(len(hidden), 'provider')}." * bool(hidden)
+    exhibits = {**findings.exhibits, "providers": table}
+    return replace(findings, verdict=findings.verdict + lost, exhibits=exhibits)

@@ -1,70 +1,109 @@
-"""The counts of people that can be read off an exhibit."""
+"""Protecting a table of counts, or of percentages with their totals."""
 
-from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from provstat.results.exhibits import Exhibit
-from provstat.results.fields import PEOPLE, Field
+from provstat.declaration import Role
+from provstat.errors import InputError
+from provstat.inputs.levels import LevelColumns, hold_shares
+from provstat.inputs.per_measure import own_and_shared
+from provstat.inputs.roles import Roles, given
+from provstat.methods.arrays import Floats
+from provstat.methods.disclosure import implied_counts, is_small, ranges, stand_ins
+from provstat.pipeline.hiding.protection import NO_COUNTS, Protection, columns, outcomes
+from provstat.tables import Table
 
 
-def counts_in(exhibit: Exhibit) -> pd.DataFrame:
-    """Wholes, their parts, and what each part leaves: 98 of 100 tells of the other two."""
-    frame = exhibit.frame
-    people = {
-        name: each
-        for name, each in exhibit.fields.items()
-        if is_about_people(each) and name in frame
-    }
-    values = {name: frame[name].to_numpy(float, na_value=0) for name in people}
-    counts = {name: values[name] for name, each in people.items() if each.quantity == PEOPLE}
-    for whole in list(counts):
-        parts = {name: each for name, each in people.items() if each.out_of == whole}
-        shares = {
-            name: values[name] * values[whole]
-            for name, each in parts.items()
-            if each.quantity.meaning == "share"
-        }
-        for name, part in (
-            {name: counts[name] for name in parts if name in counts} or shares
-        ).items():
-            counts |= {name: part, f"not {name}": values[whole] - part}
-    return pd.DataFrame(counts, index=frame.index)
+def protect_events(settings: Any, table: Table, threshold: int) -> Protection:
+    """Events keep their totals. An analysis that takes `suppressed` counts gets the ranges."""
+    own, shared = own_and_shared("totals", getattr(settings, "totals", []))
+    of = dict.fromkeys(outcomes(settings, table), shared or getattr(settings, "total", None))
+    if not of or (own and getattr(settings, "measure", None)):
+        raise InputError(NO_COUNTS)
+    of |= {table.header(part): total for part, total in own.items()}
+    totals = np.transpose([table.counts(x) if x else [np.nan] * len(table) for x in of.values()])
+    values, roles = np.transpose([table.numbers(x) for x in of]), Roles.of(settings, table)
+    counted = np.isin(list(of), roles.counts)
+    if not counted.any() and np.isnan(totals).all():
+        raise InputError(NO_COUNTS)
+    strata = table.ids(*roles.strata).codes if roles.strata else np.zeros(len(table))
+    in_points = pd.DataFrame(values).groupby(strata).transform("max").to_numpy() > 1
+    people = np.where(counted, 1, np.maximum(totals, 1) / np.where(in_points, 100, 1))
+    counts = np.where(counted, values, implied_counts(values * people))
+    sizes, small = totals, is_small(totals, threshold)
+    for header in columns(settings, table, "expected", "exposure"):
+        sizes = table.numbers(header)[:, None] + np.zeros_like(counts)
+        if header in columns(settings, table, "exposure") and not (sizes % 1 > 0).any():
+            small = is_small(sizes, threshold)  # a population
+    low, high = ranges(np.where(small, np.nan, counts), totals, threshold)
+    hidden, withheld, marks = high > low, np.asarray(small.all(axis=1)), None
+    if hasattr(settings, "suppressed") and counted.tolist() == [True]:
+        marks = np.array([f"suppressed {x:.0f}-{y:.0f}" for x, y in np.hstack([low, high])], object)
+        present = set(map(str.casefold, table.take(~withheld).gaps(*of).names))
+        declared = {x: y for x, y in settings.suppressed.items() if x.casefold() in present}
+        declared |= {mark: mark.split()[1] for mark in marks[hidden[:, 0]]}
+        settings, high = replace(settings, suppressed=declared), low
 
+    def filled(counts: Floats) -> Table:
+        new = np.where(hidden | small, counts / people, values)
+        cells = {x: _cells(table, x, new[:, k]) for k, x in enumerate(of)}
+        if marks is not None:
+            cells = {x: np.where(hidden[:, 0], marks, y) for x, y in cells.items()}
+        return table.rebuilt(~withheld, cells)
 
-def by_provider(main: Exhibit, exhibits: Iterable[Exhibit]) -> pd.DataFrame:
-    """The main table's counts, and beside them each provider's events from the other tables."""
-    blocks = [counts_in(main)]
-    for exhibit in exhibits:
-        if has_events(exhibit) and not repeats(counts := counts_in(exhibit), blocks[0]):
-            if not counts.index.is_unique:  # a row for each outcome, which the next column names
-                kinds = text_columns(exhibit).iloc[:, 1:2]
-                for name in counts.columns.intersection(blocks[0].columns):
-                    everyone = blocks[0][name].reindex(counts.index).to_numpy()
-                    counts[f"{name} without it"] = everyone - counts[name].to_numpy()
-                counts = counts.groupby([counts.index, kinds.iloc[:, 0].to_numpy()]).sum().unstack()
-            blocks.append(counts.set_axis([f"{exhibit.title} {x}" for x in counts], axis=1))
-    return pd.concat(blocks, axis=1).reindex(main.frame.index).fillna(0)
-
-
-def repeats(counts: pd.DataFrame, listed: pd.DataFrame) -> bool:
-    """Whether these counts are just some of those already listed, as a table of outliers has."""
-    same = counts.index.is_unique and listed.reindex(counts.index, columns=counts.columns).equals(
-        counts
+    units, real = np.arange(len(table)), np.hstack([sizes[:, :1], counts, totals - counts, totals])
+    found = Protection(
+        settings, units, real, withheld, low, high, stand_ins(low, high, sizes), filled
     )
-    return bool(same or counts.empty)
+    # Two totals may differ by the few patients who lack one outcome.
+    return replace(found, complete=len(set(of.values())) == 1 and _all_declared(settings))
 
 
-def has_events(exhibit: Exhibit) -> bool:
-    """Whether it gives providers' counts out of a total, which their other results follow from."""
-    parts = any(each.out_of for each in exhibit.fields.values())
-    return parts and exhibit.frame.index.name == "provider"
+def protect_levels(settings: Any, table: Table, threshold: int) -> Protection:
+    """A column for each rating. Any total of them becomes the total of the stand-ins."""
+    found = LevelColumns.of(table, settings.levels)
+    shares = hold_shares(table, found, settings.values)
+    if len(found.levels) < 2 or (shares and not settings.responses):
+        raise InputError(NO_COUNTS)
+    settings = replace(settings, levels=found.levels, values="shares" if shares else "counts")
+    values = np.transpose([table.counts(x) for x in found.levels])
+    added = np.maximum(values.sum(axis=1, keepdims=True), 1e-9)
+    sizes = table.counts(settings.responses)[:, None] if settings.responses else added
+    shares |= np.nanmedian(sizes / added) < 0.8  # or counts grossed up to a population
+    counts = implied_counts(values / added * sizes) if shares else values
+    low, high = ranges(counts, np.nan, threshold)
+    hidden = np.asarray((high > low).any(axis=1))
+    withheld = hidden & ~(low >= threshold).any(axis=1)
+
+    def filled(counts: Floats) -> Table:
+        total = counts.sum(axis=1, keepdims=True)
+        scaled = counts * added / np.maximum(total, 1) if shares else counts
+        new = dict(zip(found.levels, np.where(hidden[:, None], scaled, values).T, strict=True))
+        for header in columns(settings, table, "responses", "weight"):
+            old = table.counts(header)
+            if header in columns(settings, table, "responses") or np.nanmedian(old / sizes.T) == 1:
+                near = is_small(np.abs(old - total[:, 0]), threshold) & ~shares
+                new[header] = np.where(hidden | near, total[:, 0], old)
+        return table.rebuilt(~withheld, {x: _cells(table, x, y) for x, y in new.items()})
+
+    units, real = np.arange(len(table)), np.hstack([sizes, counts])
+    made = Protection(settings, units, real, withheld, low, high, stand_ins(low, high), filled)
+    return replace(made, complete=_all_declared(settings))
 
 
-def text_columns(exhibit: Exhibit) -> pd.DataFrame:
-    flat = exhibit.flat()
-    return flat.loc[:, [dtype.kind in "OUT" for dtype in flat.dtypes]]
+def _cells(table: Table, header: str, values: Floats) -> Any:
+    """Gaps keep their marks, and percentages their sign."""
+    cells = [f"{100 * x:.10f}%" for x in values] if table.holds_percentages(header) else values
+    return np.where(np.isnan(values), table.gaps(header).text, np.array(cells, object))
 
 
-def is_about_people(field: Field) -> bool:
-    return field.quantity == PEOPLE or field.out_of is not None
+def _all_declared(settings: Any) -> bool:
+    """A column whose role has no stated meaning could hold any count."""
+    return not any(
+        given(settings, name) and not (each.common or each.kind.means or each.kind.holds == "ids")
+        for name, each in settings.parameters().items()
+        if isinstance(each.kind, Role)
+    )
