@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 import provstat
 from benchmarks.composite.synthetic import true_groups, true_rates
@@ -56,11 +57,15 @@ def true_scores(result: provstat.Result, rates: pd.DataFrame, name: str) -> pd.S
 
 
 def covered(result: provstat.Result, rates: pd.DataFrame) -> pd.Series:
-    """For each score that had a gap."""
+    """For each score that had a gap. With no sampling error, by the imputation's alone."""
     parts = []
     for name, scores in result.tables["scores"].query("imputed > 0").groupby("composite"):
         truth = true_scores(result, rates, name)[scores.index]
-        parts.append(truth.between(scores["low"], scores["high"]))
+        if scores["low"].notna().all():
+            parts.append(truth.between(scores["low"], scores["high"]))
+        else:
+            margin = stats.t.ppf(0.975, 19) * scores["imputation_se"]
+            parts.append((truth - scores["score"]).abs() <= margin)
     return pd.concat(parts)
 
 

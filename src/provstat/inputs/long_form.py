@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from provstat.errors import InputError, listing, suggestion
 from provstat.methods.arrays import Ints
 from provstat.tables import Table
@@ -34,15 +32,14 @@ class LongForm:
         return found[0]
 
 
-def long_form(table: Table, provider: str, measure: str) -> LongForm:
-    """Refuses a provider that has a measure twice."""
-    table = table.drop_gaps(provider, measure)
-    providers, measures = table.ids(provider), table.ids(measure)
-    cells = providers.codes * len(measures.names) + measures.codes
-    _, cell, repeats = np.unique(cells, return_inverse=True, return_counts=True)
+def long_form(table: Table, provider: str, measure: str, period: str | None = None) -> LongForm:
+    """Refuses a provider that has a measure twice or, given `period`, twice in a period."""
+    keys = [provider, measure, *([period] if period else [])]
+    table = table.drop_gaps(*keys)
+    providers, measures, cells = table.ids(provider), table.ids(measure), table.ids(*keys)
     table.refuse(
         provider,
-        repeats[cell] > 1,
+        cells.sizes()[cells.codes] > 1,
         f"has providers with the same '{table.header(measure)}' on more than one row",
         "If years or groups are stacked, choose one with `where` or run each with `by`.",
     )

@@ -60,7 +60,7 @@ def test_each_weighting_scheme(plans):
         ({"weighting": "equal"}, sd * 0 + 1),
         ({"weighting": "respondent_sd"}, (mean * (100 - mean)) ** -0.5),
         ({"weighting": "reliability"}, (1 - noise / sd**2) / sd),
-        ({"weights": own}, pd.Series(own)[A]),
+        ({"weights": own}, pd.Series(own)[A] / sd),
     ]:
         scores = named(plans, totals="n", **settings).providers["a"]
         assert_allclose(scores, plans[A] @ weights / weights.sum())
@@ -113,7 +113,7 @@ def test_three_ways_to_give_sampling_error_agree(plans, value_unit, error_unit):
         plans[name] *= value_unit
     columns = {kind: {name: f"{kind} {name}" for name in A} for kind in ("se", "low", "high")}
     for settings in (
-        {"totals": "n"},
+        {"totals": "n", "samples": "separate"},
         {"standard_errors": columns["se"]},
         {"interval_low": columns["low"], "interval_high": columns["high"]},
     ):
@@ -125,8 +125,13 @@ def test_without_sampling_error_no_significance_is_claimed(gappy):
     result = named(gappy)
     assert set(result.providers["a_rating"]) == {"not tested", "unknown"}
     assert result.tables["scores"]["p_value"].isna().all()
-    assert "leave it out" in result.verdict
-    assert ((result.providers["a_se"] > 0).to_numpy() == gappy[A].isna().any(axis=1)).all()
+    assert "no intervals" in result.verdict
+    scores = result.tables["scores"].query("composite == 'a'")
+    assert ((scores["imputation_se"] > 0).to_numpy() == gappy[A].isna().any(axis=1)).all()
+    assert scores[["low", "high", "rank_low", "rank_high"]].isna().all(axis=None)
+    assert result.providers["a_se"].isna().all()
+    assert result.comparisons[["low", "high"]].isna().all(axis=None)
+    assert all(each.low is None for each in result.charts[0].series)
 
 
 def test_unknown_never_reads_as_average(plans):
@@ -328,13 +333,6 @@ def test_the_star_ratings(real_data):
     )
     assert_allclose(result.tables["consistency"]["alpha"], [0.885889, 0.867126], atol=1e-6)
     assert len(result.providers) == 355
-
-
-def test_bars_without_sampling_error_are_not_called_intervals(gappy):
-    many = pd.concat([gappy] * 6).assign(plan=range(720))
-    chart = provstat.composite(many, provider="plan", measures=["a1", "a2", "a3"]).charts[0]
-    (bars,) = (each.name for each in chart.series if each.low is not None)
-    assert "imputation error only" in bars
 
 
 def test_a_whole_composite_that_runs_the_wrong_way_is_pointed_out(plans):

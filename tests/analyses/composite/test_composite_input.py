@@ -41,6 +41,17 @@ def test_bad_data_are_named(gappy, change, message):
         ({"measure": "plan"}, "both `measure` and `value`"),
         ({"not_reported": "Refused"}, "No gap .* marked 'Refused'.*'blank'"),
         ({"penalty": 1}, "`penalty` applies to measures that were withheld"),
+        ({"overall": {"factor_1": 1}}, "at least two composites"),
+        ({"overall": {"factor_1": 1, "factor_3": 1}}, "'factor_3', which is not a composite"),
+        ({"overall": {"factor_1": 1, "factor_2": 0}}, "must be above 0"),
+        ({"min_measures": 2}, "give `overall` too"),
+        ({"shares": [0.5, 0.3]}, "add up to 1 or to 100"),
+        ({"error": "measurement", "composites": {"x": ["a1"]}}, "'x' has only one"),
+        ({"period": "n", "respondents": True}, "pooled already"),
+        (
+            {"composites": {"overall": ["a1"], "b": ["b1"]}, "overall": {"overall": 1, "b": 1}},
+            "already has a column 'overall'",
+        ),
         ({"min_respondents": 30}, "set `respondents`"),
         ({"weighting": "reliability"}, "needs `standard_errors`"),
         ({"weights": {"a1": 1}}, "gives none for 'a2'"),
@@ -73,7 +84,7 @@ def test_a_communality_above_one_is_named(plans):
     noise = np.random.default_rng(1).normal(0, 1, 120)
     plans["both"] = (plans["a1"] + plans["b3"]) / 2 + noise
     notes = run(plans, measures=["a1", "b3", "both"]).notes
-    assert any("communality of 'both'" in note and "fewer `factors`" in note for note in notes)
+    assert any("communality of 'both'" in note and "fewer factors" in note for note in notes)
 
 
 def test_a_measure_twice_in_long_input_is_refused(plans):
@@ -97,9 +108,10 @@ def test_awkward_tables_give_scores_or_a_message(seed):
     data = pd.DataFrame(values, columns=MEASURES[:width]).assign(plan=range(rows), n=5)
     settings = {"composites": {"x": MEASURES[:width]}} if seed % 2 else {}
     settings |= {"totals": "n"} if seed % 3 else {}
+    settings |= {"error": "measurement"} if seed % 5 == 0 else {}
     with contextlib.suppress(InputError):
         result = run(data, measures=MEASURES[:width], imputations=3, **settings)
-        assert np.isfinite(result.providers.iloc[:, :2]).all(axis=None)
+        assert np.isfinite(result.providers.iloc[:, 0]).all()
 
 
 def test_a_duplicate_is_left_out_and_named(gappy):

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 
 from provstat.methods.composite.gaps import batch_gaps, draw_gaps, expect_gaps
 from provstat.methods.composite.imputation import default_spacing, impute
@@ -63,9 +64,10 @@ def test_intervals_cover_blanked_values():
     sums = np.array([table.sum(axis=1) for table in imputed(values, random).tables()])
     scores = combine(sums, np.zeros(3000), None)
     gaps = np.isnan(values).any(axis=1)
-    covered = (scores.low < truth.sum(axis=1)) & (truth.sum(axis=1) < scores.high)
+    margin = stats.t.ppf(0.975, 19) * scores.imputation_error
+    covered = np.abs(scores.estimate - truth.sum(axis=1)) < margin
     assert covered[gaps].mean() == pytest.approx(0.95, abs=0.015)
-    assert not scores.error[~gaps].any()
+    assert not scores.imputation_error[~gaps].any()
 
 
 def test_an_indicator_carries_the_non_reporters_shortfall():

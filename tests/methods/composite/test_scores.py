@@ -15,7 +15,7 @@ def test_rubins_rules_by_hand():
     scores = combine(sums, np.array([2.0, 4, np.nan]), None)
     total = 2 + 4 / 3 * 4
     freedom = 2 * (1 + 2 / (4 / 3 * 4)) ** 2
-    assert_allclose(scores.error, [total**0.5, 2, 0])
+    assert_allclose(scores.error, [total**0.5, 2, np.nan])
     assert scores.high[0] == pytest.approx(12 + stats.t.ppf(0.975, freedom) * total**0.5)
     assert scores.high[1] == pytest.approx(50 + 1.959964 * 2)
     assert np.isnan(scores.p_value).tolist() == [False, False, True]

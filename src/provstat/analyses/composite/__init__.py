@@ -18,7 +18,7 @@ class Composite(Analysis):
     """Which measures belong together, and how does each provider score on each group?
 
     Gaps are filled by multiple imputation, factor analysis proposes the groups, and each score has
-    a standard error. Scores that are imprecise or mostly imputed are marked.
+    its error. Scores that are imprecise or mostly imputed are marked.
     """
 
     about = About(
@@ -30,9 +30,9 @@ class Composite(Analysis):
         formula=("provider", "measures", "lower"),
         shows="providers",
         tables=(
-            *("providers", "scores", "consistency", "measures", "weighting"),
-            *("loadings", "communalities", "factor_correlation", "eigenvalues", "gaps"),
-            *("gap_marks", "non_reporting", "imputed"),
+            *("providers", "scores", "consistency", "overall", "measures", "weighting"),
+            *("tier_changes", "standard_errors", "loadings", "communalities"),
+            *("factor_correlation", "eigenvalues", "gaps", "gap_marks", "non_reporting", "imputed"),
         ),
         icon="AutoSum",
     )
@@ -76,6 +76,12 @@ class Composite(Analysis):
             means="value",
         ),
     ] = None
+    period: Annotated[
+        str | None,
+        Role(
+            "With a row for each year or other period: its column, to pool them.", means="stratum"
+        ),
+    ] = None
     standard_errors: Annotated[
         PerMeasure,
         Role("Standard errors, as MEASURE=COLUMN, or one column for all measures.", means="error"),
@@ -95,6 +101,10 @@ class Composite(Analysis):
         PerMeasure,
         Role("Upper 95% limits, as MEASURE=COLUMN, or one column for all measures.", means="limit"),
     ] = field(default_factory=dict)
+    samples: Annotated[
+        Literal["auto", "same", "separate"],
+        Option("Whether the measures share their patients. Auto: where the denominators match."),
+    ] = "auto"
     covariates: Annotated[
         list[str],
         Role(
@@ -132,8 +142,25 @@ class Composite(Analysis):
         Weighting, Option("How to weight the measures. The default gives each the same say.")
     ] = "provider_sd"
     weights: Annotated[
-        dict[str, float], Option("Your own weights, as MEASURE=NUMBER, in place of `weighting`.")
+        dict[str, float],
+        Option("Each measure's say in its score, as MEASURE=NUMBER, in place of `weighting`."),
     ] = field(default_factory=dict)
+    overall: Annotated[
+        dict[str, float],
+        Option("Add an overall score, with each composite's say in it, as COMPOSITE=NUMBER."),
+    ] = field(default_factory=dict)
+    min_measures: Annotated[
+        int | None,
+        Option("The fewest measures for a composite to count towards an overall score.", 1),
+    ] = None
+    error: Annotated[
+        Literal["sampling", "measurement"],
+        Option("What intervals allow for besides gaps. Measurement error needs no sample sizes."),
+    ] = "sampling"
+    shares: Annotated[
+        list[float],
+        Option("The shares of providers in the tiers that test the weights, best first. Fifths."),
+    ] = field(default_factory=list)
     scale: Annotated[
         Literal["auto", "percent", "standard"],
         Option("Scores from 0 to 100, or in standard deviations. Auto gives percentages 0 to 100."),
@@ -142,15 +169,18 @@ class Composite(Analysis):
         float,
         Option("A score is precise if providers vary this many times its error variance.", 1),
     ] = 6
+    hide_imprecise: Annotated[
+        bool, Option("Give no score where it is too imprecise or mostly imputed.")
+    ] = False
     penalty: Annotated[
         float | None,
         Option("Also score with each withheld measure lowered by this many SDs, as a check.", 0, 5),
     ] = None
 
     def run(self, table: "Table") -> "Findings":
-        from provstat.analyses.composite.findings import analyse
+        from provstat.analyses.composite.findings import findings
 
-        return analyse(self, table)
+        return findings(self, table)
 
     @classmethod
     def example(cls) -> Example:

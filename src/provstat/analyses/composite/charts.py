@@ -3,9 +3,11 @@
 import numpy as np
 
 from provstat.analyses.composite import Composite
-from provstat.analyses.composite.grouping import Structure
-from provstat.analyses.composite.measures import Measures
-from provstat.analyses.composite.scoring import ABOVE, BELOW, SAME, UNKNOWN, UNTESTED, Scored
+from provstat.analyses.composite.fitting import Fit
+from provstat.analyses.composite.fitting.factors import Structure
+from provstat.analyses.composite.fitting.scores import ABOVE, BELOW, SAME, UNKNOWN, UNTESTED, Scored
+from provstat.analyses.composite.reading.measures import Measures
+from provstat.analyses.composite.wording import adjustment
 from provstat.results.caterpillar import caterpillar
 from provstat.results.charts import Axis, Chart, Series, Tone, XYChart
 from provstat.results.fields import NUMBER
@@ -19,25 +21,22 @@ _TONES: dict[str, Tone] = {
 }
 
 
-def charts(
-    settings: Composite, measures: Measures, structure: Structure, composites: list[Scored]
-) -> list[Chart]:
-    return [*(_scores(settings, measures, each) for each in composites), _scree(structure)]
+def charts(settings: Composite, measures: Measures, found: Fit) -> list[Chart]:
+    shown = [each for each in found.scores if not np.isnan(each.scores.estimate).all()]
+    return [*(_scores(settings, measures, each) for each in shown), _scree(found.structure)]
 
 
 def _scores(settings: Composite, measures: Measures, each: Scored) -> XYChart:
-    scores = each.scores
-    adjusted = "adjusted" if settings.covariates else "unadjusted"
-    bars = "95% intervals" if each.tested else "Bars for imputation error only"
+    scores, label = each.scores, each.label[:1].upper() + each.label[1:]
+    bars = f"95% intervals for {settings.error} error"
     return caterpillar(
-        f"{each.label}: {adjusted} scores"
-        + (f", with {bars.lower()}" if scores.error.any() else ""),
-        Axis(f"Score ({each.scale}, higher is better)", NUMBER),
+        f"{label}: {adjustment(settings)}scores" + f", with {bars}" * each.tested,
+        Axis(f"{label} ({each.definition.scale}, higher is better)", NUMBER),
         measures.providers,
         scores.estimate,
-        (scores.low, scores.high) if scores.error.any() else None,
+        (scores.low, scores.high) if each.tested else None,
         groups={name.capitalize(): (each.ratings == name, tone) for name, tone in _TONES.items()},
-        reference=("Mean", float(scores.estimate.mean())),
+        reference=("Mean", scores.mean),
         bars=bars,
     )
 

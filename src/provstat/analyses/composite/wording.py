@@ -1,34 +1,46 @@
-"""The verdict, headline figures, notes and method, in words."""
+"""The verdict, notes and method, in words."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from provstat.analyses.composite import Composite
-from provstat.analyses.composite.filling import Filling
-from provstat.analyses.composite.grouping import Structure
-from provstat.analyses.composite.layout import has_respondents
-from provstat.analyses.composite.measures import Measures
-from provstat.analyses.composite.scoring import ABOVE, BELOW, UNKNOWN, UNTESTED, Scored
-from provstat.analyses.composite.weighting import SCHEMES, chosen_scheme
+from provstat.analyses.composite.figures import non_reporters, tier_change
+from provstat.analyses.composite.fitting import Fit
+from provstat.analyses.composite.fitting.scores import ABOVE, BELOW, UNKNOWN, UNTESTED, Scored
+from provstat.analyses.composite.fitting.weights import SCHEMES, chosen_scheme
+from provstat.analyses.composite.reading import Input
+from provstat.analyses.composite.reading.layout import has_respondents
+from provstat.analyses.composite.reading.measures import Measures
 from provstat.errors import counted, listing
-from provstat.methods.composite.non_reporting import Difference, overall_difference
-from provstat.results.fields import COUNT, SHARE, Figure, number
+from provstat.methods.composite.sensitivity import DRAWS, unit_length
+from provstat.results.notes import Kind
 
 _GOOD_ALPHA = 0.7
 _BACKWARD = 0.2  # the size of a negative correlation with the other composites
 _MOST_NAMED = 4  # composites, in the verdict
+_MANY_CHANGE = 0.1  # of providers change tier
 
 
-def verdict(settings: Composite, measures: Measures, composites: list[Scored]) -> str:
+def adjustment(settings: Composite) -> str:
+    """Providers' own values may have been adjusted or shrunken already, so nothing is claimed."""
+    if not has_respondents(settings):
+        return ""
+    return "case-mix adjusted " if settings.covariates else "unadjusted "
+
+
+def verdict(given: Input, found: Fit) -> str:
+    settings, measures, composites = given.layout.settings, given.measures, found.composites
     used = np.any([each.members for each in composites], axis=0).sum()
-    adjusted = "case-mix adjusted" if settings.covariates else "unadjusted"
+    names = listing((each.label for each in composites), _MOST_NAMED)
     opening = (
-        f"{counted(used, 'measure')} {'was' if used == 1 else 'were'} combined into "
-        f"{counted(len(composites), f'{adjusted} score')} for each of "
-        f"{len(measures.providers):,} providers{_agreement(measures, composites)}."
+        f"{counted(used, 'measure')} of {len(measures.providers):,} providers "
+        f"{'was' if used == 1 else 'were'} combined into "
+        f"{counted(len(composites), f'{adjustment(settings)}score')} ({names})"
+        f"{' and an overall score' * bool(found.overall)}{_agreement(measures, composites)}."
     )
-    return " ".join(filter(None, [opening, _differences(composites), _unknowns(composites)]))
+    leading = found.scores[:1] if found.overall else composites
+    return " ".join(filter(None, [opening, _differences(settings, leading), _unknowns(leading)]))
 
 
 def _agreement(measures: Measures, composites: list[Scored]) -> str:
@@ -44,32 +56,36 @@ def _agreement(measures: Measures, composites: list[Scored]) -> str:
     return "; the measures within a score agree well"
 
 
-def _differences(composites: list[Scored]) -> str:
-    tested = [each for each in composites if each.tested]
+def _differences(settings: Composite, scores: list[Scored]) -> str:
+    tested = [each for each in scores if each.tested]
     if not tested:
+        if not any(each.count(UNTESTED) for each in scores):
+            return "No provider can be called better or worse than average."
         return (
-            "No sampling error was given, so the standard errors leave it out and no provider "
-            "can be called better or worse than average."
+            "No sampling error was given, so the scores have no intervals and no provider can be "
+            "called better or worse than average."
         )
     first, *others = tested[:_MOST_NAMED]
+    where = "Overall" if settings.overall else f"On '{first.label}'"
     parts = [
-        f"On '{first.label}', {counted(first.count(ABOVE), 'provider is', 'providers are')} "
+        f"{where}, {counted(first.count(ABOVE), 'provider is', 'providers are')} "
         f"clearly above average and {first.count(BELOW):,} below",
         *(f"on '{x.label}', {x.count(ABOVE):,} above and {x.count(BELOW):,} below" for x in others),
     ]
-    untested = np.any([each.ratings == UNTESTED for each in composites], axis=0).sum()
+    untested = np.any([each.ratings == UNTESTED for each in scores], axis=0).sum()
     if untested:
         parts.append(f"for {untested:,}, a score has no known sampling error and is not tested")
-    return "; ".join(parts) + "."
+    basis = ", allowing for how far a score's measures disagree" * (settings.error == "measurement")
+    return f"{'; '.join(parts)}{basis}."
 
 
-def _unknowns(composites: list[Scored]) -> str:
-    unknown = np.any([each.ratings == UNKNOWN for each in composites], axis=0).sum()
+def _unknowns(scores: list[Scored]) -> str:
+    unknown = np.any([each.ratings == UNKNOWN for each in scores], axis=0).sum()
     if not unknown:
         return ""
     return (
-        f"For {counted(unknown, 'provider')}, a score is too imprecise or too incomplete to judge: "
-        "it is marked unknown, which does not mean average."
+        f"For {counted(unknown, 'provider')}, {'the' if len(scores) == 1 else 'a'} score is too "
+        "imprecise or too incomplete to rank: it is marked unknown, which does not mean average."
     )
 
 
@@ -80,8 +96,7 @@ def _against(measures: Measures, each: Scored) -> list[str]:
 
 def _backward(composites: list[Scored]) -> list[str]:
     """Measures that all run the wrong way agree with each other: only the rest give them away."""
-    scores = np.array([each.scores.estimate - each.scores.estimate.mean() for each in composites])
-    scores /= np.maximum(np.linalg.norm(scores, axis=1, keepdims=True), 1e-300)
+    scores = unit_length(np.array([each.schemes[0] for each in composites]))
     sizes = np.array([each.members.sum() for each in composites])
     rest = sizes @ scores - sizes[:, None] * scores
     limit = max(_BACKWARD, 2 / np.sqrt(scores.shape[1])) * np.linalg.norm(rest, axis=1)
@@ -89,101 +104,60 @@ def _backward(composites: list[Scored]) -> list[str]:
     return [each.label for each, runs in zip(composites, backward, strict=True) if runs]
 
 
-def _non_reporters(measures: Measures) -> Difference:
-    return overall_difference(measures.standardised(measures), measures.non_reporters)
-
-
-def figures(
-    measures: Measures, structure: Structure, composites: list[Scored]
-) -> dict[str, Figure]:
-    count, sizes = len(structure.names), structure.eigenvalues
-    complete = int((~measures.missing).all(axis=1).sum())
-    found = {
-        "providers_scored": Figure(
-            len(measures.providers), "Providers scored", COUNT, headline=True
-        ),
-        "providers_complete": Figure(
-            complete, "Providers with every measure", COUNT, headline=True
-        ),
-        "measures_used": Figure(len(measures.names), "Measures analysed", COUNT, headline=True),
-        "share_imputed": Figure(
-            float(measures.missing.mean()), "Values imputed", SHARE, headline=True
-        ),
-        "factors": Figure(count, "Factors", COUNT, headline=True),
-        "factors_suggested": Figure(structure.suggested, "Factors by parallel analysis", COUNT),
-        "variance_explained": Figure(
-            float(structure.factors.explained.sum()),
-            "Variance the factors explain",
-            SHARE,
-            headline=True,
-        ),
-        "variance_in_eigenvalues": Figure(
-            float(sizes[:count].sum() / len(sizes)), "Variance in as many eigenvalues", SHARE
-        ),
-    }
-    for each in composites:
-        label = f"Agreement within {each.label} (alpha)"
-        found[f"alpha_{each.name}"] = Figure(
-            each.consistency.alpha, label, number(2), headline=True
-        )
-    if measures.withheld.any():
-        label = "Non-reporters less the rest, in SDs"
-        found["non_reporter_difference"] = Figure(_non_reporters(measures).size, label, number(2))
-    return found
-
-
-def notes(settings: Composite, measures: Measures, composites: list[Scored]) -> Iterator[str]:
-    any_tested = any(each.tested for each in composites)
-    for each in composites:
-        if not settings.composites:
-            yield f"{each.label} combines {listing(measures.named(each.members), 15)}."
-        yield from _composite_notes(measures, each, any_tested)
-    if backward := _backward(composites):
+def cautions(given: Input, found: Fit) -> Iterator[str]:
+    settings, measures = given.layout.settings, given.measures
+    for each in found.composites:
+        if against := _against(measures, each):
+            yield (
+                f"In '{each.label}', {listing(against, 20)} ran against the other measures. Check "
+                "whether lower is better. If the direction is right, consider leaving them out."
+            )
+    if backward := _backward(found.composites):
         yield (
             f"Providers that score well on {listing(backward)} tend to score badly on the rest. "
-            "Check the direction: lower-is-better measures go in `lower`."
+            "Check whether lower is better on its measures."
         )
-    if not any_tested:
+    if shrunken := [name for name in measures.names if name in measures.shrunken]:
         yield (
-            "The standard errors leave out sampling error, so no significance is claimed. To "
-            "include it, give `standard_errors`, `totals`, or `interval_low` and `interval_high`."
+            f"The values of {listing(shrunken)} vary less than their errors allow, so are probably "
+            "shrunken already. Real differences are then understated, above all for small "
+            "providers, and too few are rated above or below average."
         )
-    assumed = np.any([each.members & each.percentage for each in composites], axis=0)
-    assumed &= [unit.assumed for unit in measures.units]
-    if assumed.any():
-        yield (
-            f"Read as percentages or scores out of 100: {listing(measures.named(assumed))}. "
-            "If they are not, set `scale` to 'standard'."
-        )
+    if settings.error == "sampling" and any(each.tested for each in found.composites):
+        yield from _lacking_errors(measures, found.composites)
+    if found.overall:
+        yield from _overall_cautions(found.overall.scored, found.overall.composites, given)
     if measures.withheld.any():
-        yield _withheld_note(settings, measures)
+        yield _withheld(settings, measures)
 
 
-def gap_notes(every: Measures) -> Iterator[str]:
-    counts = every.mark_counts()
-    for kind, withheld in (("not applicable", False), ("not reported", True)):
-        marks = [f"{n:,} '{mark}'" for (mark, means), n in counts.items() if means == withheld]
-        if marks:
-            yield f"Gaps read as {kind}: {listing(marks, 12, quote=False)}."
+def _lacking_errors(measures: Measures, composites: list[Scored]) -> Iterator[str]:
+    for each in composites:
+        unknown = np.isnan(measures.sampling.variances) & each.members
+        if unknown.any():
+            yield (
+                f"'{each.label}' is not tested for {counted(unknown.any(axis=1).sum(), 'provider')}"
+                f": no sampling error was given for {listing(measures.named(unknown.sum(0) > 0))}."
+            )
 
 
-def _composite_notes(measures: Measures, each: Scored, any_tested: bool) -> Iterator[str]:
-    if against := _against(measures, each):
+def _overall_cautions(overall: Scored, composites: list[Scored], given: Input) -> Iterator[str]:
+    partial = overall.ranked & ~np.all([each.ranked for each in composites], axis=0)
+    if partial.any():
         yield (
-            f"In '{each.label}', {listing(against, 20)} ran against the other measures. Check the "
-            "direction: lower-is-better measures go in `lower`. If it is right, leave them out."
+            f"Of the {overall.ranked.sum():,} providers ranked overall, {partial.sum():,} are "
+            "unknown on a composite, so that part of the score leans on their other measures. Each "
+            "is marked."
         )
-    unknown = np.isnan(measures.sampling.variances) & each.members
-    if any_tested and unknown.any():
+    if (moved := tier_change(overall)) >= _MANY_CHANGE:
         yield (
-            f"'{each.label}' is not tested for {counted(unknown.any(axis=1).sum(), 'provider')}, "
-            "and their standard errors leave out sampling error: none was given for "
-            f"{listing(measures.named(unknown.sum(axis=0) > 0))}."
+            f"The weights matter: with {len(given.shares)} tiers, varying each composite's weight "
+            f"between half and double moves {moved:.0%} of providers to another tier, on average."
         )
 
 
-def _withheld_note(settings: Composite, measures: Measures) -> str:
-    found = _non_reporters(measures)
+def _withheld(settings: Composite, measures: Measures) -> str:
+    found = non_reporters(measures)
     note = f"{counted(measures.non_reporters.sum(), 'provider')} did not report a measure."
     if not np.isnan(found.p_value):
         note += (
@@ -191,50 +165,113 @@ def _withheld_note(settings: Composite, measures: Measures) -> str:
             f"{'below' if found.size < 0 else 'above'} the rest, which is "
             f"{'more than' if found.p_value < 0.05 else 'within'} chance."
         )
-    check = "the penalised columns show" if settings.penalty is not None else "set `penalty` to see"
+    check = "the penalised scores show" if settings.penalty is not None else "a penalty would show"
     return f"{note} Imputation can reward hiding a poor measure: {check} how much that matters."
 
 
-def method(
-    settings: Composite, measures: Measures, filling: Filling, structure: Structure
-) -> list[str]:
-    sentences = []
+def details(given: Input, found: Fit) -> Iterator[tuple[str, Kind]]:
+    measures, composites = given.measures, found.composites
+    if not given.layout.settings.composites:
+        for each in composites:
+            yield f"{each.label} combines {listing(measures.named(each.members), 15)}.", "model"
+    if not any(each.tested for each in composites):
+        advice = (
+            "For intervals and ratings, give standard errors, denominators or confidence limits, "
+            "or choose measurement error, which needs none of them."
+        )
+        yield advice, "model"
+    assumed = np.any([each.members & each.definition.percentage for each in composites], axis=0)
+    assumed &= [unit.assumed for unit in measures.units]
+    if assumed.any():
+        reading = (
+            f"Read as percentages or scores out of 100: {listing(measures.named(assumed))}. "
+            "If they are not, choose the standard scale."
+        )
+        yield reading, "reading"
+    counts = given.every.mark_counts()
+    for kind, withheld in (("not applicable", False), ("not reported", True)):
+        marks = [f"{n:,} '{mark}'" for (mark, means), n in counts.items() if means == withheld]
+        if marks:
+            yield f"Gaps read as {kind}: {listing(marks, 12, quote=False)}.", "gaps"
+
+
+def method(given: Input, found: Fit) -> list[str]:
+    settings = given.layout.settings
+    return [*_input_method(given, found), *_score_method(settings, found)]
+
+
+def _input_method(given: Input, found: Fit) -> Iterator[str]:
+    settings, measures = given.layout.settings, given.measures
     if has_respondents(settings):
         adjusted = (
             f", adjusted for {listing(settings.covariates, 12)} by regression within providers"
         )
-        sentences.append(
+        yield (
             f"Each measure is a provider's mean answer{adjusted if settings.covariates else ''}. "
             "Its sampling variance allows for skipped items and for items sharing respondents."
         )
-    elif np.nansum(measures.sampling.variances):
-        sentences.append("Each measure's sample is taken to be independent of the others.")
-    if not settings.composites:
-        sentences.append("The composites are those that the factor analysis proposes.")
-    sentences.append(
+    else:
+        yield "The measures are taken as given, with whatever adjustment they already have."
+        if measures.same_sample.any():
+            yield (
+                f"{listing(measures.named(measures.same_sample.sum(axis=0) > 0))} are taken to "
+                "share patients, so their errors are correlated as the providers' values are."
+            )
+        elif np.nansum(measures.sampling.variances):
+            yield "Each measure's sample is taken to be independent of the others."
+    if settings.period:
+        yield (
+            "A provider's periods are averaged, by their denominators where it has them, after "
+            "taking out each period's common level."
+        )
+    yield (
         f"A measure that over {100 * settings.max_missing:g}% of providers lack is left out, "
         "unless it is named in a composite."
     )
     if measures.missing.any():
-        sentences.append(
+        yield (
             f"Gaps were filled {settings.imputations} times under a multivariate normal model of "
-            f"all the measures, with {counted(filling.indicators, 'indicator')} of non-reporting. "
-            f"Parameters were drawn as well as values, {filling.spacing} sweeps apart."
+            f"all the measures, with {counted(found.imputed.indicators, 'indicator')} of "
+            f"non-reporting. Parameters were drawn as well as values, {found.imputed.spacing} "
+            "sweeps apart."
         )
+
+
+def _score_method(settings: Composite, found: Fit) -> Iterator[str]:
     chosen = "as asked" if settings.factors else "by parallel analysis"
-    sentences += [
-        f"{counted(len(structure.names), 'factor')} ({chosen}) came from iterated principal axes, "
-        "with promax rotation of power 4 and Kaiser normalisation.",
-        f"Weights are {SCHEMES[chosen_scheme(settings)]}. Lower-is-better measures are reversed.",
-        "A score's variance is its sampling variance plus that between imputations (Rubin's "
-        "rules). Ratings are two-sided 5% t-tests against the mean, one provider at a time.",
-        "A score is too imprecise if the variance between providers is under "
-        f"{settings.precision_ratio:g} times its own, and mostly imputed if gaps carry over half "
-        "of its weight.",
-    ]
+    yield (
+        f"{counted(len(found.structure.names), 'factor')} ({chosen}) came from iterated principal "
+        "axes, with promax rotation of power 4 and Kaiser normalisation."
+    )
+    if not settings.composites:
+        yield "The composites are those that the factor analysis proposes."
+    yield f"Weights are {SCHEMES[chosen_scheme(settings)]}. Lower-is-better measures are reversed."
+    if found.overall:
+        yield (
+            "The overall score is a weighted mean of the composites, each in its own SDs. A "
+            "provider gets one if the composites on which it reports enough measures carry over "
+            "half of the weight."
+        )
+    if settings.error == "measurement":
+        yield (
+            "Measurement error is how far a score would move with other measures of the same "
+            "kind. It comes from the correlations within each composite, as Cronbach's alpha does."
+        )
+    yield (
+        f"A score's variance is that of {settings.error} plus that between imputations (Rubin's "
+        "rules). Ratings are two-sided 5% t-tests against the mean, one provider at a time."
+    )
+    yield (
+        f"A score is too imprecise if the variance between providers is under "
+        f"{settings.precision_ratio:g} times that from its sampling and gaps, and mostly imputed "
+        f"if gaps carry over half of its weight.{' Neither is shown.' * settings.hide_imprecise}"
+    )
+    yield (
+        f"Ranks were repeated under {DRAWS} random sets of weights, each from half to double its "
+        "size, with each weight doubled and halved alone, and under the other schemes."
+    )
     if settings.penalty is not None:
-        sentences.append(
+        yield (
             f"Penalised scores take {settings.penalty:g} SD off each value that was not reported. "
             "They are a sensitivity check, and change no rating."
         )
-    return sentences

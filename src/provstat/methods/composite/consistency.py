@@ -32,5 +32,15 @@ def consistency(covariance: Floats) -> Consistency:
     )
 
 
+def unshared_variance(correlation: Floats) -> float:
+    """The share of a standardised measure's variance that the others do not share. NaN if alone.
+
+    Over the number of measures, it is the square of the standard error of measurement of their
+    mean: the same as (1 − alpha) times the mean's variance.
+    """
+    count = len(correlation)
+    return float(1 - (correlation.sum() - count) / (count * (count - 1))) if count > 1 else np.nan
+
+
 def _alpha(count: int, own: Floats, total: Floats) -> Floats:
     return count / (count - 1) * (1 - own / total)

@@ -1,6 +1,7 @@
 """Weighted sums of measures, with errors from sampling and imputation (Rubin's rules)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -11,42 +12,70 @@ _MANY = 1e9  # degrees of freedom that stand for the normal distribution
 
 
 @dataclass(frozen=True, slots=True)
+class Measurement:
+    """The variance that a score owes to the choice of measures, sampling error included."""
+
+    variance: float
+    freedom: float
+
+
+@dataclass(frozen=True, slots=True)
 class Scores:
     """One composite. Arrays are (providers,).
 
-    Where a provider's sampling error is not known, `error` holds the imputation's alone, and
-    `p_value` and `reliability` are NaN. `variance` is that of the scores across providers.
+    Imputation alone is no error of a score, so where a provider has neither a sampling nor a
+    measurement error, `error`, the interval, `p_value` and `reliability` are NaN. `mean` and
+    `variance` are those of the scores across providers.
     """
 
     estimate: Floats
     error: Floats
     sampling_error: Floats
     imputation_error: Floats
+    measurement_error: Floats  # beyond sampling, where that is known
     low: Floats
     high: Floats
     p_value: Floats
     reliability: Floats
+    mean: float
     variance: float
     inter_unit_reliability: float
 
     def imprecise(self, ratio: float) -> Bools:
         """The paper's rule: providers should vary `ratio` times as much as a score's error."""
-        return self.error**2 * ratio > self.variance
+        own = np.nan_to_num(self.sampling_error) ** 2 + self.imputation_error**2
+        return np.asarray(own * ratio > self.variance)
+
+    def without(self, hidden: Bools) -> "Scores":
+        """With no estimate for these providers, and nothing that would give it back."""
+        names = ("estimate", "error", "low", "high", "p_value")
+        blanked: dict[str, Any] = {x: np.where(hidden, np.nan, getattr(self, x)) for x in names}
+        return replace(self, **blanked)
 
 
-def combine(sums: Floats, sampling: Floats, freedom: Floats | None) -> Scores:
+def combine(
+    sums: Floats, sampling: Floats, freedom: Floats | None, measurement: Measurement | None = None
+) -> Scores:
     """From the score in each imputation (imputations, providers) and its sampling variance."""
     count, providers = sums.shape
     # Measured from the first, so that a provider with no gaps gets exactly no variance.
     shifts = sums - sums[0]
     estimate = sums[0] + shifts.mean(axis=0)
     between = (1 + 1 / count) * shifts.var(axis=0, ddof=min(1, count - 1))
-    known = ~np.isnan(sampling)
-    known &= (sampling > 0).any()  # or only the scores that are wholly imputed would be tested
-    within = np.where(known, sampling, 0)
+    sampled = ~np.isnan(sampling)
+    sampled &= (sampling > 0).any()  # or only the scores that are wholly imputed would be tested
+    within, known = np.where(sampled, sampling, 0), sampled
+    within_freedom = np.full(providers, _MANY) if freedom is None else freedom
+    beyond = np.full(providers, np.nan)
+    if measurement:
+        typical = within.sum() / max(sampled.sum(), 1)
+        beyond = np.maximum(measurement.variance - typical * sampled, 0)
+        within, known = within + beyond, np.ones(providers, dtype=bool)
+        within_freedom = np.minimum(within_freedom, measurement.freedom)
     total = within + between
-    degrees = _satterthwaite(within, _MANY if freedom is None else freedom, between, count - 1)
-    margin = stdtrit(degrees, 0.975) * np.sqrt(total)
+    degrees = _satterthwaite(within, within_freedom, between, count - 1)
+    error = np.where(known, np.sqrt(total), np.nan)
+    margin = stdtrit(degrees, 0.975) * error
 
     # Each provider is part of the mean that it is compared with.
     of_difference = total * (1 - 2 / providers) + total.sum() / providers**2
@@ -55,20 +84,22 @@ def combine(sums: Floats, sampling: Floats, freedom: Floats | None) -> Scores:
     real = max(variance - within[known].mean(), 0) if known.any() else np.nan
     return Scores(
         estimate=estimate,
-        error=np.sqrt(total),
-        sampling_error=np.where(known, np.sqrt(within), np.nan),
+        error=error,
+        sampling_error=np.sqrt(np.where(sampled, sampling, np.nan)),
         imputation_error=np.sqrt(between),
+        measurement_error=np.sqrt(beyond),
         low=estimate - margin,
         high=estimate + margin,
         p_value=np.where(known, 2 * stdtr(degrees, -t), np.nan),
-        reliability=np.where(known, real / np.maximum(real + total, 1e-300), np.nan),
+        reliability=real / np.maximum(real + error**2, 1e-300),
+        mean=float(estimate.mean()),
         variance=variance,
         inter_unit_reliability=real / (real + total[known].mean()) if known.any() else np.nan,
     )
 
 
 def _satterthwaite(
-    within: Floats, within_freedom: Floats | float, between: Floats, between_freedom: int
+    within: Floats, within_freedom: Floats, between: Floats, between_freedom: int
 ) -> Floats:
     share = between / np.maximum(within + between, 1e-300)
     return np.asarray(1 / ((1 - share) ** 2 / within_freedom + share**2 / max(between_freedom, 1)))

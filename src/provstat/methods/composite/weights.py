@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from provstat.methods.arrays import Floats, Ints
-from provstat.methods.ranks import league_ranks
+from provstat.methods.arrays import Floats
 
 _LEAST_RELIABILITY = 0.01  # so that a composite of noisy measures still has weights
 
@@ -36,17 +35,3 @@ def measure_reliability(values: Floats, variances: Floats) -> Floats:
     noise = np.where(known, variances, 0).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
     real = np.maximum(1 - noise / np.nanvar(values, axis=0, ddof=1), _LEAST_RELIABILITY)
     return np.where(known.any(axis=0), real, np.nan)
-
-
-@dataclass(frozen=True, slots=True)
-class Agreement:
-    """Between schemes: `correlation` is (schemes, schemes), `ranks` (schemes, providers)."""
-
-    correlation: Floats
-    ranks: Ints
-
-
-def compare_schemes(table: Floats, formulas: list[Formula]) -> Agreement:
-    scores = np.array([table @ formula.weights for formula in formulas])
-    ranks = np.array([league_ranks(each) for each in scores])
-    return Agreement(np.atleast_2d(np.corrcoef(scores)), ranks)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from provstat.analyses.composite.layout import Layout, has_respondents
-from provstat.analyses.composite.measures import Measures
+from provstat.analyses.composite.reading.layout import Layout, has_respondents
+from provstat.analyses.composite.reading.measures import Measures
 from provstat.errors import InputError, counted, listing
 from provstat.methods.arrays import Bools, Floats
 from provstat.methods.composite.collinearity import exact_pairs
@@ -29,7 +29,7 @@ def select(layout: Layout, read: Measures) -> Measures:
     layout.exclude(~kept, "Data only on measures that were left out, so no score")
     if layout.settings.complete_only:
         kept = reported == used.sum()
-        layout.exclude(~kept, "Lacks a measure, and `complete_only` is set")
+        layout.exclude(~kept, "Lacks a measure, and only complete providers are scored")
     measures = read.take(kept, used)
     _refuse_too_few(measures, layout.settings.complete_only)
     _refuse_constant(measures)
@@ -46,9 +46,10 @@ def _usable_measures(layout: Layout, read: Measures, lacking: Floats) -> Bools:
             "Leave it out of `composites`."
         )
     if empty.any():
-        layout.table.note(
+        layout.table.caution(
             f"Left out as empty: {listing(read.named(empty), 20)}. Check that these are the "
-            "right columns, or remove them from `measures`."
+            "right columns.",
+            "left_out",
         )
     sparse = (lacking > settings.max_missing + 1e-12) & ~empty & ~named
     shares = [
@@ -57,15 +58,19 @@ def _usable_measures(layout: Layout, read: Measures, lacking: Floats) -> Bools:
     ]
     reason = (
         f"Left out, because over {100 * settings.max_missing:g}% of providers lack them: "
-        f"{listing(shares, 20, quote=False)}. To keep one, name it in `composites` or raise "
-        "`max_missing`."
+        f"{listing(shares, 20, quote=False)}."
     )
     used: Bools = ~empty & ~sparse
     if used.sum() < 2:
-        why = reason if shares else f"{listing(read.named(empty))} is empty: choose another."
+        remedy = "To keep one, name it in `composites` or raise `max_missing`."
+        why = (
+            f"{reason} {remedy}"
+            if shares
+            else f"{listing(read.named(empty))} is empty: choose another."
+        )
         raise InputError(f"Fewer than two measures have enough data. {why}")
     if shares:
-        layout.table.note(reason)
+        layout.table.caution(f"{reason} One that is named in a composite is kept.", "left_out")
     return used
 
 
@@ -88,7 +93,8 @@ def _duplicates(layout: Layout, measures: Measures) -> Bools:
         return np.zeros(len(names), dtype=bool)
     if pairs:
         layout.table.note(
-            f"Left out as collinear, so that nothing counts twice: {'; '.join(sorted(pairs))}."
+            f"Left out as collinear, so that nothing counts twice: {'; '.join(sorted(pairs))}.",
+            "left_out",
         )
     return ~kept
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from provstat.analyses.composite.units import Unit
+from provstat.inputs.percentages import Unit
 from provstat.methods.arrays import Bools, Floats
 from provstat.methods.composite.sampling import Sampling
 
@@ -28,7 +28,9 @@ class Measures:
     units: list[Unit]
     signs: Floats
     sampling: Sampling
+    same_sample: Bools  # (measures, measures): published values that share their patients
     respondent_sd: Floats | None = None
+    shrunken: frozenset[str] = frozenset()  # measures that vary less than their errors allow
 
     @cached_property
     def missing(self) -> Bools:
@@ -86,5 +88,6 @@ class Measures:
             units=[self.units[column] for column in columns],
             signs=self.signs[columns],
             sampling=self.sampling.take(rows, columns),
+            same_sample=self.same_sample[np.ix_(columns, columns)],
             respondent_sd=None if self.respondent_sd is None else self.respondent_sd[columns],
         )

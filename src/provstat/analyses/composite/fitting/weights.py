@@ -3,9 +3,7 @@
 import numpy as np
 
 from provstat.analyses.composite import Composite
-from provstat.analyses.composite.layout import Layout
-from provstat.analyses.composite.measures import Measures
-from provstat.analyses.composite.sampling_errors import refuse_strangers
+from provstat.analyses.composite.reading.measures import Measures
 from provstat.errors import InputError, listing
 from provstat.methods.arrays import Bools, Floats
 from provstat.methods.composite.weights import (
@@ -19,8 +17,8 @@ SCHEMES = {
     "provider_sd": "one over the SD of providers' values",
     "respondent_sd": "one over the SD of respondents' answers",
     "reliability": "reliability over the SD of providers' values",
-    "equal": "equal",
-    "own": "those given in `weights`",
+    "equal": "equal, on percentages or else on standardised values",
+    "own": "the say that each measure was given, over the SD of providers' values",
 }
 _NEEDS = {
     "respondent_sd": "a row per respondent, or percentages",
@@ -32,19 +30,6 @@ def chosen_scheme(settings: Composite) -> str:
     if settings.weights and settings.weighting != Composite.weighting:
         raise InputError("Give either `weights` or `weighting`, not both.")
     return "own" if settings.weights else settings.weighting
-
-
-def own_weights(layout: Layout, read: Measures, measures: Measures) -> Floats:
-    """NaN for a measure that was given none."""
-    given = {layout.name(name): weight for name, weight in layout.settings.weights.items()}
-    refuse_strangers("weights", list(given), read.names)
-    wrong = [name for name, weight in given.items() if weight <= 0]
-    if wrong:
-        raise InputError(
-            f"The weight of {listing(wrong)} must be above 0. To reverse a measure, put it in "
-            "`lower`; to ignore it, leave it out."
-        )
-    return np.array([given.get(name, np.nan) for name in measures.names], dtype=float)
 
 
 def formulas(
@@ -86,5 +71,5 @@ def _weights(measures: Measures, own: Floats, *, percentage: bool) -> dict[str, 
         "respondent_sd": 1 / respondent_sd,
         "reliability": measure_reliability(measures.values, measures.sampling.variances) / spread,
         "equal": common,
-        "own": own * common,
+        "own": own / spread,
     }

@@ -1,13 +1,13 @@
-"""Filling the gaps."""
+"""Multiple imputation of the gaps."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from provstat import progress
-from provstat.analyses.composite.grouping import named_groups, propose
-from provstat.analyses.composite.layout import Layout
-from provstat.analyses.composite.measures import Measures
+from provstat.analyses.composite.fitting.factors import propose
+from provstat.analyses.composite.reading.layout import Layout
+from provstat.analyses.composite.reading.measures import Measures
 from provstat.errors import InputError, listing
 from provstat.methods.arrays import Bools, Floats
 from provstat.methods.composite.collinearity import collinear_sets
@@ -21,13 +21,14 @@ from provstat.methods.composite.normal_model import fit_mode
 
 
 @dataclass(frozen=True, slots=True)
-class Filling:
+class Imputed:
     imputations: Imputations
+    correlation: Floats  # fitted through the gaps by EM, so the same for every seed
     spacing: int
     indicators: int  # of non-reporting, that the data could support
 
 
-def fill(layout: Layout, read: Measures, measures: Measures, chance: Floats) -> Filling:
+def impute_gaps(layout: Layout, read: Measures, measures: Measures, chance: Floats) -> Imputed:
     """`read` also has the measures that were left out, whose non-reporting still counts."""
     settings = layout.settings
     # In order of name, so that the order in which measures were listed changes no draw.
@@ -37,14 +38,14 @@ def fill(layout: Layout, read: Measures, measures: Measures, chance: Floats) -> 
     mode = fit_mode(values)
     correlation = mode.correlation[np.ix_(back, back)]
     _refuse_collinear(measures, correlation)
-    families = named_groups(layout, "families", read.names)
+    families = layout.groups("families", read.names)
     if read.withheld.any() and measures.missing.any():
-        groups = families or named_groups(layout, "composites", read.names)
+        groups = families or layout.groups("composites", read.names)
         groups = groups or propose(settings, measures, correlation, chance).groups
         mode = fit_mode(values, _flags(read, measures, list(groups.values())))
     spacing = default_spacing(mode)
     if sweeps_needed(mode) > 2 * spacing:
-        layout.table.note(
+        layout.table.caution(
             "The reported values say very little about some of the gaps, so the imputations may "
             "not have settled and standard errors may be too small. Leave out the measures with "
             "the most gaps."
@@ -52,7 +53,7 @@ def fill(layout: Layout, read: Measures, measures: Measures, chance: Floats) -> 
     on_step = progress.stage("Filling the gaps", settings.imputations)
     random = np.random.default_rng(settings.seed)
     imputations = impute(values, mode, settings.imputations, spacing, random, on_step)
-    return Filling(imputations.reordered(back), spacing, len(mode.model.root) - 1)
+    return Imputed(imputations.reordered(back), correlation, spacing, len(mode.model.root) - 1)
 
 
 def _flags(read: Measures, measures: Measures, families: list[list[str]]) -> Bools:

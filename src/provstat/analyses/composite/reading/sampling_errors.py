@@ -1,14 +1,13 @@
-"""Sampling variances from standard errors, intervals or denominators."""
+"""The standard errors, intervals or denominators that stand beside the measures."""
 
 import numpy as np
 
-from provstat.analyses.composite.layout import Cells, Layout
-from provstat.analyses.composite.units import Unit
+from provstat.analyses.composite.reading.layout import Cells, Layout, refuse_strangers
 from provstat.errors import InputError, listing
 from provstat.inputs.estimates import read_estimates
 from provstat.inputs.per_measure import own_and_shared
+from provstat.inputs.percentages import Unit
 from provstat.methods.arrays import Floats
-from provstat.methods.composite.sampling import percentage_variance
 
 Sources = dict[str, str]
 """The columns that give one measure's sampling error, by the setting that named them."""
@@ -38,27 +37,17 @@ def _by_measure(layout: Layout, setting: str, names: list[str]) -> dict[str, str
     return columns
 
 
-def refuse_strangers(setting: str, given: list[str], names: list[str]) -> None:
-    strangers = [name for name in given if name not in names]
-    if strangers:
-        raise InputError(
-            f"`{setting}` names {listing(strangers)}, which `measures` does not. "
-            "Add it there, or leave it out."
-        )
-
-
-def sampling_variances(
+def sampling_errors(
     cells: Cells, name: str, sources: Sources, points: Floats, unit: Unit
-) -> Floats:
-    """One for each row: 0 where there is no value, and NaN where its error is not known."""
-    variances = np.full(len(points), np.nan)
+) -> tuple[Floats, Floats]:
+    """Each row's published variance and its denominator. NaN where there is none."""
+    unknown = np.full(len(points), np.nan)
     if "totals" in sources:
-        totals = _totals(cells, name, sources["totals"], points, unit)
-        variances = percentage_variance(points, totals)
-    elif sources:
-        read = read_estimates(cells.table, cells.column, [*sources.values()], points / unit.factor)
-        variances = (read.errors * unit.factor) ** 2
-    return np.where(np.isnan(points), 0, variances)
+        return unknown, _totals(cells, name, sources["totals"], points, unit)
+    if not sources:
+        return unknown, unknown
+    read = read_estimates(cells.table, cells.column, [*sources.values()], points / unit.factor)
+    return (read.errors * unit.factor) ** 2, unknown
 
 
 def _totals(cells: Cells, name: str, column: str, points: Floats, unit: Unit) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from provstat.analyses.composite.measures import Measures
+from provstat.analyses.composite.reading.measures import Measures
 from provstat.methods.arrays import Bools, Floats
 from provstat.methods.composite.imputation import Imputations
 from provstat.methods.composite.non_reporting import differences_elsewhere
@@ -64,7 +64,7 @@ def _marks(every: Measures) -> Exhibit:
             "kind": (kinds, Field("Read as")),
             "gaps": (list(counts.values()), Field("Gaps", COUNT)),
         },
-        "Over all providers, scored or not. Give a mark in `not_reported` to read it as that.",
+        "Over all providers, scored or not.",
     )
 
 

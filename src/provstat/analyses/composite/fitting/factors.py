@@ -1,13 +1,12 @@
-"""Which measures belong together."""
+"""The factor analysis, and the composites that it proposes."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from provstat.analyses.composite import Composite
-from provstat.analyses.composite.layout import Layout
-from provstat.analyses.composite.measures import Measures
-from provstat.analyses.composite.sampling_errors import refuse_strangers
+from provstat.analyses.composite.reading.layout import Groups, Layout
+from provstat.analyses.composite.reading.measures import Measures
 from provstat.errors import InputError, counted, listing
 from provstat.methods.arrays import Floats
 from provstat.methods.composite.factors import (
@@ -18,8 +17,6 @@ from provstat.methods.composite.factors import (
     fit_factors,
     most_factors,
 )
-
-Groups = dict[str, list[str]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,37 +55,31 @@ def propose(
     return Structure(correlation, sizes, chance, suggested, factors, groups)
 
 
-def named_groups(layout: Layout, setting: str, names: list[str]) -> Groups:
-    """The user's `composites` or `families`."""
-    groups = {name: layout.names(each) for name, each in getattr(layout.settings, setting).items()}
-    for name, members in groups.items():
-        if not name or not members:
-            raise InputError(f"'{name}' in `{setting}` needs a name and measures: NAME=MEASURE.")
-        refuse_strangers(setting, members, names)
-    return groups
-
-
 def choose_composites(layout: Layout, measures: Measures, structure: Structure) -> Groups:
-    own = named_groups(layout, "composites", measures.names)
+    own = layout.groups("composites", measures.names)
     groups = own or structure.groups
     if not groups:
         raise InputError(
             f"No measure loads above {LEAST_LOADING} on a factor, so no composite can be proposed. "
             "To combine the measures anyway, name the groups in `composites`."
         )
+    # Doubt about the factors changes no score where the user named the groups.
+    say = layout.table.note if own else layout.table.caution
     for note in _factor_notes(measures, structure):
-        layout.table.note(note)
+        say(note, "model")
     outside = ~measures.among([name for members in groups.values() for name in members])
     against = outside & (structure.factors.strongest()[1] < -LEAST_LOADING) & (not own)
     if against.any():
-        layout.table.note(
+        layout.table.caution(
             f"{listing(measures.named(against), 20)} ran against the other measures of a factor, "
-            "and joined no composite. Check the direction: lower-is-better measures go in `lower`."
+            "and joined no composite. Check whether lower is better."
         )
     if (outside & ~against).any():
         why = "named in no composite" if own else f"with no loading above {LEAST_LOADING}"
         unassigned = listing(measures.named(outside & ~against), 20)
-        layout.table.note(f"Unassigned, {why}, and used only to fill gaps: {unassigned}.")
+        layout.table.note(
+            f"Unassigned, {why}, and used only to fill gaps: {unassigned}.", "left_out"
+        )
     return groups
 
 
@@ -102,11 +93,11 @@ def _factor_notes(measures: Measures, structure: Structure) -> list[str]:
     if factors.capped.any():
         notes.append(
             f"The communality of {listing(measures.named(factors.capped))} came out above 1 and "
-            "was held at 1, so the loadings are doubtful. Try fewer `factors`, or leave out a "
+            "was held at 1, so the loadings are doubtful. Try fewer factors, or leave out a "
             "measure that nearly repeats another."
         )
     if not factors.converged:
-        notes.append("The loadings did not settle, so they are doubtful. Try fewer `factors`.")
+        notes.append("The loadings did not settle, so they are doubtful. Try fewer factors.")
     return notes
 
 

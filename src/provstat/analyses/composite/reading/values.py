@@ -7,20 +7,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from provstat.analyses.composite import Composite
-from provstat.analyses.composite.layout import Cells, Layout, has_respondents
-from provstat.analyses.composite.measures import Measures
-from provstat.analyses.composite.sampling_errors import error_columns, sampling_variances
-from provstat.analyses.composite.units import Unit, unit_of
+from provstat.analyses.composite.reading.layout import Cells, Layout, has_respondents
+from provstat.analyses.composite.reading.measures import Measures
+from provstat.analyses.composite.reading.sampling_errors import error_columns, sampling_errors
 from provstat.errors import InputError, listing
 from provstat.inputs.covariates import design_matrix, identified
+from provstat.inputs.estimates import are_shrunken
+from provstat.inputs.percentages import Unit, unit_of
 from provstat.inputs.rating_scales import no_opinion, places_on_scale
-from provstat.methods.arrays import Bools, Floats
+from provstat.methods.arrays import Bools, Floats, Ints
+from provstat.methods.composite.pooling import pool_periods
 from provstat.methods.composite.respondents import unit_means
-from provstat.methods.composite.sampling import Sampling
+from provstat.methods.composite.sampling import Sampling, percentage_variance, same_samples
 from provstat.tables import Table
 from provstat.tables.layout.headers import name_key
 
-_PERCENT = re.compile(r"%|\bper ?cent(age)?\b", re.IGNORECASE)
 _NOT_REPORTED = re.compile(r"^(nr|n/r)$|\bnot (reported|submitted)\b", re.IGNORECASE)
 
 
@@ -42,22 +43,60 @@ def read_measures(layout: Layout) -> Measures:
     if settings.min_respondents != Composite.min_respondents:
         raise InputError("`min_respondents` needs a row per respondent: set `respondents` too.")
     shape = (len(layout.providers), len(names))
-    values, variances = np.full(shape, np.nan), np.zeros(shape)
+    values, sizes, variances = np.full(shape, np.nan), np.full(shape, np.nan), np.zeros(shape)
     marks = np.full(shape, "no row", dtype=object)
-    sources, units = error_columns(layout, names), []
+    sources, units, shrunken = error_columns(layout, names), [], set()
     for place, name in enumerate(names):
         cells = layout.cells(name)
         # Gaps have their own tables, so they need not be noted column by column.
         column = _read_column(replace(cells, table=cells.table.afresh()), name, settings)
-        values[cells.owners, place], marks[cells.owners, place] = column.points, column.marks
-        variances[cells.owners, place] = sampling_variances(
-            cells, name, sources[name], column.points, column.unit
-        )
+        published, totals = sampling_errors(cells, name, sources[name], column.points, column.unit)
+        owners, points, published, totals = _by_provider(cells, column, published, totals)
+        counted = ~np.isnan(totals)
+        values[owners, place], sizes[owners, place] = points, totals
+        variances[owners, place] = np.where(counted, percentage_variance(points, totals), published)
+        # The last row wins, so a gap in every period is marked as in the latest.
+        order = slice(None) if cells.periods is None else np.argsort(cells.periods)
+        marks[cells.owners[order], place] = column.marks[order]
         units.append(column.unit)
-    withheld = _withheld(layout, marks, np.isnan(values))
+        shrunken |= {name} if _is_shrunken(points, published, totals) else set()
+    shared = same_samples(sizes) if settings.samples == "auto" else settings.samples == "same"
     return Measures(
-        layout.providers, names, values, marks, withheld, units, signs, Sampling(variances)
+        providers=layout.providers,
+        names=names,
+        values=values,
+        marks=marks,
+        withheld=_withheld(layout, marks, np.isnan(values)),
+        units=units,
+        signs=signs,
+        sampling=Sampling(variances),
+        same_sample=shared & ~np.eye(len(names), dtype=bool),
+        shrunken=frozenset(shrunken),
     )
+
+
+def _by_provider(
+    cells: Cells, column: _Column, variances: Floats, totals: Floats
+) -> tuple[Ints, Floats, Floats, Floats]:
+    """The providers that have a value, with that value, its variance and its denominator."""
+    present = ~np.isnan(column.points)
+    points, variances, totals = column.points[present], variances[present], totals[present]
+    if cells.periods is None or not present.any():
+        return cells.owners[present], points, variances, totals
+    owners, who = np.unique(cells.owners[present], return_inverse=True)
+    sums = np.bincount(who, totals).astype(float)
+    weights = np.where(np.isnan(sums)[who], 1, totals)
+    points, variances = pool_periods(points, variances, weights, who, cells.periods[present])
+    return owners, points.clip(0, 100) if column.unit.percentage else points, variances, sums
+
+
+def _is_shrunken(points: Floats, variances: Floats, totals: Floats) -> bool:
+    counted = ~np.isnan(totals)
+    if counted.any():
+        # At the common rate, since a small count's own error misstates chance.
+        common = np.average(points[counted], weights=totals[counted])
+        variances = common * (100 - common) / totals
+    return are_shrunken(points, np.sqrt(np.maximum(variances, 0)))
 
 
 def _read_column(cells: Cells, name: str, settings: Composite) -> _Column:
@@ -71,17 +110,14 @@ def _read_column(cells: Cells, name: str, settings: Composite) -> _Column:
     table = table if rest.all() else table.take(rest)
     points[rest] = _numbers(table, column, settings)
     marks[rest] = table.gaps(column).text
-    unit = unit_of(
-        points, marked=table.holds_percentages(column), answers=has_respondents(settings)
-    )
+    marked, declared = table.holds_percentages(column), settings.scale == "percent"
+    answers = has_respondents(settings)
+    unit = unit_of(name, points, marked=marked, declared=declared, answers=answers)
     points = unit.points(points)
-    outside = (points < 0) | (points > 100)
-    if settings.scale == "percent":
+    if declared:
         problem = f"has values of '{name}' outside 0 to 100%"
         remedy = "Leave it out, or set `scale` to 'auto'."
-        cells.table.refuse(column, outside, problem, remedy)
-    if settings.scale == "percent" or (_PERCENT.search(name) and not outside.any()):
-        unit = replace(unit, percentage=True, assumed=False)
+        cells.table.refuse(column, (points < 0) | (points > 100), problem, remedy)
     return _Column(points, marks, unit)
 
 
@@ -118,7 +154,7 @@ def _withheld(layout: Layout, marks: NDArray[np.object_], missing: Bools) -> Boo
     if absent:
         problem = f"No gap in the measures is marked {listing(absent)}, as `not_reported` says."
         marked = f"The marks are {listing(sorted(found.values()), 12)}." if found else ""
-        refuse_unless_grouped(layout, f"{problem} {marked or 'There are no gaps.'}")
+        layout.refuse_unless_grouped(f"{problem} {marked or 'There are no gaps.'}")
     meanings = {
         mark: name_key(mark) in given or bool(_NOT_REPORTED.search(mark))
         for mark in set(marks[missing])
@@ -128,19 +164,13 @@ def _withheld(layout: Layout, marks: NDArray[np.object_], missing: Bools) -> Boo
     return withheld
 
 
-def refuse_unless_grouped(layout: Layout, message: str) -> None:
-    """A setting that cannot apply to one `by` group may still apply to the others."""
-    if not layout.settings.by:
-        raise InputError(message)
-    layout.table.note(message)
-
-
 def _from_respondents(layout: Layout, names: list[str], signs: Floats) -> Measures:
     settings = layout.settings
-    if settings.not_reported or any(error_columns(layout, names).values()):
+    errors = any(error_columns(layout, names).values()) or settings.samples != "auto"
+    if settings.not_reported or errors:
         raise InputError(
             "With a row per respondent, gaps and sampling errors are worked out from the answers. "
-            "Leave out `not_reported`, `standard_errors`, `totals` and the intervals."
+            "Leave out `not_reported`, `standard_errors`, `totals`, `samples` and the intervals."
         )
     columns = [_read_column(layout.cells(name), name, settings) for name in names]
     answers = np.column_stack([column.points for column in columns])
@@ -155,6 +185,7 @@ def _from_respondents(layout: Layout, names: list[str], signs: Floats) -> Measur
         units=[column.unit for column in columns],
         signs=signs,
         sampling=means.sampling,
+        same_sample=np.zeros((len(names), len(names)), dtype=bool),
         respondent_sd=means.respondent_sd,
     )
 
