@@ -94,6 +94,11 @@ _LABELS = {
     "max_missing": "Largest share of gaps",
     "complete_only": "Complete providers only",
     "penalty": "Penalty for not reporting",
+    "samples": "Samples behind the measures",
+    "overall": "Weights in the overall score",
+    "min_measures": "Fewest measures in a composite",
+    "error": "Kind of error",
+    "hide_imprecise": "Hide imprecise scores",
 }
 
 

@@ -14,7 +14,7 @@ from provstat.errors import InputError, listing
 from provstat.inputs.covariates import design_matrix, identified
 from provstat.inputs.estimates import are_shrunken
 from provstat.inputs.percentages import Unit, unit_of
-from provstat.inputs.rating_scales import no_opinion, places_on_scale
+from provstat.inputs.ratings import rating_scores
 from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.methods.composite.pooling import pool_periods
 from provstat.methods.composite.respondents import unit_means
@@ -125,25 +125,9 @@ def _numbers(table: Table, column: str, settings: Composite) -> Floats:
     worded = not table.holds_numbers(column)
     if worded and table.holds_binary(column):
         return table.binary(column)
-    return (
-        _ratings(table, column) if worded and has_respondents(settings) else table.numbers(column)
-    )
-
-
-def _ratings(table: Table, column: str) -> Floats:
-    """Answers on a labelled scale, such as never to always, as 1, 2, 3 and so on."""
-    answers = table.ids(column)
-    skipped = zip(answers.names, no_opinion(answers.names), strict=True)
-    rated = [name for name, skip in skipped if not skip]
-    places = dict(zip(rated, places_on_scale(rated), strict=True)) if rated else {}
-    unknown = [name for name, place in places.items() if place is None]
-    remedy = "Correct it, declare it a gap in `missing`, or code the answers as numbers."
-    table.refuse(column, np.isin(answers.text, unknown), "has an answer on no known scale", remedy)
-    steps = sorted({place for place in places.values() if place is not None})
-    scores = {x: steps.index(place) + 1 for x, place in places.items() if place is not None}
-    coding = listing((f"{x} = {scores[x]}" for x in sorted(scores, key=scores.__getitem__)), 12)
-    table.note(f"'{column}' was scored as {coding}. Any other answer counts as skipped.")
-    return np.array([*(scores.get(name, np.nan) for name in answers.names), np.nan])[answers.codes]
+    if worded and has_respondents(settings):
+        return rating_scores(table, column)
+    return table.numbers(column)
 
 
 def _withheld(layout: Layout, marks: NDArray[np.object_], missing: Bools) -> Bools:
