@@ -150,6 +150,17 @@ def test_a_hidden_count_is_analysed_as_a_suppressed_one(deaths):
     assert result.providers.loc["G", "events"] == 0
 
 
+def test_a_small_count_in_an_earlier_period_leaves_no_trace(deaths):
+    later = deaths.assign(n=deaths["n"] + 15)
+    tables = [stacked(**{"2023": changed(deaths, 2, n=x), "2024": later}) for x in SMALL]
+    assert len(outputs("midrange", tables, **COUNTS, period="part")) == 1
+
+
+def test_a_mistyped_column_is_named(deaths):
+    with pytest.raises(InputError, match="no column 'died'"):
+        provstat.funnel(deaths, **COUNTS | {"events": "died"}, hide_below=11)
+
+
 def test_a_national_row_does_not_give_it_back(deaths):
     tables = [changed(deaths, 2, n=each) for each in SMALL]
     tables = [changed(x, 8, id="England", n=x["n"].sum(), of=x["of"].sum()) for x in tables]

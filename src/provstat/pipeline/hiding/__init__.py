@@ -77,6 +77,8 @@ def _protected(settings: Any, table: Table, *, reduce: bool = False) -> tuple[Ta
         getattr(settings, "events", None),
         settings.hide_below,
     )
+    if not outcomes(settings, table):
+        settings.run(table)  # its refusal names the column or role that is wrong
     if not (len(table) and outcomes(settings, table)) or headers(settings, table, "error", "limit"):
         raise InputError(NO_COUNTS)
     if getattr(settings, "levels", None):
@@ -110,7 +112,7 @@ def _reasons(found: Protection, ids: Labels) -> pd.Series:
     rows = {"withheld": found.withheld, "hidden": (found.high > found.low).any(axis=1)}
     share = pd.DataFrame(rows).take(found.units).groupby(ids.text).mean().reindex(ids.names)
     cases = [share["withheld"] == 1, share["withheld"] > 0, share["hidden"] > 0]
-    texts = [TOO_FEW, "Its smallest rows were left out", "Approximate: a small count is hidden"]
+    texts = [TOO_FEW, "Part of it is too small to show", "Approximate: a small count is hidden"]
     return pd.Series(np.select(cases, texts, ""), share.index, object)
 
 

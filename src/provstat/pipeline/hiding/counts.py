@@ -41,10 +41,12 @@ def protect_events(settings: Any, table: Table, threshold: int) -> Protection:
     low, high = ranges(np.where(small, np.nan, counts), totals, threshold)
     hidden, withheld, marks = high > low, np.asarray(small.all(axis=1)), None
     if hasattr(settings, "suppressed") and counted.tolist() == [True]:
-        marks = np.array([f"suppressed {x:.0f}-{y:.0f}" for x, y in np.hstack([low, high])], object)
+        marks = np.array(
+            [f"value suppressed {x:.0f}-{y:.0f}" for x, y in np.hstack([low, high])], object
+        )
         present = set(map(str.casefold, table.take(~withheld).gaps(*of).names))
         declared = {x: y for x, y in settings.suppressed.items() if x.casefold() in present}
-        declared |= {mark: mark.split()[1] for mark in marks[hidden[:, 0]]}
+        declared |= {mark: mark.split()[-1] for mark in marks[hidden[:, 0]]}
         settings, high = replace(settings, suppressed=declared), low
 
     def filled(counts: Floats) -> Table:
