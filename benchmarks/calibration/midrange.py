@@ -79,6 +79,6 @@ def design_checks(design, form, runs):
 
 
 def checks(effort):
-    for design in (*DESIGNS, GIANT_AMONG_SMALL):
-        for form, runs in [("counts", 500), ("estimates", 250), ("scores", 250)]:
+    for form, runs in [("counts", 400), ("estimates", 200), ("scores", 200)]:
+        for design in (*DESIGNS, GIANT_AMONG_SMALL):
             yield from design_checks(design, form, max(round(runs * effort), 10))

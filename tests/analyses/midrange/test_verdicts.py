@@ -184,3 +184,29 @@ def test_a_slice_of_the_calibration(design):
     for check in design_checks(design, "counts", 100):
         shortfall = (check.stated - check.measured) * (1 if check.kind == "interval" else -1)
         assert shortfall <= 0.05, check
+
+
+def test_a_few_scattered_providers_get_no_range_far_beyond_them():
+    frame = pd.DataFrame({"id": range(6), "deaths": [10, 30, 200, 3000, 9000, 12_000]})
+    found = provstat.midrange(frame.assign(cases=100_000), **COUNTS).summary
+    assert special.expit(found["mean"] + 1.96 * found["sd"]) > 0.5
+    assert found["high"] == pytest.approx(0.12, abs=0.005)
+
+
+def test_counts_suppressed_over_their_whole_range_do_not_stretch_the_range():
+    deaths = np.rint(2000 * special.expit(spaced(stats.expon(-4), 60))).astype(int).tolist()
+    frame = pd.DataFrame({"id": range(62), "deaths": [*deaths, "<5", "<5"]})
+    frame["cases"] = [2000] * 60 + [3, 4]
+    result, rest = (provstat.midrange(each, **COUNTS) for each in (frame, frame[:60]))
+    assert "bell curve" in result.verdict
+    for name in ["low", "high", "low_low", "high_high"]:
+        assert result.summary[name] == pytest.approx(rest.summary[name], rel=0.05)
+
+
+def test_a_providers_own_covariate_has_the_interval_of_least_squares():
+    """With equal errors, the model is an ordinary regression."""
+    frame = estimates(np.array([-3, 1, -2, 4, 2, 7, 3, 9.0]), 0.1).assign(x=np.arange(8) + 0.5)
+    found = provstat.midrange(frame, **ERRORS, covariates=["x"]).tables["coefficients"].loc["x"]
+    line = stats.linregress(frame["x"], frame["value"])
+    expected = stats.t(6, line.slope, line.stderr).interval(0.95)
+    assert [found["low"], found["high"]] == pytest.approx(expected, rel=1e-3)

@@ -53,8 +53,7 @@ def normality_p_value(residuals: Floats) -> float:
 
 def is_wider_than_observed(ends: Floats, observed: Floats) -> bool:
     """Whether a 95% range exceeds the observed one, in natural units, by more than is usual."""
-    if len(observed) < _FEWEST_FOR_RANGE:
-        return False
     seen = np.quantile(observed, [0.025, 0.975], method="normal_unbiased")
-    allowance = max(0.1, 1.2 / math.sqrt(len(observed)))
+    count = len(observed)
+    allowance = 1.0 if count < _FEWEST_FOR_RANGE else max(0.1, 1.2 / math.sqrt(count))
     return bool(np.ptp(ends) > (1 + allowance) * np.ptp(seen))

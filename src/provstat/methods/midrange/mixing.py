@@ -17,6 +17,7 @@ from provstat.methods.midrange.variation import Variation
 
 _EDGES = 32  # of each of two kinds
 _MOST_STEPS = 100
+_WIDEST_ERROR = 10
 _START_WEIGHT = 20  # in providers: the start's say in each posterior, which offsets overfitting
 
 
@@ -49,7 +50,9 @@ class MixingFit:
     def __init__(
         self, likelihoods: Likelihoods, fit: Variation, used: Bools, bounds: tuple[float, float]
     ) -> None:
-        own, errors = (each[used] for each in likelihoods.own)
+        # A count that is suppressed over its whole range says nothing of where providers lie.
+        silent = likelihoods.of_counts & (likelihoods.own[1] > _WIDEST_ERROR)
+        own, errors = (each[used & ~silent] for each in likelihoods.own)
         scale = max(fit.sd, min(fit.sd_high / 2, float(np.median(errors))))
         edges = _edges(own, errors, fit.mean, scale, bounds)
         self._roots = likelihoods.signed_roots(edges)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from provstat.methods.arrays import Floats, Ints
+from provstat.methods.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -30,11 +30,15 @@ class Rows:
         scaled = (self.covariates - self.covariates.mean(axis=0)) / np.ptp(self.covariates, axis=0)
         return np.ascontiguousarray(np.vstack([np.ones(len(self.provider)), scaled.T]))
 
+    @cached_property
+    def provider_terms(self) -> Bools:
+        """Which rows of the design are fixed for each provider."""
+        return np.asarray((self.repeated(self.design[:, self.starts]) == self.design).all(axis=1))
+
     @property
     def provider_design(self) -> Floats:
-        """(terms, providers): the rows of the design that are fixed for each provider."""
-        firsts = self.design[:, self.starts]
-        return firsts[(self.repeated(firsts) == self.design).all(axis=1)]
+        """(provider terms, providers)."""
+        return self.design[:, self.starts][self.provider_terms]
 
     @property
     def is_identified(self) -> bool:
