@@ -210,3 +210,13 @@ def test_a_providers_own_covariate_has_the_interval_of_least_squares():
     line = stats.linregress(frame["x"], frame["value"])
     expected = stats.t(6, line.slope, line.stderr).interval(0.95)
     assert [found["low"], found["high"]] == pytest.approx(expected, rel=1e-3)
+
+
+def test_a_ratio_of_common_events_has_its_binomial_variance():
+    random = np.random.default_rng(4)
+    risks, ratios = random.uniform(0.5, 0.7, 1500), np.exp(spaced(stats.norm(0, 0.05), 1500))
+    frame = pd.DataFrame({"id": range(1500), "cases": 200, "expected": 200 * risks})
+    frame["deaths"] = random.binomial(200, risks * ratios)
+    found = provstat.midrange(frame, **COUNTS, expected="expected").summary
+    poisson = provstat.midrange(frame, provider="id", events="deaths", expected="expected").summary
+    assert poisson["sd_high"] < 0.03 < found["sd_low"] < 0.05 < found["sd_high"]

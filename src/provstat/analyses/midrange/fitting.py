@@ -19,26 +19,31 @@ from provstat.methods.midrange.normal_model import Measurements
 from provstat.methods.midrange.real_variation import RealVariation, UnboundedSd, real_variation
 from provstat.methods.midrange.variation import Variation
 
+_COMMON_RISK = 0.05
+
 
 @dataclass(frozen=True)
 class Model:
     """`Model.of(indicator)` is the whole fit, with no tables or charts."""
 
     indicator: Indicator
+    data: Counts | Measurements  # as fitted
     real: RealVariation
 
     @classmethod
     def of(cls, indicator: Indicator) -> "Model":
-        on_step = progress.stage("Fitting the model")
+        data, on_step = indicator.data, progress.stage("Fitting the model")
+        if isinstance(data, Counts):
+            data = data.with_dispersion(_dispersion(indicator))
         try:
-            real = real_variation(indicator.data, on_step, shrunken=indicator.shrunken)
+            real = real_variation(data, on_step, shrunken=indicator.shrunken)
         except UnboundedSd:
             raise FitError(
                 f"'{indicator.units.header}' is all or nothing for nearly every provider, so real "
                 "differences cannot be told from chance. Check that `provider` names the "
                 "providers, not the patients, and that providers have several patients each."
             ) from None
-        return cls(indicator, real)
+        return cls(indicator, data, real)
 
     @property
     def fit(self) -> Variation:
@@ -115,6 +120,7 @@ class Model:
 
     def chance_rates(self, sizes: Floats, centiles: list[float]) -> Floats:
         """(centiles, sizes): the rates that chance gives to providers with the median true rate."""
+        sizes = sizes / np.median(_dispersion(self.indicator))
         chance = Chance(self.median, sizes, self.fit.link == "logit")
         counts = np.array([chance.quantile(each / 100) for each in centiles])
         # An implied size need not be whole.
@@ -126,3 +132,12 @@ class Model:
         if isinstance(data, Measurements):
             return math.nan
         return float(np.quantile(data.sums(data.size), 0.5, method="lower"))
+
+
+def _dispersion(indicator: Indicator) -> Floats:
+    """Each provider's variance over the model's: Poisson overstates chance for common events."""
+    expected, trials = indicator.sizes, indicator.trials
+    if expected is None or trials is None or expected.sum() < _COMMON_RISK * trials.sum():
+        return np.ones(len(indicator.providers))
+    # A suppressed count's range must stay in whole events.
+    return np.where(np.isnan(indicator.hidden), 1.0, np.maximum(1 - expected / trials, 0.01))

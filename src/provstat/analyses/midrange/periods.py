@@ -105,8 +105,8 @@ def _true_correlation(first: Model, second: Model, pairs: pd.DataFrame) -> tuple
     if not testable or len(pairs) < _FEWEST_PAIRS:
         return math.nan, math.nan, math.nan
     return true_correlation(
-        Period(first.indicator.data, first.fit, pairs["first"].to_numpy()),
-        Period(second.indicator.data, second.fit, pairs["second"].to_numpy()),
+        Period(first.data, first.fit, pairs["first"].to_numpy()),
+        Period(second.data, second.fit, pairs["second"].to_numpy()),
         progress.stage("Comparing the periods"),
     )
 

@@ -128,8 +128,6 @@ def add_notes(model: Model, table: Table) -> None:
             "shrunken values do not rest on it.",
             "model",
         )
-    for caution in indicator.cautions():
-        table.caution(caution)
 
 
 def method(model: Model) -> list[str]:
@@ -152,6 +150,8 @@ def method(model: Model) -> list[str]:
         "The fit was checked for outliers, for the normality of providers' residuals and for an "
         "impossible range.",
     ]
+    if model.data is not indicator.data:
+        sentences.append("The event is common, so chance was given its binomial variance.")
     if len(real.set_aside):
         sentences.append(
             f"The model was fitted again without {counted(len(real.set_aside), 'outlier')}. "

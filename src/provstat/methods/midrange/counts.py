@@ -52,6 +52,13 @@ class Counts(Rows):
         columns = self.least[rows], self.most[rows], self.size[rows]
         return Counts(self._renumbered(rows), self.covariates[rows], self.link, *columns)
 
+    def with_dispersion(self, dispersion: Floats) -> "Counts":
+        """Counts whose likelihood is these ones' quasi-likelihood. `dispersion` is (providers,)."""
+        if (dispersion == 1).all():
+            return self
+        columns = np.array([self.least, self.most, self.size]) / self.repeated(dispersion)
+        return Counts(self.provider, self.covariates, self.link, *columns)
+
     def pooled(self) -> "Counts":
         """A row for each provider, and no covariates."""
         columns = map(self.sums, (self.least, self.most, self.size))
