@@ -1,6 +1,7 @@
 """What the user has built on result sheets, and whether it can follow them to a new run."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -11,6 +12,7 @@ from provstat_addin.ribbon.workbook import Contents, OpenWorkbook
 
 _EDGE = r"\$?([A-Z]{1,3})?\$?(\d+)?"
 _ADDRESS = rf"(?:{_EDGE}(?::{_EDGE})?(?!\w))?"
+_PAGE_COLUMNS = 12  # beyond these lie the numbers of the charts
 _EVERY_CELL = Area(1, 1, 2**20, 2**14)
 
 
@@ -39,9 +41,7 @@ class References:
         )
 
     def may_use(self, sheet: str) -> bool:
-        """Hidden formulas may point anywhere."""
-        hidden = any(x.kind == "hidden" and x.workbook == self._workbook for x in self._all)
-        return hidden or any(self._to(sheet))
+        return self._any_hidden() or any(self._to(sheet))
 
     def pivot_tables(self, sheets: Iterable[str]) -> list[Reference]:
         """Those whose source is on one of the sheets, or is a name for cells there."""
@@ -64,9 +64,22 @@ class References:
                 before, after = (headers(x.cells, header_row, area) for x in (old, new))
                 if before != after[: len(before)]:
                     return "its columns have changed, and something of yours points at them"
-            elif area.left > 1 and _figures_moved(old.cells, new.cells, area):
-                return "a figure that something of yours points at has moved"
+            elif _lost(old.cells, new.cells, area):
+                return "a figure that something of yours points at has gone or moved"
         return ""
+
+    def moves(self, sheet: str, old: Grid, new: Grid) -> dict[Area, Area]:
+        """The figures of a page that are pointed at and have changed places, with the new places."""
+        after, wanted = _figures(new), {area for _, area in self._to(sheet)}
+        return {
+            cell: after[key]
+            for key, cell in _figures(old).items()
+            if after.get(key, cell) != cell and (cell in wanted or self._any_hidden())
+        }
+
+    def _any_hidden(self) -> bool:
+        """Hidden formulas may point anywhere."""
+        return any(each.kind == "hidden" and each.workbook == self._workbook for each in self._all)
 
     def _to(self, sheet: str) -> Iterator[tuple[Reference, Area]]:
         named = re.escape(_as_written(sheet)) + "'?!" + _ADDRESS
@@ -99,12 +112,29 @@ def headers(sheet: Grid, row: int, area: Area = _EVERY_CELL) -> Row:
     return [cell for each in rows for cell in each if cell is not None]
 
 
-def _figures_moved(old: Grid, new: Grid, area: Area) -> bool:
-    """A cell of a page is known by the label that starts its row, and the nearest text above it."""
+def _figures(page: Grid) -> dict[tuple[str, str], Area]:
+    """The cells of each label that starts a row and occurs once, and of the value next to it."""
+    rows = page.rows()
+    counts, found = Counter(row[0] for row in rows), {}
+    for top, (label, *rest) in enumerate(rows, 1):
+        left = next((at for at, cell in enumerate(rest, 2) if cell is not None), None)
+        if left and isinstance(label, str) and counts[label] == 1 and left <= _PAGE_COLUMNS:
+            found[label, "label"] = Area(top, 1, top, 1)
+            found[label, "value"] = Area(top, left, top, left)
+    return found
+
+
+def _lost(old: Grid, new: Grid, area: Area) -> bool:
+    """One figure can be followed, and a range that has its labels explains itself.
+
+    Any other cell must keep the label that starts its row, and the nearest text above it.
+    """
+    if key := next((key for key, cell in _figures(old).items() if cell == area), None):
+        return key not in _figures(new)
     used = Area.of(area.within(old))
     places = product(range(used.top - 1, used.bottom), range(used.left - 1, used.right))
     before, after = old.rows(), new.rows()
-    return any(
+    return area.left > 1 and any(
         before[row][column] is not None
         and _labels(before, row, column) != _labels(after, row, column)
         for row, column in places

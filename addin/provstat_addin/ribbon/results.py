@@ -45,7 +45,8 @@ def publish(workbook: OpenWorkbook, setup: Setup, result: Result) -> Sheets:
     references = References(workbook, [each.name for each in old.values()])
     with quietly(workbook.excel):
         with all_or_nothing(workbook):
-            new = _copy_in(workbook, result, old, setup.sheet)
+            used = [part for part, each in old.items() if references.may_use(each.name)]
+            new = _copy_in(workbook, result, used, old, setup.sheet)
             _write(workbook, setup, record)  # if the cell is locked, this is the time to fail
         refreshed = {
             part: each.name
@@ -76,10 +77,12 @@ def _last_sheets(workbook: OpenWorkbook, setup: str, record: Record) -> dict[str
 
 
 def _copy_in(
-    workbook: OpenWorkbook, result: Result, old: dict[str, _Old], after: str
+    workbook: OpenWorkbook, result: Result, also: list[str], old: dict[str, _Old], after: str
 ) -> dict[str, _New]:
     draft, passing, anchors = Book(), f"provstat_{token_hex(4)}_", {}
-    drafted = {f"{passing}{at}": sheet for at, sheet in enumerate(add_report(draft, result))}
+    drafted = {
+        f"{passing}{at}": sheet for at, sheet in enumerate(add_report(draft, result, also=also))
+    }
     styles = {name: column_styles(sheet) for name, sheet in drafted.items()}
     for name, sheet in drafted.items():
         anchors[name], after = old[sheet.name].name if sheet.name in old else after, name
@@ -101,12 +104,12 @@ def _succeed(workbook: OpenWorkbook, references: References, old: _Old, new: _Ne
         reason = "it is protected"
     elif new is None or not _alike(old, new):
         reason = used * "something of yours may use it, and this run has no such table"
-    elif new.contents.drawings and not used:  # charts are surest to arrive whole with their sheet
+    elif not used and _better_replaced(old, new):
         reason = ""
     else:
         header_row = new.table.top if new.table else None
         reason = references.misled(old.name, old.contents, new.contents, header_row)
-        reason = reason or _refresh(workbook, old, new)
+        reason = reason or _refresh(workbook, references, old, new)
         if not reason:
             workbook.change("Delete", new.name)
             return True
@@ -129,11 +132,21 @@ def _alike(old: _Old, new: _New) -> bool:
     return bool(before & after) and not old.contents.drawings + new.contents.drawings
 
 
-def _refresh(workbook: OpenWorkbook, old: _Old, new: _New) -> str:
+def _better_replaced(old: _Old, new: _New) -> bool:
+    """Charts, and the layout of new columns, are surest to arrive whole with their sheet."""
+    if new.table is None:
+        return new.contents.drawings > 0
+    return headers(old.contents.cells, new.table.top) != headers(new.contents.cells, new.table.top)
+
+
+def _refresh(workbook: OpenWorkbook, references: References, old: _Old, new: _New) -> str:
     """Gives the reason for a failure."""
     try:
         if new.table is None:
-            workbook.change("RefreshPage", old.name, new.name, "/".join(map(str, new.page_breaks)))
+            moves = references.moves(old.name, old.contents.cells, new.contents.cells)
+            pairs = "/".join(f"{start.corner}>{end.corner}" for start, end in moves.items())
+            breaks = "/".join(map(str, new.page_breaks))
+            workbook.change("RefreshPage", old.name, new.name, pairs, breaks)
             return ""
         rows = old.contents.cells.rows()
         bottom = max(at for at, row in enumerate(rows, 1) if any(x is not None for x in row))

@@ -42,7 +42,7 @@ Private Function Answered(ByVal request As String, ByVal bookName As String, a A
         Case "Rename": book.Sheets(a).Name = b
         Case "Delete": book.Sheets(a).Delete
         Case "RefreshTable": RefreshTable book.Worksheets(a), book.Worksheets(b), c, d, e
-        Case "RefreshPage": RefreshPage book.Worksheets(a), book.Worksheets(b), c
+        Case "RefreshPage": RefreshPage book.Worksheets(a), book.Worksheets(b), c, d
         Case "RefreshPivot": RefreshPivot book.Worksheets(a).PivotTables(b)
         Case "References": Answered = ReferencesTo(a)
         Case "EnterFormula": EnterFormula book.Worksheets(a).Range(b), c

@@ -44,6 +44,7 @@ Public Sub RefreshTable(ByVal stale As Worksheet, ByVal fresh As Worksheet, ByVa
     Application.CutCopyMode = False
     For Each j In Split(restyled, "/")
         fresh.Range(address).Columns(CLng(j)).Copy table.Columns(CLng(j))
+        stale.Columns(CLng(j)).Hidden = fresh.Columns(CLng(j)).Hidden
     Next j
     If restyled <> "" Then stale.Rows(after(0)).RowHeight = fresh.Rows(after(0)).RowHeight
     For j = 1 To after(3)
@@ -56,11 +57,12 @@ Public Sub RefreshTable(ByVal stale As Worksheet, ByVal fresh As Worksheet, ByVa
 End Sub
 
 ' Drawings are copied with their cells, but a chart still draws on the sheet that it came from.
-Public Sub RefreshPage(ByVal stale As Worksheet, ByVal fresh As Worksheet, ByVal pageBreaks As String)
+Public Sub RefreshPage(ByVal stale As Worksheet, ByVal fresh As Worksheet, ByVal moves As String, ByVal pageBreaks As String)
     Dim item As Object, plotted As Object, withCells As Boolean
     For Each item In DrawingsOn(stale)
         item.Delete
     Next item
+    If moves <> "" Then MoveCells stale, Split(moves, "/"), stale.UsedRange.Columns.Count + fresh.UsedRange.Columns.Count
     stale.Cells.Clear
     withCells = Application.CopyObjectsWithCells
     Application.CopyObjectsWithCells = True
@@ -73,6 +75,19 @@ Public Sub RefreshPage(ByVal stale As Worksheet, ByVal fresh As Worksheet, ByVal
         Next plotted
     Next item
     PrintAlike stale, fresh, pageBreaks
+End Sub
+
+' A move is written as B7>B9. Whatever points at a cell follows it when it is cut. All go by way of
+' a spare column, because whatever points at a cell that is cut over becomes #REF!.
+Private Sub MoveCells(ByVal sheet As Worksheet, ByVal moves As Variant, ByVal spare As Long)
+    Dim i As Long
+    sheet.UsedRange.UnMerge
+    For i = 0 To UBound(moves)
+        sheet.Range(Split(moves(i), ">")(0)).Cut sheet.Cells(i + 1, spare)
+    Next i
+    For i = 0 To UBound(moves)
+        sheet.Cells(i + 1, spare).Cut sheet.Range(Split(moves(i), ">")(1))
+    Next i
 End Sub
 
 ' These fail where no printer is installed, and then do not matter.

@@ -57,7 +57,10 @@ def body(excel, header):
 
 
 def cell_of(excel, label):
-    return f"'{SUMMARY}'!$B${[row[0] for row in excel.inside(cells, SUMMARY)].index(label, 1) + 1}"
+    rows = excel.inside(cells, SUMMARY)
+    top = [row[0] for row in rows].index(label, 1)
+    left = next(at for at, cell in enumerate(rows[top], 1) if type(cell) is float)
+    return f"'{SUMMARY}'!${column_letter(left)}${top + 1}"
 
 
 def grow(excel):
@@ -79,17 +82,6 @@ def test_formulas_and_names_follow_even_from_a_protected_sheet(ran):
     assert ran.inside(sheets) == [*before, "Board"]
     assert index_on(ran) == index_of([*SURVEY, MORE])
     assert ran.read("Board!A1:C1") == [[index_on(ran), index_on(ran), 6]]
-
-
-def test_hidden_formulas_follow_too(ran):
-    ran.vba(f"""
-        Worksheets.Add.Name = "Board"
-        Range("Board!A1").Formula = "={cell_of(ran, "Lottery index")}"
-        Range("Board!A1").FormulaHidden = True
-        Worksheets("Board").Protect
-    """)
-    assert grow(ran) == []
-    assert ran.read("Board!A1") == [[index_of([*SURVEY, MORE])]]
 
 
 @pytest.mark.parametrize("kind", [*SOURCES, "picture"])
@@ -213,16 +205,33 @@ def test_columns_may_change_where_nothing_points(ran):
     assert refreshed[0] != before
 
 
-def test_a_figure_that_moves_is_not_replaced_by_another(ran):
-    label, value = [
-        row[:2] for row in ran.inside(cells, SUMMARY) if row[0] and type(row[1]) is float
-    ][-1]
-    cell = cell_of(ran, label)
-    ran.vba(f'Range("Sheet1!H1").Formula = "={cell}"')
-    ran.inside(fill_in, SETUP, "bootstrap", "20")
+@pytest.mark.parametrize("hidden", [False, True])
+def test_a_figure_is_followed_to_its_new_row(ran, hidden):
+    cell = cell_of(ran, "Lottery index")
+    ran.vba(f"""
+        Worksheets.Add.Name = "Board"
+        Range("Board!A1").Formula = "={cell}"
+        Range("Board!A1").FormulaHidden = {hidden}
+        Worksheets("Board").Protect
+    """)
+    ran.vba(f"""Range("Sheet1!H1").Formula = "='{SUMMARY}'!A{cell.rpartition("$")[2]}" """)
+    ran.inside(fill_in, SETUP, "highlight", "P5")
+    assert grow(ran) == []
+    assert cell_of(ran, "Lottery index") != cell
+    assert ran.read("Board!A1") == [[index_of([*SURVEY, MORE])]]
+    assert ran.read("Sheet1!H1") == [["Lottery index"]]
+
+
+def test_a_range_of_figures_that_move_is_not_given_others(ran):
+    cell = cell_of(ran, "Lottery index")
+    corner, _, row = cell.rpartition("$")
+    below = f"{corner.partition('!')[2]}${int(row) + 1}"
+    ran.vba(f'Range("Sheet1!H1").Formula = "=SUM({cell}:{below})"')
+    shown = ran.read("Sheet1!H1")
+    ran.inside(fill_in, SETUP, "highlight", "P5")
     (remark,) = ran.press("run")
-    assert "a figure that something of yours points at has moved" in remark
-    assert ran.read("Sheet1!H1") == [[value]]
+    assert "a figure that something of yours points at has gone or moved" in remark
+    assert ran.read("Sheet1!H1") == shown
 
 
 def test_another_workbooks_sheets_of_the_same_names_are_not_taken_for_users(excel):
