@@ -69,7 +69,7 @@ class References:
         return ""
 
     def moves(self, sheet: str, old: Grid, new: Grid) -> dict[Area, Area]:
-        """The figures of a page that are pointed at and have changed places, with the new places."""
+        """The figures of a page that are pointed at and have moved, with their new places."""
         after, wanted = _figures(new), {area for _, area in self._to(sheet)}
         return {
             cell: after[key]
@@ -113,15 +113,19 @@ def headers(sheet: Grid, row: int, area: Area = _EVERY_CELL) -> Row:
 
 
 def _figures(page: Grid) -> dict[tuple[str, str], Area]:
-    """The cells of each label that starts a row and occurs once, and of the value next to it."""
-    rows = page.rows()
-    counts, found = Counter(row[0] for row in rows), {}
-    for top, (label, *rest) in enumerate(rows, 1):
-        left = next((at for at, cell in enumerate(rest, 2) if cell is not None), None)
-        if left and isinstance(label, str) and counts[label] == 1 and left <= _PAGE_COLUMNS:
-            found[label, "label"] = Area(top, 1, top, 1)
-            found[label, "value"] = Area(top, left, top, left)
-    return found
+    """The cells of each value that follows a label of its own, and of that label."""
+    rows = [
+        (label, top, next(at for at, cell in enumerate(rest, 2) if cell is not None))
+        for top, (label, *rest) in enumerate((row[:_PAGE_COLUMNS] for row in page.rows()), 1)
+        if isinstance(label, str) and any(cell is not None for cell in rest)
+    ]
+    counts = Counter(label for label, _, _ in rows)
+    return {
+        (label, part): Area(top, column, top, column)
+        for label, top, left in rows
+        for part, column in (("label", 1), ("value", left))
+        if counts[label] == 1
+    }
 
 
 def _lost(old: Grid, new: Grid, area: Area) -> bool:

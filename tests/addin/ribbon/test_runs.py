@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import provstat
+from provstat.setting_labels import setting_label
 from provstat_addin.excel import Excel, ExcelError
 from tests.addin.harness.ribbon import cells, figure, fill_in, place, sheets, state
 from tests.setup_sheet.books import ROLES, SURVEY
@@ -34,7 +35,7 @@ def test_results_follow_the_setup_and_text_stays_text(ran):
 
 
 def test_the_setups_help_does_not_offer_every_sheet_which_it_refuses(survey):
-    help = next(row[3] for row in survey.inside(cells, SETUP) if row[0] == "join")
+    help = next(row[3] for row in survey.inside(cells, SETUP) if row[0] == setting_label("join"))
     assert "sheet" in help and "*" not in help
 
 
@@ -122,7 +123,7 @@ def test_a_mistake_changes_nothing_and_its_cell_is_shown(ran):
     cell = ran.inside(fill_in, SETUP, "bootstrap", "many")
     before = ran.inside(state)
     (message,) = ran.press("run")
-    assert message.startswith(f"'{SETUP}'!{cell}: `bootstrap` must be a whole number")
+    assert message.startswith(f"'{SETUP}'!{cell}: ") and "must be a whole number" in message
     assert (ran.inside(place), ran.inside(state)) == ((SETUP, cell), before)
     ran.inside(fill_in, SETUP, "bootstrap", None)
     ran.write("Sheet1!D4", [[-3]])
@@ -252,7 +253,7 @@ def test_a_required_role_that_is_left_out_is_named(excel):
     excel.write("A1", [["Who", "Cost"], ["A", 1], ["B", 2]])
     assert excel.press("setup_wrscost") == []
     (message,) = excel.press("run")
-    assert "needs `provider`" in message
+    assert "needs “Provider”" in message
 
 
 def test_with_no_setup_run_says_how_to_start(excel):
