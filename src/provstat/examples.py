@@ -3,14 +3,13 @@
 import tempfile
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from provstat.arguments import from_keywords
 from provstat.declaration import Analysis, Example
 from provstat.pipeline import analyse
-from provstat.report.book import Book, Sheet, write_cell
+from provstat.report.book import Book, Sheet
 from provstat.report.values import plain
 from provstat.report.workbook import Page, add_report
 from provstat.result import Result
@@ -18,10 +17,10 @@ from provstat.results.notes import Note
 from provstat.setup_sheet import add_setup_sheet
 from provstat.setup_sheet.record import Record, column_styles, drawing_count, fingerprint
 from provstat.setup_sheet.running import results_prefix
+from provstat.setup_sheet.starting import add_data_sheet
 from provstat.setup_sheet.writing import setup_name
 from provstat.tables import Grid, read_table, sheet_grids
 from provstat.tables.grid import on_sheet
-from provstat.tables.values.cells import is_number
 
 SYNTHETIC = "These data are synthetic: no provider or patient in them is real."
 
@@ -58,7 +57,7 @@ def add_example(
 ) -> Sheet:
     """Add the example's data and its setup sheet, which is returned."""
     grid = _grid(example.data, data_sheet)
-    name = _add_data(book, grid).name
+    name = add_data_sheet(book, data_sheet, map(grid.read_column, range(grid.width))).name
     settings = from_keywords(analysis, example.settings)
     return add_setup_sheet(book, analysis, read_table(grid), on_sheet(name, "A1"), settings, record)
 
@@ -66,22 +65,6 @@ def add_example(
 def _grid(frame: pd.DataFrame, sheet: str) -> Grid:
     rows = zip(*(plain(column) for _, column in frame.items()), strict=True)
     return Grid.from_rows([list(frame.columns), *rows], sheet=sheet)
-
-
-def _add_data(book: Book, grid: Grid) -> Sheet:
-    sheet = book.add_sheet(grid.sheet or "")
-    for column in range(grid.width):
-        header, *values = grid.read_column(column)
-        longest = max(len(str(value)) for value in values)
-        sheet.set_column(column, column, min(max(len(header), longest) + 3, 32))
-        side = "right" if any(map(is_number, values)) else "left"
-        look: dict[str, Any] = {"align": side, "indent": 1}
-        write_cell(sheet, 0, column, header, book.format("header", **look))
-        for row, value in enumerate(values, 1):
-            write_cell(sheet, row, column, value, book.format(**look))
-    sheet.freeze_panes(1, 1)
-    sheet.repeat_rows(0)
-    return sheet
 
 
 def _add_walkthrough(book: Book, analysis: type[Analysis], example: Example) -> None:

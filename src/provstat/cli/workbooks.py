@@ -1,4 +1,4 @@
-"""`provstat run` and `provstat examples`: workbooks that hold setup sheets."""
+"""`provstat setup`, `run` and `examples`: workbooks that hold setup sheets."""
 
 from argparse import Namespace
 from pathlib import Path
@@ -6,10 +6,26 @@ from typing import Any
 
 from provstat import ANALYSES, InputError, Result
 from provstat.cli import output
+from provstat.declaration import Analysis
+from provstat.errors import counted
 from provstat.report.saving import check_target
 
 
 def add_commands(commands: Any) -> None:
+    about = "Write a workbook with a copy of your data and a setup sheet, with no Excel."
+    setup = commands.add_parser("setup", help=about, description=about)
+    parameters = Analysis.parameters()
+    setup.add_argument("analysis", choices=ANALYSES)
+    setup.add_argument("data", metavar="FILE", type=Path, help="A CSV, Excel or Parquet file.")
+    setup.add_argument("--sheet", help=parameters["sheet"].help)
+    setup.add_argument(
+        "--header-rows", type=int, metavar="NUMBER", help=parameters["header_rows"].help
+    )
+    setup.add_argument(
+        "-o", "--output", type=Path, metavar="NEW.xlsx", help="If left out, beside the file."
+    )
+    setup.set_defaults(action=_setup)
+
     about = "Run every setup sheet of a workbook, with no Excel, into a new file."
     run = commands.add_parser("run", help=about, description=about)
     run.add_argument("workbook", metavar="BOOK.xlsx", type=Path, help="It is never changed.")
@@ -33,6 +49,22 @@ def add_commands(commands: Any) -> None:
         "--replace", action="store_true", help="Write over files of the same names."
     )
     examples.set_defaults(action=_examples)
+
+
+def _setup(flags: Namespace) -> None:
+    from provstat.report.book import new_book
+    from provstat.setup_sheet.starting import add_data_and_setup
+    from provstat.tables import limits, read_table
+
+    path = flags.data.expanduser()
+    target = flags.output or output.free_path(path.parent / f"{path.stem}-{flags.analysis}.xlsx")
+    with limits.within_memory():
+        table = read_table(path, sheet=flags.sheet, header_rows=flags.header_rows)
+        with new_book(target, [path]) as book:
+            add_data_and_setup(book, ANALYSES[flags.analysis], table)
+    if skipped := len(table.whole.skipped):
+        output.say(f"Not copied: {counted(skipped, 'row')} of titles, notes or blanks.")
+    output.say(f'Fill in the setup sheet and save it, then give: provstat run "{target}"')
 
 
 def _run(flags: Namespace) -> None:
@@ -66,7 +98,7 @@ def _results(path: Path) -> dict[str, Result]:
     if not setups:
         raise InputError(
             f"{path.name} has no setup sheet. Make one with a button of the provstat tab, or "
-            "start from a workbook that `provstat examples` writes."
+            "with `provstat setup`."
         )
     with output.progress_bar():
         return {setup.sheet: run_setup(book, setup) for setup in setups}

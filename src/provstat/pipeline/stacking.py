@@ -16,7 +16,7 @@ from provstat.results.exhibits import Exhibit, group_column
 from provstat.results.fields import COUNT, NUMBER, Field, Figure
 from provstat.results.findings import Findings, Group
 from provstat.results.notes import Note
-from provstat.results.standouts import standouts, with_standouts
+from provstat.results.standouts import names_of, standouts, with_standouts
 from provstat.tables import Table, limits
 
 
@@ -126,7 +126,8 @@ def _verdict(groups: list[Group]) -> str:
         some = sum(any(map(standouts, each.leading)) for each in done)
         verdict += f" Providers stand out in {f'{some:,}' if some else 'none'} of them."
     failed = [group.name for group in groups if not group.findings]
-    return verdict + (f" It could not run for {listing(failed)}." if failed else "")
+    which = listing(failed) if len(failed) <= 2 else f"{len(failed):,} other groups"
+    return verdict + (f" It could not run for {which}." if failed else "")
 
 
 def _failures(parts: list[_Part]) -> list[Note]:
@@ -136,7 +137,7 @@ def _failures(parts: list[_Part]) -> list[Note]:
         names.setdefault(str(part.failure), []).append(part.name)
     return [
         Note(
-            f"{listing(own, quote=False)} {'was' if len(own) == 1 else 'were'} not analysed. {why}",
+            f"{names_of(own, 4)} {'was' if len(own) == 1 else 'were'} not analysed. {why}",
             "left_out",
             "caution",
         )

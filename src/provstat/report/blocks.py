@@ -44,6 +44,7 @@ class Table:
     columns: Sequence[Column]
     caption: str = ""
     marked: Sequence[str] = ()  # the ids, in the column `provider`, of the rows to highlight
+    grouped_by: int = 0  # how many of the first columns name a row's group
 
     @classmethod
     def of(cls, exhibit: Exhibit, marked: Sequence[str] = ()) -> "Table":

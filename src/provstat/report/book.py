@@ -13,6 +13,7 @@ from typing import Any
 
 import xlsxwriter
 
+from provstat.report.quick_sheet import QuickSheet
 from provstat.report.saving import check_target, save_whole
 from provstat.report.theme import GREY, INK, MARKED, PANEL, VERDICTS
 
@@ -61,7 +62,8 @@ class Book:
 
     def add_sheet(self, name: str) -> Sheet:
         """A sheet that prints one page wide, under the nearest legal name that is free."""
-        sheet = self.workbook.add_worksheet(free_sheet_name(name, self.workbook.sheetnames))
+        free = free_sheet_name(name, self.workbook.sheetnames)
+        sheet = self.workbook.add_worksheet(free, QuickSheet)
         sheet.fit_to_pages(1, 0)
         sheet.set_margins(0.5, 0.5, 0.6, 0.7)
         sheet.set_footer("&L&A&RPage &P of &N")
@@ -111,6 +113,13 @@ def write_cell(sheet: Sheet, row: int, column: int, value: Any, format: Format =
         sheet.write_number(row, column, value, format)
     else:
         sheet.write_string(row, column, "infinity" if value > 0 else "-infinity", format)
+
+
+def write_column(
+    sheet: Sheet, first_row: int, column: int, values: Iterable[Any], formats: Iterable[Format]
+) -> None:
+    for row, value, format in sheet.write_numbers(first_row, column, values, formats):
+        write_cell(sheet, row, column, value, format)
 
 
 def write_paragraph(

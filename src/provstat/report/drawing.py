@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from io import BytesIO
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,8 @@ from xlsxwriter.utility import quote_sheetname, xl_range_abs
 
 from provstat.report.axes import axis_options, legend_options, literal
 from provstat.report.blocks import Plot
-from provstat.report.book import Book, Sheet, write_cell
-from provstat.report.labelling import Label, category_names, lay_out
+from provstat.report.book import Book, Sheet, write_cell, write_column
+from provstat.report.labelling import Label, category_names, label_step, lay_out
 from provstat.report.theme import (
     CHART_HEIGHT,
     CHART_WIDTH,
@@ -59,8 +60,7 @@ class ChartWriter:
         """Write a column of chart data, and return its address."""
         sheet, column, grey = self._sheet, self._column, self._book.format(font_color=GREY)
         write_cell(sheet, 1, column, header, grey)
-        for row, value in enumerate(values, start=2):
-            write_cell(sheet, row, column, value, grey)
+        write_column(sheet, 2, column, values, repeat(grey))
         self._column += 1
         return f"={quote_sheetname(sheet.name)}!{xl_range_abs(2, column, len(values) + 1, column)}"
 
@@ -157,6 +157,8 @@ class ChartWriter:
             drawn.combine(lines)
         category_axis = axis_options(Axis(chart.category_title))
         category_axis |= {"major_gridlines": {"visible": False}, "text_axis": True}
+        if chart.layout == "histogram":
+            category_axis["interval_unit"] = label_step(chart.categories)
         value_axis = axis_options(chart.values)
         if sideways:  # first category at the top, values still at the foot
             category_axis |= {"reverse": True, "crossing": "max", "interval_unit": 1}

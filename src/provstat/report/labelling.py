@@ -15,7 +15,7 @@ Side = Literal["right", "left", "above", "below"]
 
 _NAME_ALL = 15  # where there are no more providers than this
 _MOST_NAMED = 10
-_LONGEST = 30  # characters
+_LONGEST = 27  # characters
 # In pixels, and generous, because each program draws 8-point text in its own way.
 _CHARACTER, _LINE, _GAP = 5.6, 14, 6
 _WIDTH, _HEIGHT = CHART_WIDTH * PLOT_AREA[2], CHART_HEIGHT * PLOT_AREA[3]
@@ -73,6 +73,12 @@ def category_names(plot: Plot, chart: BarChart) -> list[str]:
     return [shortened(names.get(x, text) if x == text else text, 40) for text, x in pairs]
 
 
+def label_step(names: Sequence[str]) -> int:
+    """Every so many of these fit side by side along an axis."""
+    needed = len(names) * (max(map(len, names), default=0) + 3) * _CHARACTER
+    return max(int(np.ceil(needed / _WIDTH)), 1)
+
+
 def shortened(text: str, most: int = _LONGEST) -> str:
     text = "".join(filter(str.isprintable, " ".join(text.split())))
     return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
@@ -96,6 +102,7 @@ def _places(series: Sequence[Series]) -> dict[str, tuple[float, float]]:
             x, y = np.asarray(each.x, float), np.asarray(each.y, float)
             for row in np.flatnonzero(np.isfinite(x) & np.isfinite(y)).tolist():
                 places[each.providers[row]] = x[row], y[row]
+    places.pop("", None)  # points whose owners are not to be named
     return places
 
 

@@ -21,7 +21,7 @@ _STANDOUT_LINES = 4
 _NAMES = 12  # over all those lines
 _HIGHLIGHT_LINES = 6
 _CAUTION_CHARACTERS = 900
-_GROUPS = 18
+_GROUPS = 16
 _GROUPS_IN_WORDS = 5
 _FRONT_ROWS = 10
 
@@ -29,7 +29,7 @@ _FRONT_ROWS = 10
 def page_one(run: Run) -> Section:
     headline = [each for each in run.figures.values() if each.headline][:_FIGURES]
     others = [each for each in run.figures.values() if all(each is not x for x in headline)]
-    blocks: list[Block] = [Text(run.title, "title"), Text(_subject(run), "subtitle")]
+    blocks: list[Block] = [Text(run.title, "title"), Text(subject(run), "subtitle")]
     blocks.append(Text(run.answer, "verdict"))
     if run.groups:
         blocks += [_groups_table(run.groups), *_highlights(run)]
@@ -65,7 +65,7 @@ def position(comparison: Comparison, row: int) -> str:
     )
     verdict, against = comparison.verdicts[row], f"the benchmark of {benchmark}"
     against = against if benchmark else "the benchmark"
-    judged = {"similar": f"Not clearly different from {against}", "unknown": "Not judged"}
+    judged = {"similar": f"Does not stand out from {against}", "unknown": "Not judged"}
     sentence = judged.get(verdict, f"{verdict.capitalize()} than {against}")
     sentence += f", at {estimate}" if estimate else ""
     sentence += f" (95% interval {low} to {high})" if low and high else ""
@@ -75,7 +75,7 @@ def position(comparison: Comparison, row: int) -> str:
     return f"{sentence}. {reason}." if reason else f"{sentence}."
 
 
-def _subject(run: Run) -> str:
+def subject(run: Run) -> str:
     measures = list(dict.fromkeys(each.measure for each in run.measures))
     what = listing(measures, 4, quote=False) + (f" ({run.unit})" if run.unit else "")
     providers = {x for each in run.measures for x in each.providers}
@@ -88,9 +88,9 @@ def _standout_line(found: Standouts, most: int, *, named: bool) -> Text:
     comparison = found.comparison
     text = suited(comparison.quantity, comparison.estimate).text
     entries = found.names
-    for place, row in enumerate(found.rows[:most]):
-        value = text(comparison.estimate[row])
-        entries[place] += f" ({value})" if value else ""
+    values = [text(comparison.estimate[row]) for row in found.rows[:most]]
+    if all(values) and (len(values) == 1 or len(set(values)) > 1):
+        entries[:most] = [f"{x} ({value})" for x, value in zip(entries, values, strict=False)]
     measure = f" on {comparison.measure}" if named else ""
     lead = f"{len(entries):,} {found.verdict}{measure}:"
     return Text(f"{names_of(entries, most)}.", cast("Style", found.verdict), lead)

@@ -41,7 +41,8 @@ def provider_table(run: Run) -> Table:
     folded = [replace(x, folded=bool(lead)) for x in rest if all(x is not y for y in asked)]
     asked = [each for each in asked if any(each is x for x in rest)]
     caption = " ".join(filter(None, [_key(leading, run.unit), caption, exhibit.caption]))
-    return Table(exhibit.title, [*who, *lead, *asked, *reasons, *folded], caption, run.highlight)
+    columns = [*who, *lead, *asked, *reasons, *folded]
+    return Table(exhibit.title, columns, caption, run.highlight, headers)
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,5 +148,5 @@ def _key(measures: Sequence[_Measure], unit: str) -> str:
     against = " ".join(filter(None, ["the benchmark of", benchmark, unit]))
     return (
         f"Verdicts are against {against if benchmark else 'the benchmark'}; Similar means that "
-        "the data cannot tell a provider from it."
+        "the evidence of a difference is not strong enough."
     )

@@ -12,7 +12,14 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
 from provstat.report import theme
 from provstat.report.blocks import Plot
-from provstat.report.labelling import Layout, category_names, lay_out, shortened, tick_quantity
+from provstat.report.labelling import (
+    Layout,
+    category_names,
+    label_step,
+    lay_out,
+    shortened,
+    tick_quantity,
+)
 from provstat.results.charts import Axis, BarChart, Series, XYChart
 
 _SVG = "http://www.w3.org/2000/svg"
@@ -68,9 +75,12 @@ def _xy(figure: Figure, plot: Plot, layout: Layout) -> Tips:
         keys.setdefault(series.name, line)
         if series.providers is not None and series.style == "points":
             line.set_gid(f"points-{place}")
+            ids = series.providers
             y, text = np.asarray(series.y, float), layout.y.quantity.text
-            names = ((plot.names.get(x := series.providers[row], x), y[row]) for row in rows)
-            tips[line.get_gid()] = [f"{shortened(name, 120)}: {text(at)}" for name, at in names]
+            names = ((plot.names.get(ids[row], ids[row]), y[row]) for row in rows)
+            tips[line.get_gid()] = [
+                f"{shortened(x, 120)}: {text(at)}".lstrip(": ") for x, at in names
+            ]
     axes.set_xlim(layout.x.minimum, layout.x.maximum)
     axes.set_ylim(layout.y.minimum, layout.y.maximum)
     _number(axes.xaxis, layout.x)
@@ -143,11 +153,10 @@ def _bars(figure: Figure, plot: Plot, chart: BarChart) -> None:
         base, slot = (base + np.nan_to_num(values), 0) if stacked else (base, slot + 1)
     named, numbered = (axes.yaxis, axes.xaxis) if sideways else (axes.xaxis, axes.yaxis)
     names = category_names(plot, chart)
-    room = 26 if sideways else 110 // (max(map(len, names), default=0) + 2)
-    every = int(np.ceil(len(names) / max(room, 1))) if chart.layout == "histogram" else 1
-    crowded = len(names) / max(every, 1) > room
+    every = label_step(names) if chart.layout == "histogram" else 1
+    crowded = len(names) > 26 if sideways else label_step(names) > every
     slant = {"rotation": 35, "ha": "right"} if crowded and not sideways else {}
-    named.set_ticks(places[:: every or 1], names[:: every or 1], size=7 if crowded else 9, **slant)
+    named.set_ticks(places[::every], names[::every], size=8 if crowded else 9, **slant)
     named.set_label_text(shortened(chart.category_title, 60))
     (axes.set_xlim if sideways else axes.set_ylim)(chart.values.minimum, chart.values.maximum)
     low, high = numbered.get_view_interval()

@@ -8,7 +8,15 @@ from typing import Any
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from provstat.report.blocks import Table
-from provstat.report.book import Book, Format, Sheet, text_height, write_cell, write_paragraph
+from provstat.report.book import (
+    Book,
+    Format,
+    Sheet,
+    text_height,
+    write_cell,
+    write_column,
+    write_paragraph,
+)
 from provstat.report.theme import DIVERGING, MARKED, VERDICTS
 from provstat.report.values import Column, excel_format
 from provstat.results.fields import Quantity
@@ -17,8 +25,8 @@ HEADER_ROW = 2
 ROWS_PER_SHEET = 1_048_576 - HEADER_ROW - 1
 
 # In characters.
-_WIDEST = 48
-_PORTRAIT = 124
+_WIDEST, _NARROWEST_TEXT = 48, 22
+_PORTRAIT = 128
 _LANDSCAPE = 172  # as wide as Letter paper takes at the smallest scale
 _SMALLEST_SCALE = 75  # per cent, at which 11-point text is still over 8 point
 _SHADES = {
@@ -72,28 +80,50 @@ def colour_cells(book: Book, sheet: Sheet, column: Column, first_row: int, place
 def _write(book: Book, sheet: Sheet, table: Table) -> None:
     longest = [column.longest() for column in table.columns]
     widths = [_width(column, most) for column, most in zip(table.columns, longest, strict=True)]
-    heights = [15.0]
+    shown = _squeezed(table.printed, widths[: len(table.printed)])
+    widths[: len(shown)] = shown
+    heights = {HEADER_ROW: 15.0}
     for place, (column, width) in enumerate(zip(table.columns, widths, strict=True)):
         fold = {"level": 1, "hidden": True} if column.folded else {}
         sheet.set_column(place, place, width, None, fold)
         # The indent keeps a right-hand header clear of its filter button.
-        side = {"align": "right", "indent": 2} if column.quantity else {"indent": 1}
+        side = (
+            {"align": "right", "indent": 2} if column.quantity else {"align": "left", "indent": 1}
+        )
         write_cell(sheet, HEADER_ROW, place, column.label, book.format("header", **side))
-        heights.append(min(text_height(column.label, width - 4), 33 if column.folded else 120))
-        wrapped = longest[place] > _WIDEST and not column.folded
-        _write_values(sheet, place, column, cell_formats(book, column, text_wrap=wrapped))
+        header = min(text_height(column.label, width - 2.5), 33 if column.folded else 120)
+        heights[HEADER_ROW] = max(heights[HEADER_ROW], header)
+        wrapped = not (column.quantity or column.folded) and _needed(longest[place]) > width
+        looks = cell_formats(book, column, text_wrap=wrapped, valign="top")
+        write_column(sheet, HEADER_ROW + 1, place, column.values, looks)
         colour_cells(book, sheet, column, HEADER_ROW + 1, place)
-    sheet.set_row(HEADER_ROW, max(heights))
+        if wrapped:
+            _make_room(heights, column, width)
+    for row, height in heights.items():
+        sheet.set_row(row, height)
     _mark_rows(book, sheet, table)
-    shown = widths[: len(table.printed)]
     if len(shown) < len(widths):
         sheet.set_column(len(widths), len(widths), 3, None, {"collapsed": True})
     _lay_out(book, sheet, table, shown)
 
 
-def _write_values(sheet: Sheet, place: int, column: Column, formats: list[Format]) -> None:
-    for row, (value, look) in enumerate(zip(column.values, formats, strict=True), HEADER_ROW + 1):
-        write_cell(sheet, row, place, value, look)
+def _squeezed(columns: list[Column], widths: list[float]) -> list[float]:
+    """Long texts wrap, if that is enough to bring the table onto the width of one page."""
+    for most in range(_WIDEST, _NARROWEST_TEXT - 1, -2):
+        trial = [
+            x if each.quantity else min(x, most) for each, x in zip(columns, widths, strict=True)
+        ]
+        if sum(trial) + len(trial) <= _LANDSCAPE:
+            return trial
+    return widths
+
+
+def _make_room(heights: dict[int, float], column: Column, width: float) -> None:
+    """LibreOffice does not fit the heights of a long table's rows."""
+    needs = {x: text_height(x, (width - 2) / 1.05) for x in set(column.texts())}
+    for row, text in enumerate(column.texts(), HEADER_ROW + 1):
+        if needs[text] > max(heights.get(row, 0), 20):
+            heights[row] = needs[text]
 
 
 def _mark_rows(book: Book, sheet: Sheet, table: Table) -> None:
@@ -130,4 +160,8 @@ def _lay_out(book: Book, sheet: Sheet, table: Table, widths: list[float]) -> Non
 def _width(column: Column, longest: int) -> float:
     longest_word = max(map(len, column.label.split()), default=0)
     header = max(min(longest_word, 24), min(len(column.label) / 3, 24)) + 5
-    return min(max(longest * 1.1 + 3, header, 9), _WIDEST)
+    return min(max(_needed(longest), header, 9), _WIDEST)
+
+
+def _needed(characters: int) -> float:
+    return characters * 1.1 + 2.5

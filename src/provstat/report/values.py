@@ -39,8 +39,9 @@ class Column:
         """The characters of its widest cell."""
         if self.by_row:
             return max(map(len, self.texts()))
-        texts = {value for value in self.values if isinstance(value, str)}
-        numbers = [value for value in self.values if isinstance(value, int | float)]
+        distinct = set(self.values) - {None}
+        texts = {value for value in distinct if type(value) is str}
+        numbers: Any = distinct - texts
         extremes = [shown(pick(numbers, default=0), self.quantity) for pick in (min, max)]
         return max(map(len, [*texts, *extremes]))
 

@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from html import escape
 from importlib.resources import files
 from string import Template
@@ -100,11 +101,11 @@ def _table(table: Table, heading: str, most_rows: int) -> str:
     title = f"<{heading}>{escape(table.title)}</{heading}>" if table.title else ""
     caption = escape(f"{table.caption} {cut}".strip())
     note = f'<p class="quiet">{caption}</p>' if caption else ""
-    marked, printed = table.marked_rows(), table.printed
-    grids = "".join(_grid(each, marked, most_rows) for each in _page_widths(printed))
+    table = replace(table, columns=[each.take(slice(most_rows)) for each in table.columns])
+    printed = table.printed[table.grouped_by :]
+    grids = "".join(_grid(table, each) for each in _page_widths(printed))
     if folded := [column for column in table.columns if column.folded]:
-        more = _grid([*_keys(printed), *folded], marked, most_rows)
-        grids += _folded("More columns", more)
+        grids += _folded("More columns", _grid(table, [*_keys(printed), *folded]))
     return title + (note + grids if title else grids + note)
 
 
@@ -132,13 +133,17 @@ def _page_widths(columns: Sequence[Column]) -> list[list[Column]]:
     return tables
 
 
-def _grid(columns: Sequence[Column], marked: set[int], most_rows: int) -> str:
+def _grid(table: Table, columns: Sequence[Column]) -> str:
+    """Some of the table's columns, with a heading wherever a new group starts."""
     head = "".join(f"<th{_side(each)}>{escape(each.label)}</th>" for each in columns)
-    cells = zip(*(_cells(each.take(slice(most_rows))) for each in columns), strict=True)
-    rows = "\n".join(
-        ('<tr class="marked">' if row in marked else "<tr>") + "".join(own)
-        for row, own in enumerate(cells)
-    )
+    groups = list(zip(*(x.texts() for x in table.columns[: table.grouped_by]), strict=True))
+    marked, lines = table.marked_rows(), []
+    for row, cells in enumerate(zip(*map(_cells, columns), strict=True)):
+        if groups and (not row or groups[row] != groups[row - 1]):
+            name = escape(", ".join(groups[row]))
+            lines.append(f'<tr class="group"><th colspan="{len(columns)}">{name}')
+        lines.append(('<tr class="marked">' if row in marked else "<tr>") + "".join(cells))
+    rows = "\n".join(lines)
     return (
         f'<div class="grid"><table><thead><tr>{head}</thead><tbody>\n{rows}</tbody></table></div>'
     )
