@@ -12,9 +12,9 @@ INTRODUCTION = """\
 
 Generated from the declarations by `python docs/generate_reference.py`.
 
-A setting has one name in every door: `min_episodes` in Python, in a formula's options and on a
-setup sheet, and `--min-episodes` on the command line. Outside Python, a list is given by repeating
-the name, and an entry of a mapping is `KEY=VALUE`."""
+A setting has one name in every door: `min_episodes` in Python and in a formula's options, and
+`--min-episodes` on the command line. A setup sheet words it, but takes the name too. Outside
+Python, a list is given by repeating the name, and an entry of a mapping is `KEY=VALUE`."""
 
 
 def page() -> str:

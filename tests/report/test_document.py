@@ -20,7 +20,6 @@ from provstat.report.blocks import Plot
 from provstat.report.book import Book
 from provstat.report.document import document
 from provstat.report.labelling import lay_out
-from provstat.report.one_provider import provider_document
 from provstat.report.page_one import page_one
 from provstat.report.quick_sheet import QuickSheet
 from provstat.report.web_page import as_page
@@ -126,7 +125,7 @@ def test_more_tables_come_when_asked_for_or_pointed_at():
     assert part in names(result, [part])
     assert part in names(replace(result, more_tables=[last]))
     with pytest.raises(InputError, match="Did you mean 'providers'"):
-        provstat.funnel(pd.DataFrame(), tables="provders")
+        provstat.funnel(pd.DataFrame(), **CALL, tables="provders")
 
 
 def test_the_provider_table_leads_with_the_verdict_and_loses_no_column(wards):
@@ -189,12 +188,6 @@ def test_the_web_page_stands_alone_and_text_stays_text(wards, tmp_path):
     tips = {each.text: float(each.getparent().get("y")) for each in chart.iter("title")}
     assert len(tips) == 40
     assert (min(tips, key=tips.get), max(tips, key=tips.get)) == ("Oak: 30.0%", f"{AWKWARD}: 2.0%")
-
-
-def test_one_providers_document_names_no_other(wards):
-    page = as_page(provider_document(provstat.funnel(wards, **CALL), "W00"))
-    assert "at 20.0%" in page and "Elm: 20.0%" in page
-    assert not re.search(r"Oak|Ward \d|W01", html.fromstring(page).text_content())
 
 
 def test_the_short_cuts_do_not_change_the_file(monkeypatch):

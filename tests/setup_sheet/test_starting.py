@@ -45,7 +45,9 @@ def test_a_filled_in_setup_gives_the_answer_of_the_file(tmp_path):
     saved = SavedWorkbook(path)
     setup = read_setup(saved.sheet("Funnel setup"))
     assert prepare(saved, setup)[0].highlight == ["H1", "H8"]
-    direct = provstat.funnel(file, events="Cases", exposure="Residents", per=100_000)
+    direct = provstat.funnel(
+        file, provider="Hospital", events="Cases", exposure="Residents", per=100_000
+    )
     assert run_setup(saved, setup).verdict == direct.verdict
 
 

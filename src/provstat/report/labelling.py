@@ -102,7 +102,6 @@ def _places(series: Sequence[Series]) -> dict[str, tuple[float, float]]:
             x, y = np.asarray(each.x, float), np.asarray(each.y, float)
             for row in np.flatnonzero(np.isfinite(x) & np.isfinite(y)).tolist():
                 places[each.providers[row]] = x[row], y[row]
-    places.pop("", None)  # points whose owners are not to be named
     return places
 
 

@@ -23,7 +23,7 @@ class QuickSheet(Worksheet):  # type: ignore[misc]
         for row, (value, format) in enumerate(zip(values, formats, strict=False), first_row):
             if type(value) in (float, int) and math.isfinite(value) and row < self.xls_rowmax:
                 table[row][column], last = CellNumberTuple(value, format), row
-            elif value is not None:
+            else:
                 others.append((row, value, format))
         if last is not None:
             self._check_dimensions(first_row, column)

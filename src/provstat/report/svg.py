@@ -78,9 +78,7 @@ def _xy(figure: Figure, plot: Plot, layout: Layout) -> Tips:
             ids = series.providers
             y, text = np.asarray(series.y, float), layout.y.quantity.text
             names = ((plot.names.get(ids[row], ids[row]), y[row]) for row in rows)
-            tips[line.get_gid()] = [
-                f"{shortened(x, 120)}: {text(at)}".lstrip(": ") for x, at in names
-            ]
+            tips[line.get_gid()] = [f"{shortened(x, 120)}: {text(at)}" for x, at in names]
     axes.set_xlim(layout.x.minimum, layout.x.maximum)
     axes.set_ylim(layout.y.minimum, layout.y.maximum)
     _number(axes.xaxis, layout.x)
