@@ -159,7 +159,7 @@ class Composite(Analysis):
     ] = "sampling"
     shares: Annotated[
         list[float],
-        Option("The shares of providers in the tiers that test the weights, best first. Fifths."),
+        Option("The tiers that test the weights, as shares, best first. Left out, fifths."),
     ] = field(default_factory=list)
     scale: Annotated[
         Literal["auto", "percent", "standard"],

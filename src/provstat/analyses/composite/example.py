@@ -24,7 +24,8 @@ _WALKTHROUGH = (
     "'Poor diabetes control' is listed under lower, so it is reversed before it is combined.",
     "Gaps marked 'Too few to report' or 'Not reported' are filled from each plan's other measures, "
     "and widen its standard error.",
-    "'Sample size' gives the sampling error, so each plan is rated against the average.",
+    "'Sample size' gives the sampling error, so each plan is rated against the average. One column "
+    "for all measures means that they share their patients.",
     "A plan whose score is too imprecise or mostly imputed is rated unknown, not average.",
 )
 

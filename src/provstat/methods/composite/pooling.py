@@ -18,8 +18,9 @@ def pool_periods(
     means = np.column_stack([np.bincount(owners, shares * column) for column in design.T])
     within = design - means[owners]
     pull = within.T * weights
-    # The tolerance is absolute, since the matrix is all rounding error if nobody has two periods.
+    # Only differences between levels are known, and none if no provider has two periods.
     ridge = 1e-10 * weights.sum() * np.eye(len(pull))
     levels = np.linalg.solve(pull @ within + ridge, pull @ values)[periods]
     levelled = values - levels + np.average(levels, weights=weights)
-    return np.bincount(owners, shares * levelled), np.bincount(owners, shares**2 * variances)
+    pooled, spread = (np.bincount(owners, x) for x in (shares * levelled, shares**2 * variances))
+    return pooled.astype(float), spread.astype(float)
