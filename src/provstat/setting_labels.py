@@ -39,6 +39,7 @@ _LABELS = {
     "current": "Period reported",
     "intervals": "Kind of interval",
     "winsorise": "Share winsorised",
+    "limits": "Levels of the limits",
     # Ratings
     "levels": "Rating levels",
     "group": "Area or system",

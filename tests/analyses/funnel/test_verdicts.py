@@ -155,3 +155,10 @@ def test_what_shmi_cannot_take(hospitals, settings, message):
     hospitals["deaths"] = np.where(hospitals["id"] == "H03", 0, hospitals["deaths"] + 1)
     with pytest.raises(InputError, match=message):
         provstat.funnel(hospitals, provider="id", events="deaths", method="shmi", **settings)
+
+
+def test_an_unusual_giant_does_not_make_the_others_unusual(hospitals):
+    hospitals.loc[40] = ["Giant", 600_000, 1_000_000]
+    result = provstat.funnel(hospitals, **COUNTS)
+    assert result.summary["below"] == 40
+    assert result.summary["below_overdispersed"] == 0

@@ -73,8 +73,8 @@ def test_widened_limits_allow_for_the_skew_of_true_rates(kind, mean):
     on_link, size = stats.norm(mean, 0.6).ppf(np.arange(0.5, 20_000) / 20_000), np.full(20_000, 1e7)
     values = np.exp(on_link) if kind == "rate" else stats.logistic.cdf(on_link)
     funnel = Funnel(kind, values.mean())
-    variance = funnel.overdispersion(values, size, 0.1).variance
-    spread = funnel.spread(variance, values, size, is_average=True)
+    found = funnel.overdispersion(values, size, 0.1)
+    spread = funnel.spread(found, values, size, is_average=True)
     for tail, most in [(TAIL_95, 0.05), (TAIL_998, 0.003)]:
         limits = funnel.widened(funnel.limits(size, tail), size, tail, spread)
         assert most / 5 < np.abs(sides(values, limits)).mean() < most

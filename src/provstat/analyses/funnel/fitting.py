@@ -140,9 +140,8 @@ class FunnelFit:
         return np.select(list(cases.values()), list(cases), "")
 
     def _widen(self, plain: Limits, size: Floats, percent: float) -> Limits:
-        theirs = self.centre in ("average", "overall figure")
-        variance = self.overdispersion.variance
-        spread = self.funnel.spread(variance, self.values, self.size, is_average=theirs)
+        theirs = self.centre == "average"
+        spread = self.funnel.spread(self.overdispersion, self.values, self.size, is_average=theirs)
         return self.funnel.widened(plain, size, tail_of(percent), spread)
 
 

@@ -25,11 +25,13 @@ class Spread:
     """The variance of true values round the target, and the degrees of freedom behind it.
 
     Normal log rates or log odds are skewed on the z-scores' scale, by that scale's `curvature`.
+    The providers' own centre lies `offset` above the target.
     """
 
     variance: float
     freedom: float = np.inf
     curvature: float = 0.0
+    offset: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +66,9 @@ class Funnel:
         reach = -stdtrit(spread.freedom, tail) * np.sqrt(variances)
         # Cornish and Fisher's term for skewness, from the mean rate, on the long side only.
         skew = max(ndtri(tail) ** 2 / 2 - 1, 0) * spread.curvature * spread.variance**2 / variances
-        low, high = self._round_target(reach - np.minimum(skew, 0), reach + np.maximum(skew, 0))
+        below = reach - np.minimum(skew, 0) - min(spread.offset, 0)
+        above = reach + np.maximum(skew, 0) + max(spread.offset, 0)
+        low, high = self._round_target(below, above)
         return np.minimum(low, limits[0]), np.maximum(high, limits[1])
 
     def z_scores(self, values: Floats, size: Floats) -> Floats:
@@ -91,15 +95,17 @@ class Funnel:
             return found if phi > 1 - 1 / len(size) else Overdispersion(phi, 0.0)
         return found
 
-    def spread(self, variance: float, values: Floats, size: Floats, *, is_average: bool) -> Spread:
-        """A target that is the providers' average varies with them, most of all beside a giant."""
-        shares, curvature = size / size.sum(), 0.0
-        if variance and self.is_of_counts:
-            mean = float(shares @ values)
+    def spread(
+        self, found: Overdispersion, values: Floats, size: Floats, *, is_average: bool
+    ) -> Spread:
+        """A giant can pull the average away from the others, which is no fault of theirs."""
+        curvature = 0.0
+        if found.variance and self.is_of_counts:
+            mean = float(np.average(values, weights=size))
             share = mean * (self.kind == "proportion")
             curvature = (1 - 2 * share) / np.sqrt(mean * (1 - share))
-        variance *= 1 + is_average * float(shares @ shares)
-        return Spread(variance, _FREEDOM * (len(size) - 1), curvature)
+        offset = is_average * float(found.centre - self._stabilised(self.target))
+        return Spread(found.variance, _FREEDOM * (len(size) - 1), curvature, offset)
 
     def variances(self, size: Floats) -> Floats:
         """By chance, on the scale of the z-scores."""

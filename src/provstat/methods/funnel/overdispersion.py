@@ -18,10 +18,11 @@ _BISECTIONS = 34
 
 @dataclass(frozen=True, slots=True)
 class Overdispersion:
-    """Spiegelhalter's φ, and the variance τ² between providers."""
+    """Spiegelhalter's φ, and the variance τ² of providers round their own `centre`."""
 
     phi: float
     variance: float
+    centre: float = 0.0
 
 
 def winsorised(values: Floats, variances: Floats, share: float) -> Overdispersion:
@@ -30,22 +31,22 @@ def winsorised(values: Floats, variances: Floats, share: float) -> Overdispersio
     The z-scores include τ², so winsorising cuts the unusual providers and not just the large.
     """
 
-    def phi(between: float) -> float:
+    def about_centre(between: float) -> tuple[float, float]:
         roots = (variances + between) ** -0.5  # of the weights
         z = values * roots
         for step in range(_CENTRING_STEPS):
             pull = _clipped(z, share) if step else z
             z = z - (pull @ roots) / (roots @ roots) * roots
-        return mean_square(z, share)
+        return mean_square(z, share), float(values[0] - z[0] / roots[0])
 
-    by_chance, plain = 1 - 1 / len(values), phi(0)
+    by_chance, plain = 1 - 1 / len(values), about_centre(0)[0]
     if plain <= by_chance:
         return Overdispersion(plain, 0.0)
     low, high = 1e-6 * float(variances.min()), 4 * float(np.ptp(values)) ** 2
     for _ in range(_BISECTIONS):
         middle = low**0.5 * high**0.5
-        low, high = (middle, high) if phi(middle) > by_chance else (low, middle)
-    return Overdispersion(plain, high)
+        low, high = (middle, high) if about_centre(middle)[0] > by_chance else (low, middle)
+    return Overdispersion(plain, high, about_centre(high)[1])
 
 
 def mean_square(z: Floats, share: float) -> float:
