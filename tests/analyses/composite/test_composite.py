@@ -32,6 +32,7 @@ def test_the_factors_propose_the_true_groups(gappy):
         **dict.fromkeys(A, "factor_1"),
         **dict.fromkeys(B, "factor_2"),
     }
+    assert result.tables["contents"].loc["Factor 2", "measures"] == "b1, b2 and b3"
     first = [f"factor_{each}{end}" for each in "12" for end in ("", "_se", "_rating")]
     assert list(result.providers)[:6] == first
     assert list(result.tables["loadings"]) == ["factor_1", "factor_2"]

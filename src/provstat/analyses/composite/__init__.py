@@ -31,7 +31,7 @@ class Composite(Analysis):
         shows="providers",
         tables=(
             *("providers", "scores", "consistency", "overall", "measures", "weighting"),
-            *("tier_changes", "standard_errors", "loadings", "communalities"),
+            *("tier_changes", "contents", "standard_errors", "loadings", "communalities"),
             *("factor_correlation", "eigenvalues", "gaps", "gap_marks", "non_reporting", "imputed"),
         ),
         icon="AutoSum",

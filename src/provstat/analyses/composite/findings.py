@@ -25,6 +25,7 @@ def findings(settings: Composite, table: Table) -> Findings:
         exhibits=exhibits(given, found),
         measures=compared,
         overall=compared[:1] if found.overall else (),
+        front=() if settings.composites else ["contents"],
         rows_used=given.layout.rows_of(given.measures.providers),
         charts=charts(settings, given.measures, found),
         method=wording.method(given, found),

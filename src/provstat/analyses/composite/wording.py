@@ -171,9 +171,6 @@ def _withheld(settings: Composite, measures: Measures) -> str:
 
 def details(given: Input, found: Fit) -> Iterator[tuple[str, Kind]]:
     measures, composites = given.measures, found.composites
-    if not given.layout.settings.composites:
-        for each in composites:
-            yield f"{each.label} combines {listing(measures.named(each.members), 15)}.", "model"
     if not any(each.tested for each in composites):
         advice = (
             "For intervals and ratings, give standard errors, denominators or confidence limits, "

@@ -10,6 +10,7 @@ from provstat.analyses.composite.fitting.factors import Structure
 from provstat.analyses.composite.fitting.overall import Overall
 from provstat.analyses.composite.fitting.scores import ABOVE, BELOW, SAME, UNKNOWN, UNTESTED, Scored
 from provstat.analyses.composite.reading.measures import Measures
+from provstat.errors import listing
 from provstat.methods.arrays import Floats
 from provstat.methods.composite.factors import LEAST_LOADING
 from provstat.methods.composite.sensitivity import ranks_among, unit_length
@@ -34,6 +35,12 @@ def measure_exhibits(measures: Measures, found: Fit) -> dict[str, Exhibit]:
         [_members(measures, each) for each in found.composites],
         "A score is the composite's constant plus each measure times its multiplier, with "
         "percentages in points. A measure's say is its share of the weights, in SDs.",
+    )
+    contents = [listing(measures.named(each.members), 12, quote=False) for each in found.composites]
+    exhibits["contents"] = exhibit(
+        "What each score combines",
+        pd.Index([each.label for each in found.composites], name="score"),
+        {"measures": (contents, Field("Measures"))},
     )
     exhibits["weighting"] = stacked(
         "Does the weighting matter",
