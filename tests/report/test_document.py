@@ -78,11 +78,16 @@ def test_a_name_that_two_providers_share_is_refused(wards):
         provstat.funnel(wards, **CALL, highlight="Oak")
 
 
+@pytest.mark.parametrize("crowded", [False, True])
 @pytest.mark.parametrize("name", ANALYSES)
-def test_at_most_six_sheets_each_legible_on_paper(name):
-    book = Book()
-    assert len(add_report(book, demo(name))) <= 6
-    for sheet in add_report(book, replace(demo(name), more_tables=["all"]), "All "):
+def test_at_most_six_sheets_each_legible_on_paper(name, crowded):
+    book, result = Book(), demo(name)
+    if crowded:
+        cautions = [Note(f"Caution {n}. " * 20, weight="caution") for n in range(12)]
+        result = replace(result, remarks=cautions, highlight=result.leading[0].providers[:20])
+    assert len(sheets := add_report(book, result)) <= 6
+    assert sheets[0].fit_height == 1
+    for sheet in add_report(book, replace(result, more_tables=["all"]), "All "):
         used = range(sheet.dim_colmax + 1) if sheet.autofilter_ref else []
         # A4's width and Letter's length, less the margins, in pixels.
         paper = 96 * (7.27 if sheet.orientation else 10)
@@ -200,5 +205,5 @@ def test_the_short_cuts_do_not_change_the_file(monkeypatch):
 
     quick = content()
     monkeypatch.setattr(QuickSheet, "_write_cell", Worksheet._write_cell)
-    monkeypatch.setattr(QuickSheet, "write_numbers", no_short_cut)
+    monkeypatch.setattr(QuickSheet, "write_plain", no_short_cut)
     assert content() == quick

@@ -57,6 +57,11 @@ class Table:
     def printed(self) -> list[Column]:
         return [column for column in self.columns if not column.folded]
 
+    def shares(self) -> list[float]:
+        """The part of a page's width that each printed column takes."""
+        needs = [max(min(x.longest(), 60), min(len(x.label), 16)) + 3 for x in self.printed]
+        return [each / sum(needs) for each in needs]
+
     def marked_rows(self) -> set[int]:
         ids = next((each.values for each in self.columns if each.name == "provider"), [])
         return {row for row, each in enumerate(ids) if each in self.marked}

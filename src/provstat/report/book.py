@@ -118,7 +118,7 @@ def write_cell(sheet: Sheet, row: int, column: int, value: Any, format: Format =
 def write_column(
     sheet: Sheet, first_row: int, column: int, values: Iterable[Any], formats: Iterable[Format]
 ) -> None:
-    for row, value, format in sheet.write_numbers(first_row, column, values, formats):
+    for row, value, format in sheet.write_plain(first_row, column, values, formats):
         write_cell(sheet, row, column, value, format)
 
 
@@ -140,5 +140,5 @@ def write_across(sheet: Sheet, row: int, columns: range, value: Any, format: For
 def text_height(text: str, characters: float, size: float = 11) -> float:
     """In points. Excel does not fit the height of merged cells by itself."""
     width = max(int(characters), 1)
-    lines = sum(len(textwrap.wrap(line, width)) or 1 for line in text.split("\n"))
+    lines = sum(len(textwrap.wrap(x, width)) if len(x) > width else 1 for x in text.split("\n"))
     return min(_TALLEST_ROW, lines * size * 1.3 + 4)

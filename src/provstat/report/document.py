@@ -48,7 +48,7 @@ def _group_findings(run: Run) -> Iterator[Block]:
             yield Text(worded(group.failure), "caution", "Not analysed.")
             continue
         yield Text(group.findings.verdict)
-        yield from standout_lines(group.findings.leading, 4)
+        yield from standout_lines(group.findings, 4)
         for plot in plots(run, group.findings)[:most]:
             title = f"{group.name}: {plot.chart.title}"
             yield replace(plot, chart=replace(plot.chart, title=title))

@@ -15,7 +15,7 @@ Side = Literal["right", "left", "above", "below"]
 
 _NAME_ALL = 15  # where there are no more providers than this
 _MOST_NAMED = 10
-_LONGEST = 27  # characters
+_LONGEST = 24  # characters
 # In pixels, and generous, because each program draws 8-point text in its own way.
 _CHARACTER, _LINE, _GAP = 5.6, 14, 6
 _WIDTH, _HEIGHT = CHART_WIDTH * PLOT_AREA[2], CHART_HEIGHT * PLOT_AREA[3]
@@ -81,7 +81,11 @@ def label_step(names: Sequence[str]) -> int:
 
 def shortened(text: str, most: int = _LONGEST) -> str:
     text = "".join(filter(str.isprintable, " ".join(text.split())))
-    return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
+    if len(text) <= most:
+        return text
+    # Whole words, since "Ward 1…" could be taken for Ward 1.
+    start = text[:most].rpartition(" ")[0]
+    return f"{start if 2 * len(start) > most else text[: most - 1]}…"
 
 
 def tick_quantity(axis: Axis) -> Quantity:
@@ -133,7 +137,6 @@ def _placed(layout: Layout, wanted: Sequence[Label]) -> list[Label]:
     dots = [each for each in layout.series if each.style == "points"]
     x = _WIDTH * _along(layout.x, np.concatenate([[], *(np.ravel(each.x) for each in dots)]))
     y = _HEIGHT * _along(layout.y, np.concatenate([[], *(np.ravel(each.y) for each in dots)]))
-    barred = any(each.low is not None for each in dots)
     line_x, line_y = _traced(layout)
     sides: list[Side] = ["right", "left", "above", "below"]
     placed: list[Label] = []
@@ -147,17 +150,17 @@ def _placed(layout: Layout, wanted: Sequence[Label]) -> list[Label]:
             if inside and apart.any(axis=1).all():
                 covered = (x > left - 3) & (x < right + 3) & (y > bottom - 2) & (y < top + 2)
                 crossed = (line_x > left) & (line_x < right) & (line_y > bottom) & (line_y < top)
-                upright = barred and side in ("above", "below")
-                costs[side] = covered.sum() + 1.5 * crossed.any() + 0.5 * upright
+                costs[side] = covered.sum() + 1.5 * crossed.any()
         best = min(costs, key=lambda side: costs[side], default=None)
-        if best and (label.marked or costs[best] < 3):
+        # Among many points, a label that touches another could be taken for that one's.
+        if best and (label.marked or costs[best] < (3 if len(x) <= _NAME_ALL else 1)):
             placed.append(replace(label, side=best))
             taken = np.vstack([taken, layout.box(placed[-1])])
     return placed
 
 
 def _traced(layout: Layout) -> tuple[Any, Any]:
-    """Points along every line, in pixels."""
+    """Points along every line and error bar, in pixels."""
     steps = np.linspace(0, 1, 40)[:, None]
 
     def traced(axis: Axis, lines: list[Any]) -> Any:
@@ -167,6 +170,10 @@ def _traced(layout: Layout) -> tuple[Any, Any]:
     lines = [each for each in layout.series if each.style != "points"]
     with np.errstate(invalid="ignore"):
         x, y = traced(layout.x, [x.x for x in lines]), traced(layout.y, [x.y for x in lines])
+        for each in (x for x in layout.series if x.low is not None and x.high is not None):
+            low, high = (_along(layout.y, np.asarray(end, float)) for end in (each.low, each.high))
+            x = np.append(x, np.tile(_along(layout.x, np.asarray(each.x, float)), len(steps)))
+            y = np.append(y, low + steps * (high - low))
     return _WIDTH * x, _HEIGHT * y
 
 

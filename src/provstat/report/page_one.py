@@ -1,7 +1,8 @@
 """The page that stands alone: what was measured, the answer, who stands out, and the cautions."""
 
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
@@ -11,56 +12,98 @@ from provstat.report.blocks import Block, Figures, Section, Style, Table, Text
 from provstat.report.plots import plots
 from provstat.report.values import Column, suited
 from provstat.results.comparisons import Comparison
-from provstat.results.findings import Group, Run
+from provstat.results.findings import Findings, Group, Run
 from provstat.results.standouts import Standouts, names_of, standouts, with_standouts
 from provstat.setting_labels import worded
 
-# What one page has room for.
-_FIGURES = 5
 _STANDOUT_LINES = 4
-_NAMES = 12  # over all those lines
-_HIGHLIGHT_LINES = 6
-_CAUTION_CHARACTERS = 900
-_GROUPS = 16
 _GROUPS_IN_WORDS = 5
-_FRONT_ROWS = 10
+_PAGE_LINES, _CHART_LINES, _LINE_CHARACTERS = 62, 24, 112  # of text, at 8 point or more
+
+
+@dataclass(frozen=True, slots=True)
+class _Room:
+    """The most of each thing that the page shows."""
+
+    figures: int
+    names: int
+    highlights: int
+    caution_characters: int
+    rows: int
+
+
+# The first that fits is taken. Cautions are the last to give way.
+_ROOMS = (
+    _Room(5, 12, 10, 1500, 24),
+    _Room(5, 12, 8, 1200, 16),
+    _Room(3, 8, 6, 1200, 12),
+    _Room(0, 4, 4, 1200, 8),
+    _Room(0, 4, 3, 800, 4),
+    _Room(0, 4, 2, 400, 2),
+)
 
 
 def page_one(run: Run) -> Section:
-    headline = [each for each in run.figures.values() if each.headline][:_FIGURES]
-    others = [each for each in run.figures.values() if all(each is not x for x in headline)]
+    for room in _ROOMS:
+        page = _page(run, room)
+        if sum(map(_lines, page.blocks)) <= _PAGE_LINES:
+            return page
+    return replace(page, one_page=False)  # a second page, rather than smaller print
+
+
+def _page(run: Run, room: _Room) -> Section:
+    headline = [each for each in run.figures.values() if each.headline][: room.figures]
     blocks: list[Block] = [Text(run.title, "title"), Text(subject(run), "subtitle")]
     blocks.append(Text(run.answer, "verdict"))
     if run.groups:
-        blocks += [_groups_table(run.groups), *_highlights(run)]
-        headline, others = [], list(run.figures.values())
+        blocks += [_groups_table(run.groups, room.rows), *_highlights(run, room.highlights)]
+        headline = []
     else:
-        lines = standout_lines(run.leading, _NAMES)
+        lines = standout_lines(run, room.names)
         blocks += [Text("Who stands out, furthest first", "heading"), *lines] if lines else []
-        blocks += [*_highlights(run), *plots(run, run)[:1]]
-        blocks += [_front_table(run, name) for name in run.front if name in run.exhibits]
+        blocks += [*_highlights(run, room.highlights), *plots(run, run)[:1]]
+        blocks += [_front_table(run, x, room.rows) for x in run.front if x in run.exhibits]
     blocks += [Figures(headline)] if headline else []
-    blocks += _cautions(run)
+    blocks += _cautions(run, room.caution_characters)
+    others = [each for each in run.figures.values() if all(each is not x for x in headline)]
     unprinted: list[Block] = [Text("Other figures", "heading"), Figures(others)] if others else []
     return Section("Summary", blocks, unprinted, one_page=True)
 
 
-def standout_lines(comparisons: Sequence[Comparison], most_names: int) -> list[Text]:
+def _lines(block: Block) -> float:
+    """Its height, roughly, with the space round it."""
+    if isinstance(block, Text):
+        size = {"title": 1.6, "subtitle": 1.1, "verdict": 1.15}.get(block.style, 1)
+        lines = math.ceil(len(block.whole) * size / _LINE_CHARACTERS)
+        return lines * size + (1.1 if block.style in ("heading", "verdict") else 0.5)
+    if isinstance(block, Table):
+        rows = zip(*([each.label, *each.texts()] for each in block.printed), strict=True)
+        widths = [_LINE_CHARACTERS * share - 3 for share in block.shares()]
+        wrapped = (
+            max(len(x) / max(y, 1) for x, y in zip(row, widths, strict=True)) for row in rows
+        )
+        around = 2 * bool(block.title) + _lines(Text(block.caption))
+        return sum(math.ceil(each) + 0.3 for each in wrapped) + around
+    return 1.3 * len(block.figures) if isinstance(block, Figures) else _CHART_LINES
+
+
+def standout_lines(findings: Findings, most_names: int) -> list[Text]:
+    comparisons = findings.leading
     found = [x for each in comparisons for x in standouts(each)]
     shown = found[:_STANDOUT_LINES]
     most = max(most_names // max(len(shown), 2), 2)
-    lines = [_standout_line(each, most, named=len(comparisons) > 1) for each in shown]
+    lines = [_standout_line(findings, each, most) for each in shown]
     if rest := list(dict.fromkeys(each.comparison.measure for each in found[_STANDOUT_LINES:])):
         more = f"More stand out on {listing(rest, 3)}: see the table of providers."
         lines.append(Text(more, "quiet"))
     return lines
 
 
-def position(comparison: Comparison, row: int) -> str:
+def position(comparison: Comparison, row: int, *, quoted: bool = True) -> str:
     """Where one provider lies, in a sentence."""
     text = suited(comparison.quantity, comparison.estimate).text
     estimate, low, high, benchmark = (
-        text(each[row])
+        text(each[row]) * quoted
         for each in (comparison.estimate, comparison.low, comparison.high, comparison.benchmark)
     )
     verdict, against = comparison.verdicts[row], f"the benchmark of {benchmark}"
@@ -84,19 +127,24 @@ def subject(run: Run) -> str:
     return " ".join(f"{each.rstrip('.')}." for each in (run.scope, scope, kind) if each)
 
 
-def _standout_line(found: Standouts, most: int, *, named: bool) -> Text:
+def _is_index(findings: Findings, comparison: Comparison) -> bool:
+    """An overall judgement with no interval only orders providers: its values are not quoted."""
+    return comparison in findings.overall and bool(np.isnan(comparison.low).all())
+
+
+def _standout_line(findings: Findings, found: Standouts, most: int) -> Text:
     comparison = found.comparison
     text = suited(comparison.quantity, comparison.estimate).text
     entries = found.names
     values = [text(comparison.estimate[row]) for row in found.rows[:most]]
-    if all(values) and (len(values) == 1 or len(set(values)) > 1):
+    if all(values) and not _is_index(findings, comparison):
         entries[:most] = [f"{x} ({value})" for x, value in zip(entries, values, strict=False)]
-    measure = f" on {comparison.measure}" if named else ""
+    measure = f" on {comparison.measure}" if len(findings.leading) > 1 else ""
     lead = f"{len(entries):,} {found.verdict}{measure}:"
     return Text(f"{names_of(entries, most)}.", cast("Style", found.verdict), lead)
 
 
-def _highlights(run: Run) -> Iterator[Text]:
+def _highlights(run: Run, most: int) -> Iterator[Text]:
     several = len({each.measure for each in run.leading}) > 1 and not run.groups
     lines = []
     for provider in run.highlight:
@@ -105,18 +153,20 @@ def _highlights(run: Run) -> Iterator[Text]:
             row = list(each.providers).index(provider)
             about = [(each.names or each.providers)[row], *each.group.values()]
             lead = ", ".join(about + [each.measure] * several)
-            lines.append(Text(position(each, row), "marked", f"{lead}:"))
+            lines.append(
+                Text(position(each, row, quoted=not _is_index(run, each)), "marked", f"{lead}:")
+            )
         if not own:
             lines.append(Text("No result can be shown.", "marked", f"{provider}:"))
-    yield from lines[:_HIGHLIGHT_LINES]
-    if len(lines) > _HIGHLIGHT_LINES:
-        rest = counted(len(lines) - _HIGHLIGHT_LINES, "more result")
+    yield from lines[:most]
+    if len(lines) > most:
+        rest = counted(len(lines) - most, "more result")
         yield Text(f"{rest} of highlighted providers: see the table of providers.", "quiet")
 
 
-def _cautions(run: Run) -> list[Text]:
+def _cautions(run: Run, characters: int) -> list[Text]:
     cautions = [worded(note.text) for note in run.remarks if note.weight == "caution"]
-    room = np.cumsum([len(each) + 60 for each in cautions]) <= _CAUTION_CHARACTERS
+    room = np.cumsum([len(each) + 60 for each in cautions]) <= characters
     shown = cautions[: max(int(room.sum()), 1)]
     lines = [Text(each, "caution") for each in shown]
     if len(cautions) > len(shown):
@@ -125,16 +175,16 @@ def _cautions(run: Run) -> list[Text]:
     return [Text("Read with care", "heading"), *lines] if lines else []
 
 
-def _front_table(run: Run, name: str) -> Table:
+def _front_table(run: Run, name: str, most: int) -> Table:
     exhibit = run.exhibits[name]
-    if len(exhibit.frame) > _FRONT_ROWS:
-        cut = f"The first {_FRONT_ROWS} of {len(exhibit.frame):,} rows. {exhibit.caption}"
-        exhibit = replace(exhibit, frame=exhibit.frame.head(_FRONT_ROWS), caption=cut.strip())
+    if len(exhibit.frame) > most:
+        cut = f"The first {most} of {len(exhibit.frame):,} rows. {exhibit.caption}"
+        exhibit = replace(exhibit, frame=exhibit.frame.head(most), caption=cut.strip())
     return Table.of(exhibit, run.highlight)
 
 
-def _groups_table(groups: Sequence[Group]) -> Table:
-    shown = groups[:_GROUPS]
+def _groups_table(groups: Sequence[Group], most: int) -> Table:
+    shown = groups[:most]
     figures = [
         next((x for x in each.findings.figures.values() if x.headline), None)
         if each.findings
@@ -150,11 +200,11 @@ def _groups_table(groups: Sequence[Group]) -> Table:
         Column("figure", min(labels) if len(labels) == 1 else "Main figure", None, [*texts]),
         Column("standouts", "Who stands out, furthest first", None, [*rows]),
     ]
-    if len(groups) <= _GROUPS_IN_WORDS:
+    if len(groups) <= min(_GROUPS_IN_WORDS, most):
         verdicts = [with_standouts(x.findings) if x.findings else "Not analysed" for x in groups]
         columns[1:] = [Column("verdict", "Finding", None, [*verdicts])]
-    rest = f"The first {_GROUPS} of {len(groups):,} groups. All of them follow, under Charts."
-    return Table("", columns, rest if len(groups) > _GROUPS else "")
+    rest = f"The first {most} of {len(groups):,} groups. All of them follow, under Charts."
+    return Table("", columns, rest if len(groups) > most else "")
 
 
 def _group_standouts(group: Group) -> str:

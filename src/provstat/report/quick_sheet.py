@@ -15,14 +15,19 @@ _letters = cache(xl_col_to_name)
 
 
 class QuickSheet(Worksheet):  # type: ignore[misc]
-    def write_numbers(
+    def write_plain(
         self, first_row: int, column: int, values: Iterable[Any], formats: Iterable[Any]
     ) -> list[tuple[int, Any, Any]]:
-        """Write the finite numbers, and give the row, value and format of anything else."""
+        """Write finite numbers and plain text, and give the row, value and format of the rest."""
         others, table, last = [], self.table, None
-        for row, (value, format) in enumerate(zip(values, formats, strict=False), first_row):
-            if type(value) in (float, int) and math.isfinite(value) and row < self.xls_rowmax:
+        place_of = self.str_table._get_shared_string_index
+        rows = range(first_row, self.xls_rowmax)
+        for row, value, format in zip(rows, values, formats, strict=False):
+            kind = type(value)
+            if (kind is float or kind is int) and math.isfinite(value):
                 table[row][column], last = CellNumberTuple(value, format), row
+            elif kind is str and 0 < len(value) <= self.xls_strmax and value[0] != "<":
+                table[row][column], last = CellStringTuple(place_of(value), format), row
             else:
                 others.append((row, value, format))
         if last is not None:

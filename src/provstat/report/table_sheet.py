@@ -120,10 +120,11 @@ def _squeezed(columns: list[Column], widths: list[float]) -> list[float]:
 
 def _make_room(heights: dict[int, float], column: Column, width: float) -> None:
     """LibreOffice does not fit the heights of a long table's rows."""
-    needs = {x: text_height(x, (width - 2) / 1.05) for x in set(column.texts())}
-    for row, text in enumerate(column.texts(), HEADER_ROW + 1):
-        if needs[text] > max(heights.get(row, 0), 20):
-            heights[row] = needs[text]
+    room, texts = (width - 2) / 1.05, column.texts()
+    needs = {text: text_height(text, room) for text in set(texts) if len(text) > room}
+    for row, text in enumerate(texts, HEADER_ROW + 1):
+        if text in needs:
+            heights[row] = max(heights.get(row, 0), needs[text])
 
 
 def _mark_rows(book: Book, sheet: Sheet, table: Table) -> None:

@@ -54,8 +54,7 @@ def _edges(block: Block) -> list[int]:
     """Where the block needs one column to end and the next to start."""
     if not isinstance(block, Table):
         return {Figures: [_FIGURE_LABELS], Facts: [_FACT_LABELS]}.get(type(block), [])
-    needs = [max(min(x.longest(), 60), min(len(x.label), 16)) + 3 for x in block.printed]
-    return [round(_WIDTH * each / sum(needs)) for each in accumulate(needs)][:-1]
+    return [round(_WIDTH * each) for each in accumulate(block.shares())][:-1]
 
 
 class Page:
