@@ -40,7 +40,7 @@ def stand_ins(low: Floats, high: Floats, sizes: Floats | None = None) -> Floats:
     values = low[hidden, None] + np.arange(np.max(high - low, where=hidden, initial=0) + 1)
     for _ in range(_EM_STEPS * hidden.any()):
         size = np.nansum(counts, axis=1, keepdims=True) if sizes is None else sizes
-        size = np.where(np.isnan(counts), 0, np.nan_to_num(size))
+        size = np.where(np.isnan(counts), 0, np.nan_to_num(size, nan=1))
         means = size * np.nansum(counts * (size > 0), axis=0) / size.sum(axis=0).clip(_TINY) + _TINY
         if counts.shape[1] > 2:
             u, s, v = np.linalg.svd(np.nan_to_num(counts - means) / np.sqrt(means), False)

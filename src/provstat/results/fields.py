@@ -54,9 +54,6 @@ class Field:
 
     label: str
     quantity: Quantity = NUMBER
-    _: KW_ONLY
-    out_of: str | None = None  # the column of people that this count or share is a part of
-    revealing: bool = False  # leads back to a count that may be hidden, so `hide_below` blanks it
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +65,6 @@ class Figure:
     quantity: Quantity = Quantity("number", 3)
     _: KW_ONLY
     headline: bool = False
-    revealing: bool = False  # as for a Field
 
     def __post_init__(self) -> None:
         # A NumPy scalar would reach JSON and Excel as it is.

@@ -27,6 +27,7 @@ class Funnel(IndicatorAnalysis):
         ),
         formula=FORMULA_ROLES,
         shows="providers",
+        safe_figures=("target", "phi", "tau"),
         tables=("providers", "outliers", "limits"),
         icon="Filter",
     )

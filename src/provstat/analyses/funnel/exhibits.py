@@ -50,9 +50,9 @@ def _providers(fit: FunnelFit, z: Floats, better: Better | None) -> Columns:
     }
     noun = indicator.units.noun.capitalize()
     return {
-        "observed": (fit.values * per + hidden, field(noun, reveals=True)),
-        "low": (low * per + hidden, field("95% interval from", reveals=True)),
-        "high": (high * per + hidden, field("95% interval to", reveals=True)),
+        "observed": (fit.values * per + hidden, field(noun)),
+        "low": (low * per + hidden, field("95% interval from")),
+        "high": (high * per + hidden, field("95% interval to")),
         **flags,
         **indicator.size_columns(),
         "z": (z + hidden, Field("z-score", number(2))),

@@ -28,6 +28,19 @@ class Midrange(IndicatorAnalysis):
         ),
         formula=FORMULA_ROLES,
         shows="providers",
+        safe_figures=(
+            *("median", "low", "low_low", "low_high", "high", "high_low", "high_high"),
+            *(
+                "ratio",
+                "ratio_low",
+                "ratio_high",
+                "share_real",
+                "p_value",
+                "sd",
+                "sd_low",
+                "sd_high",
+            ),
+        ),
         tables=("providers", "centiles", "chance", "coefficients", "periods"),
         icon="ChartTypeColumnInsertGallery",
     )

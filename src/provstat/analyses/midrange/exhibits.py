@@ -36,7 +36,7 @@ def providers(model: Model, better: Better | None, ranking: Columns) -> Exhibit:
     estimates, low, high = model.shrunken
     observed = indicator.observed * per + indicator.hidden
     columns: Columns = {
-        "observed": (observed, field(f"Observed {noun}", reveals=True)),
+        "observed": (observed, field(f"Observed {noun}")),
         "shrunken": (estimates, field(f"Shrunken {noun}")),
         "reliability": (model.fit.reliability, Field("Reliability", number(2))),
         "shrunken_low": (low, field("Lower 95% limit")),
@@ -45,7 +45,7 @@ def providers(model: Model, better: Better | None, ranking: Columns) -> Exhibit:
     }
     if indicator.terms:
         adjusted = model.adjusted * per + indicator.hidden
-        columns["adjusted"] = adjusted, field("Observed, at the average case mix", reveals=True)
+        columns["adjusted"] = adjusted, field("Observed, at the average case mix")
     caption = (
         f"{indicator.units.title}, {indicator.adjustment}. A shrunken value is pulled towards the "
         "average, the more so the lower its reliability. "
@@ -83,7 +83,7 @@ def against_median(model: Model, better: Better | None, ranking: Columns) -> Com
 def centiles(model: Model, asked: list[float]) -> Exhibit:
     units, field = model.indicator.units, model.indicator.value_field
     levels = sorted({*_USUAL_CENTILES, *asked})
-    observed = Field(f"Observed {units.noun}", units.quantity, revealing=True)
+    observed = Field(f"Observed {units.noun}", units.quantity)
     columns: Columns = {
         "true": (model.shown(model.real.centiles(levels)), field(f"True {units.noun}")),
         "observed": (model.observed_centiles(levels) * units.per, observed),

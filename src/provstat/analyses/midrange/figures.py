@@ -40,7 +40,7 @@ def _midrange(model: Model, ends: list[float]) -> dict[str, Figure]:
     observed = model.observed_centiles(ends)
     for end, centile, seen in zip(["low", "high"], ends, observed, strict=True):
         label = f"Observed {units.noun}, centile {centile:g}"
-        found[f"observed_{end}"] = replace(value(seen, label), revealing=True)
+        found[f"observed_{end}"] = value(seen, label)
     return found
 
 
@@ -74,7 +74,7 @@ def _ratios(model: Model, ends: list[float], any_scale: bool) -> dict[str, Figur
     return {
         name: wide,
         **limits(name, wide, gaps[0, 1:]),
-        f"observed_{name}": Figure(observed, f"Observed {between}", quantity, revealing=True),
+        f"observed_{name}": Figure(observed, f"Observed {between}", quantity),
         f"median_{name}": median,
         **limits(f"median_{name}", median, gaps[1, 1:]),
     } | found
@@ -96,9 +96,7 @@ def _chance(model: Model, ends: list[float]) -> dict[str, Figure]:
         "chance_high": Figure(high, f"{label} {ends[1]:g}", units.quantity),
     }
     if model.indicator.has_real_counts:
-        found["typical_count"] = Figure(
-            model.typical_count, "Typical count of events", number(1), revealing=True
-        )
+        found["typical_count"] = Figure(model.typical_count, "Typical count of events", number(1))
     return found
 
 
@@ -113,7 +111,7 @@ def _reference(model: Model, any_scale: bool) -> dict[str, Figure]:
         **limits("sd", sd, np.array([fit.sd_low, fit.sd_high])),
         "icc": Figure(model.intraclass_correlation, "Intraclass correlation"),
         "median_reliability": Figure(
-            float(np.median(model.fit.reliability)), "Median reliability", number(2), revealing=True
+            float(np.median(model.fit.reliability)), "Median reliability", number(2)
         ),
     }
     if indicator.units.kind == "score":

@@ -51,7 +51,7 @@ def _findings(settings: Midrange, model: Model, ends: list[float], table: Table)
     if indicator.terms and not model.is_constant:
         tables["coefficients"] = exhibits.coefficients(model)
     return Findings(
-        verdict=wording.verdict(model, ends, hiding=bool(settings.hide_below)),
+        verdict=wording.verdict(model, ends),
         figures=figures(model, ends, any_scale=any_scale),
         exhibits=tables,
         measures=[exhibits.against_median(model, settings.better, ranks)],

@@ -84,8 +84,8 @@ def with_periods(findings: Findings, models: dict[str, Model], table: Table) -> 
     }
     field = second.indicator.value_field
     columns: Columns = {
-        "previous": (pairs["previous"], field(earlier, reveals=True)),
-        "current": (pairs["current"], field(current, reveals=True)),
+        "previous": (pairs["previous"], field(earlier)),
+        "current": (pairs["current"], field(current)),
     }
     both = exhibit("Two periods", pairs.index, columns, second.indicator.units.title)
     providers = _with_previous_counts(findings.exhibits["providers"], first, earlier)
@@ -148,11 +148,7 @@ def _with_previous_counts(providers: Exhibit, first: Model, earlier: str) -> Exh
     for name, (values, field) in first.indicator.size_columns().items():
         columns[f"previous_{name}"] = (
             pd.Series(values, first.indicator.providers).reindex(frame.index),
-            replace(
-                field,
-                label=f"{field.label}, {earlier}",
-                out_of=field.out_of and f"previous_{field.out_of}",
-            ),
+            replace(field, label=f"{field.label}, {earlier}"),
         )
     return exhibit(providers.title, frame.index, columns, providers.caption)
 

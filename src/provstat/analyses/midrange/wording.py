@@ -23,15 +23,14 @@ _MODELS = {
 }
 
 
-def verdict(model: Model, ends: list[float], *, hiding: bool) -> str:
-    """An observed centile can be a hidden provider's own rate."""
+def verdict(model: Model, ends: list[float]) -> str:
     indicator = model.indicator
     if model.is_constant:
         sentences = [f"{indicator.sameness()}, so there is no variation to measure."]
     elif indicator.shrunken:
         sentences = [_already_shrunken(model, ends)]
     else:
-        sentences = [_variation(model, ends, hiding), _misfit(model)]
+        sentences = [_variation(model, ends), _misfit(model)]
     return " ".join(filter(None, [*sentences, *indicator.caveats()]))
 
 
@@ -45,14 +44,14 @@ def _already_shrunken(model: Model, ends: list[float]) -> str:
     )
 
 
-def _variation(model: Model, ends: list[float], hiding: bool) -> str:
+def _variation(model: Model, ends: list[float]) -> str:
     real, fit, units = model.real, model.fit, model.indicator.units
     count = len(model.indicator.providers) - len(real.set_aside)
     providers = f"{'other ' * bool(len(real.set_aside))}{count:,} providers"
     measure = f"'{units.header}'"
     apart = f"Apart from {_names(model, real.set_aside)}, " if len(real.set_aside) else ""
     against = f", against {units.words(*model.observed_centiles(ends))} as observed"
-    ranges = _true_range(model, ends) + ("" if hiding else against)
+    ranges = _true_range(model, ends) + against
     if real.differ:
         part = "over 99%" if real.share_real > 0.99 else f"about {real.share_real:.0%}"
         share = f", and {part} of the observed variance is real"

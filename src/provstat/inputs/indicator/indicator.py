@@ -170,10 +170,7 @@ class Indicator:
             ),
         }
 
-    def value_field(self, label: str, *, reveals: bool = False) -> Field:
-        """`reveals` marks a value from which a provider's count can be worked out."""
-        if reveals and self.has_real_counts:
-            return Field(label, self.units.quantity, out_of=self.size_name)
+    def value_field(self, label: str) -> Field:
         return Field(label, self.units.quantity)
 
     @property
@@ -197,7 +194,7 @@ class Indicator:
         if isinstance(data, Measurements):
             return {"patients": (data.sizes.astype(int), Field("Patients", PEOPLE))}
         size, is_total = self.size_name, data.link == "logit"
-        events = Field("Events", PEOPLE, out_of=size if is_total else None)
+        events = Field("Events", PEOPLE)
         columns: Columns = {
             "events": (data.sums(data.least) + self.hidden, events),
             size: (data.sums(data.size), Field(size.capitalize(), PEOPLE if is_total else NUMBER)),

@@ -9,7 +9,8 @@ from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.tables import Table
 
 # Any other column of counts or values is taken for an outcome, and protected.
-_SIZES = ("total", "totals", "responses", "exposure", "expected", "expected_rate", "weight")
+_SIZES: tuple[str, ...] = ("total", "totals", "responses", "exposure", "expected")
+_SIZES += ("expected_rate", "weight", "exposures", "expected_counts")
 
 NO_COUNTS = (
     "`hide_below` does not apply: it needs counts, percentages with their totals, or a row for "

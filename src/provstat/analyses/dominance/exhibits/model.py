@@ -132,8 +132,8 @@ def characteristics(found: Assessment, described: dict[str, Floats]) -> Exhibit:
             group.capitalize(),
         )
         columns[f"{key}_providers"] = (own.count(), Field(f"{label}: providers", COUNT))
-        columns[f"{key}_mean"] = (own.mean(), Field(f"{label}: mean", number(2), revealing=True))
-        columns[f"{key}_sd"] = (own.std(), Field(f"{label}: SD", number(2), revealing=True))
+        columns[f"{key}_mean"] = (own.mean(), Field(f"{label}: mean", number(2)))
+        columns[f"{key}_sd"] = (own.std(), Field(f"{label}: SD", number(2)))
     caption = "Each provider counts once. A category's mean is its share. These are associations."
     index = pd.Index(list(described), name="characteristic")
     return exhibit("Characteristics of each group", index, columns, caption)

@@ -33,7 +33,7 @@ def providers(found: Assessment) -> Exhibit:
         columns[f"estimate: {name}"] = (own, Field(f"Estimate: {name}", outcome.quantity))
     for k in np.flatnonzero(dataset.data.binary):
         name, totals = dataset.outcomes[k].name, dataset.counts[k]
-        events = Field(f"Events: {name}", PEOPLE, out_of=f"total: {name}")
+        events = Field(f"Events: {name}", PEOPLE)
         columns[f"events: {name}"] = ((dataset.observed[k] * totals).round(6), events)
         columns[f"total: {name}"] = (totals, Field(f"Out of: {name}", PEOPLE))
     kind = "paper's" if found.by_paper else "cautious"
@@ -68,7 +68,7 @@ def profiles(found: Assessment) -> Exhibit:
 def estimates(found: Assessment) -> Exhibit:
     dataset, (low, high) = found.dataset, found.interval
     binary, observed = dataset.data.binary[:, None], dataset.observed
-    rate = Field("Observed rate", SHARE, out_of="patients")
+    rate = Field("Observed rate", SHARE)
     columns: Columns = {
         "patients": (dataset.counts, Field("Patients", PEOPLE)),
         "observed_mean": (np.where(binary, np.nan, observed), Field("Observed mean")),
