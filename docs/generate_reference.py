@@ -5,6 +5,7 @@ from pathlib import Path
 from provstat import ANALYSES
 from provstat.arguments import as_text
 from provstat.declaration import Analysis, File, Parameter, Role
+from provstat.report.packs import Folder
 
 PAGE = Path(__file__).with_name("reference.md")
 INTRODUCTION = """\
@@ -39,7 +40,9 @@ def _table(parameters: list[Parameter]) -> str:
 
 def _takes(parameter: Parameter) -> str:
     kinds = {bool: "yes or no", int: "whole number", float: "number", str: "text"}
-    item = {Role: "column", File: "file"}.get(type(parameter.kind)) or kinds[parameter.item]
+    item = {Role: "column", File: "file", Folder: "folder"}.get(type(parameter.kind)) or kinds[
+        parameter.item
+    ]
     item = ", ".join(f"`{each}`" for each in parameter.choices) or item
     if parameter.keys_optional:
         return f"{item} (list, or lists by key)"

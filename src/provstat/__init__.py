@@ -6,6 +6,7 @@ from provstat.analyses.dominance import Dominance
 from provstat.analyses.funnel import Funnel
 from provstat.analyses.lottery import Compqual, Lottery
 from provstat.analyses.midrange import Midrange
+from provstat.analyses.scorecard import Scorecard
 from provstat.analyses.wrscost import Wrscost
 from provstat.catalogue import ANALYSES, register
 from provstat.errors import FitError, InputError
@@ -20,6 +21,7 @@ wrscost = register(Wrscost)
 dominance = register(Dominance)
 agreement = register(Agreement)
 composite = register(Composite)
+scorecard = register(Scorecard)
 
 __all__ = ["ANALYSES", "FitError", "InputError", "Result", "__version__"]
 __all__ += list(ANALYSES)

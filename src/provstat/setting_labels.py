@@ -70,6 +70,17 @@ _LABELS = {
     "stability": "Study stability",
     "panel_sizes": "Sizes of random panels",
     "panels": "Random panels",
+    # Scorecards
+    "results": "More results",
+    "measure_label": "Name to show for the measure",
+    "neither": "Neither is better",
+    "exposures": "Populations or times at risk",
+    "expected_counts": "Expected counts",
+    "intervals_low": "95% intervals from",
+    "intervals_high": "95% intervals to",
+    "directions": "Which is better, for each",
+    "packs": "Folder for providers' packs",
+    "pack_format": "Format of the packs",
     # Several measures
     "higher": "Higher is better",
     "lower": "Lower is better",

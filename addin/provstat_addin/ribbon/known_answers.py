@@ -87,6 +87,17 @@ KNOWN_ANSWERS = (
         "alpha_factor_1",
         0.75,
     ),
+    KnownAnswer(  # one is outside 53 ± 15 on the first, and all are alike on the second
+        "Verdicts by hand",
+        "scorecard",
+        _example(
+            {"First": [50] * 9 + [80], "Second": [20, 21] * 5, "Total": 100},
+            lower=["First", "Second"],
+            total="Total",
+        ),
+        "worse",
+        1.0,
+    ),
     KnownAnswer(  # nine pairs of the ten agree
         "Tau by hand",
         "agreement",

@@ -8,6 +8,7 @@ from typing import Any
 from provstat.arguments import as_text, from_entries
 from provstat.cli import output
 from provstat.declaration import Analysis, File, Parameter, Role
+from provstat.report.packs import Folder
 
 
 def add_command(commands: Any, analysis: type[Analysis]) -> None:
@@ -50,7 +51,7 @@ def _placeholder(parameter: Parameter) -> str:
     if parameter.item is bool:
         return "yes|no"
     value = "|".join(parameter.choices) or ("NUMBER" if parameter.item in (int, float) else "VALUE")
-    value = {Role: "COLUMN", File: "FILE"}.get(type(parameter.kind), value)
+    value = {Role: "COLUMN", File: "FILE", Folder: "FOLDER"}.get(type(parameter.kind), value)
     keyed = parameter.shape.startswith("mapping") and not parameter.keys_optional
     return f"KEY={value}" if keyed else value
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from provstat.declaration import Analysis
 from provstat.errors import CodeError, InputError, counted, listing
+from provstat.inputs.benchmark import without_benchmark
 from provstat.inputs.covariates import with_categories
 from provstat.inputs.own_totals import without_own_totals
 from provstat.inputs.providers import with_whole_ids
@@ -18,7 +19,11 @@ from provstat.tables import Table, limits
 
 
 def filtered(table: Table, settings: Analysis) -> Table:
-    """The rows that `where` and `exclude` ask for."""
+    """The providers' rows that `where` and `exclude` ask for."""
+    return without_benchmark(_asked_for(table, settings), settings)
+
+
+def _asked_for(table: Table, settings: Analysis) -> Table:
     if not settings.where and not settings.exclude:
         return table
     chosen = np.ones(len(table), dtype=bool)

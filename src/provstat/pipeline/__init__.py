@@ -10,15 +10,19 @@ import pandas as pd
 
 from provstat.arguments import as_text, to_entries
 from provstat.declaration import Analysis, File, Role
-from provstat.errors import InputError, listing, suggestion
+from provstat.errors import InputError, counted, listing, suggestion
 from provstat.inputs.preparing import all_code_problems, filtered, prepared
+from provstat.inputs.results import ResultsAnalysis
+from provstat.inputs.results.reading import results_table
 from provstat.inputs.roles import names_columns
 from provstat.pipeline.hiding import screened, without_row_counts
 from provstat.pipeline.outcome import Outcome, run_once
 from provstat.pipeline.providers import highlighted
 from provstat.pipeline.stacking import run_by
+from provstat.report.packs import PackedAnalysis
 from provstat.result import Result
 from provstat.results.findings import Findings, RowAccount
+from provstat.results.notes import Note
 from provstat.results.standouts import with_standouts
 from provstat.tables import Grid, Table, limits, read_table
 from provstat.version import __version__
@@ -27,22 +31,19 @@ from provstat.version import __version__
 def analyse(settings: Analysis, data: Any) -> Result:
     """Run an analysis on a DataFrame, a file or a grid of cells."""
     with limits.within_memory():
-        return _analyse(settings, data)
+        if not isinstance(settings, PackedAnalysis) or settings.packs is None:
+            return _analyse(settings, data)
+        from provstat.report.packs.writing import pack_folder, write_packs
+
+        folder, result = pack_folder(settings), _analyse(settings, data)
+        packs = counted(write_packs(settings, result), "pack was", "packs were")
+        note = Note(f"{packs} written to the folder '{folder.resolve().name}'.")
+        return replace(result, remarks=[note, *result.remarks])
 
 
 def _analyse(settings: Analysis, data: Any) -> Result:
     more_tables = _more_tables(settings)
-    table = read_table(
-        data,
-        sheet=settings.sheet,
-        header_rows=settings.header_rows,
-        missing=settings.missing,
-        categorical=settings.categorical,
-        provider=settings.provider,
-        join=settings.join,
-        join_on=settings.join_on,
-    )
-    table = filtered(table, settings)
+    table = filtered(_read(settings, data), settings)
     settings = settings.completed(table)
     with all_code_problems(table, settings):
         table = prepared(table, settings)
@@ -70,20 +71,43 @@ def _analyse(settings: Analysis, data: Any) -> Result:
     return without_row_counts(result) if settings.hide_below else result
 
 
+def _read(settings: Analysis, data: Any) -> Table:
+    results = results_table(settings, data) if isinstance(settings, ResultsAnalysis) else None
+    if results is not None:
+        return results
+    return read_table(
+        data,
+        sheet=settings.sheet,
+        header_rows=settings.header_rows,
+        missing=settings.missing,
+        categorical=settings.categorical,
+        provider=settings.provider,
+        join=settings.join,
+        join_on=settings.join_on,
+    )
+
+
 def _more_tables(settings: Analysis) -> list[str]:
     known = [*settings.about.tables, "comparisons", "by", "providers_left_out", "excluded", "all"]
     names = ["_".join(name.lower().split()) for name in settings.tables]
     for name in names:
         if name not in known:
             raise InputError(f"`tables` cannot be '{name}'. {suggestion(name, known)}")
-    return names
+    return names + ["grid"] * _has_grid(settings)
+
+
+def _has_grid(settings: Analysis) -> bool:
+    """A report is laid out round its grid, and names who stands out from that."""
+    return "grid" in settings.about.tables
 
 
 def _as_reported(findings: Findings, settings: Analysis) -> Findings:
     """With the most important tables first, and a verdict that names who stands out."""
     order = dict.fromkeys(["by", *settings.about.tables, *findings.exhibits])
     exhibits = {name: findings.exhibits[name] for name in order if name in findings.exhibits}
-    verdict = findings.verdict if findings.groups else with_standouts(findings)
+    verdict = (
+        findings.verdict if findings.groups or _has_grid(settings) else with_standouts(findings)
+    )
     return replace(findings, exhibits=exhibits, verdict=verdict)
 
 

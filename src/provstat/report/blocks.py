@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from provstat.report.scorecard.parts import GridPage, ProviderPage
 from provstat.report.values import Column, columns_of
 from provstat.results.charts import Chart
 from provstat.results.exhibits import Exhibit
@@ -98,7 +99,10 @@ class Listing:
     table: Table
 
 
+Part = Section | Listing | GridPage | ProviderPage
+
+
 @dataclass(frozen=True, slots=True)
 class Document:
     title: str
-    parts: Sequence[Section | Listing]
+    parts: Sequence[Part]

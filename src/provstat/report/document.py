@@ -4,10 +4,11 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from provstat.report.back import back, rows_left_out
-from provstat.report.blocks import Block, Document, Listing, Section, Table, Text
+from provstat.report.blocks import Block, Document, Listing, Part, Section, Table, Text
 from provstat.report.page_one import page_one, standout_lines
 from provstat.report.plots import plots
 from provstat.report.provider_table import provider_table
+from provstat.report.scorecard.pages import grid_pages, has_grid
 from provstat.results.findings import Run
 from provstat.setting_labels import worded
 
@@ -18,11 +19,14 @@ _CHARTS_OF_ALL_GROUPS = 24  # beyond which each group has only its first
 def document(run: Run, also: Collection[str] = ()) -> Document:
     """`also` names parts to make although they are not among the main ones."""
     charts = list(_group_findings(run) if run.groups else plots(run, run)[1:])
-    opening: list[Section | Listing] = [page_one(run), Listing("Providers", provider_table(run))]
+    opening: list[Part] = [page_one(run), *(grid_pages(run) if has_grid(run) else [])]
+    opening.append(Listing("Providers", provider_table(run)))
     opening += [Section("Charts", charts)] if charts else []
     closing = [*rows_left_out(run)]
     main = _MOST_PARTS - len(opening) - len(closing) - 1
-    exhibits = {name: each for name, each in run.exhibits.items() if name != "providers"}
+    if has_grid(run):  # its pages come on top of the usual number
+        main += 2
+    exhibits = {x: each for x, each in run.exhibits.items() if x not in ("providers", "grid")}
     wanted = {*map(part_name, [*list(exhibits)[:main], *run.more_tables]), *also}
     if "Comparisons" in wanted or "All" in wanted:
         exhibits["comparisons"] = run.every_exhibit()["comparisons"]

@@ -10,6 +10,7 @@ import numpy as np
 from provstat.errors import counted, listing
 from provstat.report.blocks import Block, Figures, Section, Style, Table, Text
 from provstat.report.plots import plots
+from provstat.report.scorecard.pages import grid_standouts, has_grid
 from provstat.report.values import Column, suited
 from provstat.results.comparisons import Comparison
 from provstat.results.findings import Findings, Group, Run
@@ -55,7 +56,10 @@ def _page(run: Run, room: _Room) -> Section:
     headline = [each for each in run.figures.values() if each.headline][: room.figures]
     blocks: list[Block] = [Text(run.title, "title"), Text(subject(run), "subtitle")]
     blocks.append(Text(run.answer, "verdict"))
-    if run.groups:
+    if has_grid(run):
+        blocks += grid_standouts(run, room.names, room.highlights)
+        blocks += [] if run.groups else plots(run, run)[:1]
+    elif run.groups:
         blocks += [_groups_table(run.groups, room.rows), *_highlights(run, room.highlights)]
         headline = []
     else:
@@ -121,6 +125,7 @@ def position(comparison: Comparison, row: int, *, quoted: bool = True) -> str:
 def subject(run: Run) -> str:
     measures = list(dict.fromkeys(each.measure for each in run.measures))
     what = listing(measures, 4, quote=False) + (f" ({run.unit})" if run.unit else "")
+    what = counted(len(measures), "indicator") if has_grid(run) and len(measures) > 4 else what
     providers = {x for each in run.measures for x in each.providers}
     scope = f"{what}, for {counted(len(providers), 'provider')}" if measures else ""
     kind = run.analysis if run.analysis not in run.title else ""

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from provstat.report.blocks import Table
+from provstat.report.scorecard.pages import has_grid
 from provstat.report.values import Column, columns_of, plain, suited
 from provstat.results.comparisons import UNKNOWN, Comparison
 from provstat.results.fields import NUMBER, PEOPLE, RANK, Quantity
@@ -20,6 +21,8 @@ _NOT_JUDGED = "Not judged"
 
 def provider_table(run: Run) -> Table:
     exhibit = run.exhibits["providers"]
+    if has_grid(run):  # which shows the verdicts
+        return Table.of(exhibit, run.highlight)
     own = columns_of(exhibit)
     named = {column.name: column for column in own}
     headers = len(run.groups[0].values) if run.groups else 0

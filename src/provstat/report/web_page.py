@@ -9,6 +9,8 @@ from string import Template
 
 from provstat.report import theme
 from provstat.report.blocks import Block, Document, Facts, Figures, Plot, Section, Table, Text
+from provstat.report.scorecard.parts import GridPage, ProviderPage
+from provstat.report.scorecard.web_pages import grid_html, provider_html
 from provstat.report.values import Column
 from provstat.results.charts import Picture
 
@@ -38,10 +40,14 @@ def _body(document: Document, most_rows: int) -> str:
     parts = []
     for part in document.parts:
         if isinstance(part, Section):
-            inner = "\n".join(map(_block, part.blocks)) + _unprinted(part.unprinted)
+            pages = ["\n".join(map(_block, part.blocks)) + _unprinted(part.unprinted)]
+        elif isinstance(part, GridPage):
+            pages = [grid_html(part, most_rows)]
+        elif isinstance(part, ProviderPage):
+            pages = provider_html(part)
         else:
-            inner = _table(part.table, "h1", most_rows)
-        parts.append(f'<section aria-label="{escape(part.name)}">\n{inner}\n</section>\n')
+            pages = [_table(part.table, "h1", most_rows)]
+        parts += [f'<section aria-label="{escape(part.name)}">\n{x}\n</section>\n' for x in pages]
     return f'<div class="provstat"><style>{_style()}</style>\n{"".join(parts)}</div>'
 
 

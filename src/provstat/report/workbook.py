@@ -9,6 +9,9 @@ from provstat.report.blocks import Block, Document, Facts, Figures, Plot, Sectio
 from provstat.report.book import Book, Format, Sheet, text_height, write_across
 from provstat.report.document import document
 from provstat.report.drawing import ChartWriter
+from provstat.report.scorecard.grid_sheet import add_grid_sheet
+from provstat.report.scorecard.parts import GridPage, ProviderPage
+from provstat.report.scorecard.provider_sheet import add_provider_sheet
 from provstat.report.table_sheet import add_table_sheets, cell_formats, colour_cells
 from provstat.report.theme import CHART_HEIGHT, CHART_WIDTH, INK, MARKED, RULE
 from provstat.report.values import excel_format
@@ -34,6 +37,10 @@ def add_document(book: Book, document: Document, prefix: str = "") -> list[Sheet
     for part in document.parts:
         if isinstance(part, Section):
             sheets.append(_add_section(book, prefix + part.name, part))
+        elif isinstance(part, GridPage):
+            sheets.append(add_grid_sheet(book, prefix + part.name, part))
+        elif isinstance(part, ProviderPage):
+            sheets.append(add_provider_sheet(book, prefix + part.name, part))
         else:
             sheets += add_table_sheets(book, prefix + part.name, part.table)
     return sheets

@@ -11,6 +11,7 @@ from provstat.arguments import as_text, from_entries
 from provstat.declaration import Analysis, File
 from provstat.errors import InputError, listing, suggestion
 from provstat.pipeline import analyse
+from provstat.report.packs import Folder
 from provstat.result import Result
 from provstat.results.notes import Note
 from provstat.setup_sheet.reading import Cell, Given, Setup, SetupError, is_setup, record_cell
@@ -66,9 +67,10 @@ def _other_data_sheets(book: Spreadsheet, own: str | None) -> list[Grid]:
 
 def _value(book: Spreadsheet, setup: Setup, given: Given) -> object:
     """In place of a file, a setting may name cells of this workbook."""
-    if not isinstance(setup.analysis.parameters()[given.name].kind, File):
+    kind = setup.analysis.parameters()[given.name].kind
+    if not isinstance(kind, File):
         return given.value
-    if names_cells(book, given.value):
+    if not isinstance(kind, Folder) and names_cells(book, given.value):
         with given.cell.blamed():
             return locate(book, given.value).grid
     if given.value == "*":
@@ -85,6 +87,8 @@ def _value(book: Spreadsheet, setup: Setup, given: Given) -> object:
             f"'{given.value}'."
         )
     path = (folder or Path()) / path
+    if isinstance(kind, Folder):
+        return str(path)
     if not path.is_file() and not Path(str(path).rpartition("#")[0]).is_file():
         raise given.cell.error(f"There is no sheet '{given.value}' and no file '{path}'.")
     return str(path)

@@ -219,7 +219,7 @@ def _help(parameter: Parameter) -> str:
         " Required.": parameter.required,
         " Any number of columns.": is_role and parameter.shape == "list",
         " Put semicolons between values.": not is_role and parameter.shape != "one",
-        " Name a sheet, or a file from this workbook's folder.": isinstance(parameter.kind, File),
+        " Name a sheet, or a file from this workbook's folder.": type(parameter.kind) is File,
     }
     help = worded(parameter.help.removesuffix(_EVERY_SHEET))
     return help + "".join(hint for hint, applies in hints.items() if applies)
