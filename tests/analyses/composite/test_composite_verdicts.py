@@ -71,6 +71,14 @@ def test_the_ranks_tried_hold_those_under_any_one_weight_doubled(plans):
     assert (scores["rank_worst_scheme"] - scores["rank_best_scheme"]).median() > 10
 
 
+def test_the_weights_move_the_median_hospital(real_data):
+    data = pd.read_csv(real_data / "cms-hospital-star-inputs-2017.csv")
+    names = list(data)[1:8]
+    result = provstat.composite(data, provider="ccnid", composites={"m": names}, lower=names)
+    scores = result.tables["scores"]
+    assert (scores["rank_worst_scheme"] - scores["rank_best_scheme"]).median() > 98
+
+
 def test_tier_changes_match_brute_force(plans):
     result = run(plans, shares=[25, 50, 25])
     scores = detail(result, "a")

@@ -10,6 +10,7 @@ from provstat.inputs.estimates import Estimates, are_shrunken, read_estimates
 from provstat.inputs.indicator import IndicatorAnalysis
 from provstat.inputs.indicator.case_mix import Arranged, arranged
 from provstat.inputs.indicator.indicator import Indicator, Kind, Units
+from provstat.inputs.percentages import whole_of
 from provstat.inputs.providers import refuse_repeats
 from provstat.inputs.suppression import is_suppressed
 from provstat.methods.arrays import Floats
@@ -64,7 +65,7 @@ def read_published(settings: IndicatorAnalysis, table: Table) -> Indicator:
     rows = arranged(settings, table.drop(exact, "Its standard error or interval is zero"))
     table, read = rows.table, read_estimates(rows.table, estimate, columns)
     marked = table.holds_percentages(estimate)
-    whole = 1 if marked or read.values.max() <= 1 else 100
+    whole = whole_of(read.values, marked=marked)
     published = Published(read.values, read.errors, read.interval, whole)
     named = bool(_COUNTED.search(table.header(estimate)))
     scale = settings.scale or published.likely_scale(marked=marked, named=named)
