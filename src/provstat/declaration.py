@@ -207,6 +207,11 @@ class Analysis(ABC):
         """The columns that add up over providers, where the declarations alone cannot say."""
         return declared
 
+    @property
+    def adds_rows(self) -> bool:
+        """Whether a provider's rows of counts may be added together, rather than refused."""
+        return True
+
     def refuse_codes(self, table: "Table") -> None:  # noqa: B027
         """Raise any CodeError of the analysis's own, so that one message can hold them all."""
 

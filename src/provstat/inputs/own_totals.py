@@ -70,8 +70,7 @@ def _is_total(name: str, rows: Bools, owners: Ints, counts: Floats) -> bool | No
         return None if mostly(same_sums(own, multiples * others), fewest=4) else False
     if mostly(same_sums(own, multiples * others)):
         return True
-    # Totals are fewer than their parts. More such rows are other indicators, for everyone.
-    return None if rows.sum() <= (~rows).sum() and mostly(own >= 0.9 * others) else False
+    return None if mostly(own >= 0.9 * others) else False
 
 
 def _refuse_unmarked(table: Table, owners: Ints, counts: Floats, kept: Bools) -> None:

@@ -47,7 +47,8 @@ def prepared(table: Table, settings: Analysis) -> Table:
         rows_named(Table.of(table.whole), "keep", name, values)
     table = with_whole_ids(table, roles, _kept(table, settings))
     table = without_totals(table, roles, _kept(table, settings))
-    table = without_own_totals(table, roles, _kept(table, settings))
+    if settings.adds_rows:
+        table = without_own_totals(table, roles, _kept(table, settings))
     return with_categories(table, headers(settings, table, "covariate"), settings.continuous)
 
 

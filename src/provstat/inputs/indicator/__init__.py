@@ -100,3 +100,7 @@ class IndicatorAnalysis(Analysis):
         Literal["natural", "log", "rate", "percentage"] | None,
         Option("What the estimates are. A ratio is a rate. If left out, their errors show it."),
     ] = None
+
+    @property
+    def adds_rows(self) -> bool:
+        return self.pool or bool(self.covariates)
