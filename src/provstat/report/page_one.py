@@ -129,7 +129,8 @@ def subject(run: Run) -> str:
     providers = {x for each in run.measures for x in each.providers}
     scope = f"{what}, for {counted(len(providers), 'provider')}" if measures else ""
     kind = run.analysis if run.analysis not in run.title else ""
-    return " ".join(f"{each.rstrip('.')}." for each in (run.scope, scope, kind) if each)
+    parts = filter(None, (run.scope, scope, kind))
+    return " ".join(f"{each[0].upper()}{each[1:].rstrip('.')}." for each in parts)
 
 
 def _is_index(findings: Findings, comparison: Comparison) -> bool:

@@ -36,7 +36,9 @@ def provider_table(run: Run) -> Table:
     for measure in leading:
         lead += measure.columns(len(leading), run.unit)
     if run.overall:
-        lead += [x for each in _measures(run.measures, keys) for x in each.verdict(each.name)]
+        judged = {each.measure for each in run.overall}
+        parts = [each for each in run.measures if each.measure not in judged]
+        lead += [x for each in _measures(parts, keys) for x in each.verdict(each.name)]
     lead = [_as_named_by_analysis(each, rest, alone=len(leading) == 1) for each in lead]
     asked = [each for name in run.printed for each in rest if each.name == name]
     reasons, caption = _reasons(leading, len(keys))
@@ -147,7 +149,9 @@ def _reasons(measures: Sequence[_Measure], rows: int) -> tuple[list[Column], str
 def _key(measures: Sequence[_Measure], unit: str) -> str:
     if all(np.isnan(part.sides).all() for each in measures for part in each.parts):
         return ""
-    benchmark = measures[0].benchmark() if len(measures) == 1 else ""
+    # Zero is the benchmark of a difference, and says nothing.
+    telling = len(measures) == 1 and measures[0].parts[0].benchmark.any()
+    benchmark = measures[0].benchmark() if telling else ""
     against = " ".join(filter(None, ["the benchmark of", benchmark, unit]))
     return (
         f"Verdicts are against {against if benchmark else 'the benchmark'}; Similar means that "

@@ -162,7 +162,7 @@ def _side(column: Column) -> str:
 def _cells(column: Column) -> list[str]:
     cells = []
     for value, text in zip(column.values, column.texts(), strict=True):
-        look = _side(column)
+        look = _side(column) or ' class="short"' * (len(text) < 12 and " " in text)
         if column.verdicts and text.lower() in theme.VERDICTS:
             look = f' class="{text.lower()}"'
         elif column.shaded and isinstance(value, float):
