@@ -52,13 +52,13 @@ def test_every_chart_has_titled_axes_and_draws_on_its_own_sheet(name, tmp_path):
     result = demo_result(ANALYSES[name])
     book = saved(result, tmp_path)
     homes = [sheet.title for sheet in book for _ in sheet._charts]
-    assert len(homes) == len(result.charts) > 0
+    assert len([each for each in homes if each != "Provider page"]) == len(result.charts) > 0
     assert not book.defined_names
     assert not any(sheet.tables for sheet in book)
     with zipfile.ZipFile(tmp_path / "report.xlsx") as parts:
         for place, home in enumerate(homes, start=1):
             xml = parts.read(f"xl/charts/chart{place}.xml").decode()
-            assert set(re.findall(r"<c:f>(.*?)!", xml)) == {home}
+            assert set(re.findall(r"<c:f>'?(.*?)'?!", xml)) == {home}
             assert xml.count("<c:title>") == 2
 
 

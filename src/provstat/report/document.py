@@ -23,9 +23,7 @@ def document(run: Run, also: Collection[str] = ()) -> Document:
     opening.append(Listing("Providers", provider_table(run)))
     opening += [Section("Charts", charts)] if charts else []
     closing = [*rows_left_out(run)]
-    main = _MOST_PARTS - len(opening) - len(closing) - 1
-    if has_grid(run):  # its pages come on top of the usual number
-        main += 2
+    main = max(_MOST_PARTS - len(opening) - len(closing) - 1, 0)
     exhibits = {x: each for x, each in run.exhibits.items() if x not in ("providers", "grid")}
     wanted = {*map(part_name, [*list(exhibits)[:main], *run.more_tables]), *also}
     if "Comparisons" in wanted or "All" in wanted:
