@@ -64,6 +64,12 @@ def test_page_one_names_the_measure_and_the_outliers(wards, tmp_path):
         assert "2 worse: Oak (30.0%) and Elm (20.0%)." in text
 
 
+def test_a_measure_picked_by_its_code_is_called_by_its_name(wards):
+    parts = [wards.assign(IndicatorID=n, IndicatorName=x) for n, x in enumerate(["TB", "Flu"], 7)]
+    result = provstat.funnel(pd.concat(parts), **CALL, where={"IndicatorID": 7})
+    assert result.title == "TB: Funnel plot"
+
+
 def test_highlight_takes_ids_and_names(wards, tmp_path):
     result = provstat.funnel(wards, **CALL, highlight=["oak", "W05"])
     assert result.highlight == ["W01", "W05"]
@@ -139,6 +145,7 @@ def test_the_provider_table_leads_with_the_verdict_and_loses_no_column(wards):
     assert [each.name for each in table.columns[:3]] == ["label", "provider", "verdict"]
     verdicts = dict(zip(table.columns[0].values, table.columns[2].values, strict=True))
     assert [verdicts[x] for x in ("Oak", AWKWARD)] == ["Worse", "Better"]
+    assert [table.columns[0].values[row] for row in (0, -2, -1)] == [AWKWARD, "Elm", "Oak"]
     assert set(result.providers) <= {each.name for each in table.columns}
     assert "z" not in [each.name for each in table.printed]
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from provstat.arguments import as_text, to_entries
 from provstat.declaration import Analysis, File, Role
-from provstat.errors import InputError, counted, listing, suggestion
+from provstat.errors import InputError, counted, suggestion
 from provstat.inputs.preparing import all_code_problems, filtered, prepared
 from provstat.inputs.results import ResultsAnalysis
 from provstat.inputs.results.reading import results_table
@@ -18,6 +18,7 @@ from provstat.inputs.roles import names_columns
 from provstat.pipeline.hiding import screened, without_row_counts
 from provstat.pipeline.outcome import Outcome, run_once
 from provstat.pipeline.providers import highlighted
+from provstat.pipeline.scope import title_and_scope
 from provstat.pipeline.stacking import run_by
 from provstat.report.packs import PackedAnalysis
 from provstat.result import Result
@@ -43,7 +44,8 @@ def analyse(settings: Analysis, data: Any) -> Result:
 
 def _analyse(settings: Analysis, data: Any) -> Result:
     more_tables = _more_tables(settings)
-    table = filtered(_read(settings, data), settings)
+    unfiltered = _read(settings, data)
+    table = filtered(unfiltered, settings)
     settings = settings.completed(table)
     with all_code_problems(table, settings):
         table = prepared(table, settings)
@@ -53,12 +55,13 @@ def _analyse(settings: Analysis, data: Any) -> Result:
     outcome = run_by(settings, table) if settings.by else run_once(settings, table)
     excluded = _with_skipped_rows(outcome.excluded, table)
     findings = _as_reported(outcome.findings, settings)
+    title, scope = title_and_scope(settings, unfiltered)
     result = Result(
         **{each.name: getattr(findings, each.name) for each in fields(Findings)},
-        title=settings.title or settings.about.title,
+        title=title,
         analysis=settings.about.title,
         answer=outcome.findings.verdict,
-        scope=_scope(settings, table),
+        scope=scope,
         unit=settings.unit or "",
         excluded=excluded,
         remarks=outcome.notes,
@@ -109,17 +112,6 @@ def _as_reported(findings: Findings, settings: Analysis) -> Findings:
         findings.verdict if findings.groups or _has_grid(settings) else with_standouts(findings)
     )
     return replace(findings, exhibits=exhibits, verdict=verdict)
-
-
-def _scope(settings: Analysis, table: Table) -> str:
-    """In a table of many measures, the rows that were kept are what says which was analysed."""
-    parts = [
-        f"{_with_header(table, column)}{verb}{listing(values, 4, quote=False, last='or')}"
-        for verb, filters in ((": ", settings.where), (": not ", settings.exclude))
-        for column, given in filters.items()
-        if (values := [each or "blank" for each in given])
-    ]
-    return "; ".join(parts)
 
 
 def _with_skipped_rows(excluded: pd.DataFrame, table: Table) -> pd.DataFrame:

@@ -47,6 +47,8 @@ def provider_table(run: Run) -> Table:
     asked = [each for each in asked if any(each is x for x in rest)]
     caption = " ".join(filter(None, [_key(leading, run.unit), caption, exhibit.caption]))
     columns = [*who, *lead, *asked, *reasons, *folded]
+    if len(leading) == 1 and (order := _by_rank(leading[0], keys)) is not None:
+        columns = [each.reordered(order) for each in columns]
     return Table(exhibit.title, columns, caption, run.highlight, headers)
 
 
@@ -125,6 +127,17 @@ def _measures(comparisons: Sequence[Comparison], keys: list[tuple[Any, ...]]) ->
         places = {key: place for place, key in enumerate(own)}
         measures.append(_Measure(parts, np.array([places.get(key, -1) for key in keys], int)))
     return measures
+
+
+def _by_rank(measure: _Measure, keys: list[tuple[Any, ...]]) -> list[int] | None:
+    """The order of the rows within each group, unless the analysis has ranked them either way."""
+    ranks = measure.gathered([each.rank for each in measure.parts])
+    places: dict[tuple[Any, ...], int] = {}
+    groups = np.array([places.setdefault(key[:-1], len(places)) for key in keys], int)
+    steps = np.diff(ranks)[np.diff(groups) == 0]
+    if not (steps > 0).any() or not (steps < 0).any():
+        return None
+    return list(map(int, np.lexsort([ranks, groups])))
 
 
 def _as_named_by_analysis(column: Column, rest: list[Column], *, alone: bool) -> Column:

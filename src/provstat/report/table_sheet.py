@@ -120,8 +120,10 @@ def _squeezed(columns: list[Column], widths: list[float]) -> list[float]:
 
 def _make_room(heights: dict[int, float], column: Column, width: float) -> None:
     """LibreOffice does not fit the heights of a long table's rows."""
-    room, texts = (width - 2) / 1.05, column.texts()
-    needs = {text: text_height(text, room) for text in set(texts) if len(text) > room}
+    room, texts = width - 1, column.texts()
+    # Capitals are wider than the digits that widths are measured in.
+    rooms = {text: room / 1.12 if text.isupper() else room for text in set(texts)}
+    needs = {text: text_height(text, most) for text, most in rooms.items() if len(text) > most}
     for row, text in enumerate(texts, HEADER_ROW + 1):
         if text in needs:
             heights[row] = max(heights.get(row, 0), needs[text])

@@ -32,6 +32,10 @@ class Column:
     def take(self, rows: slice) -> "Column":
         return replace(self, values=self.values[rows], by_row=self.by_row[rows])
 
+    def reordered(self, rows: Sequence[int]) -> "Column":
+        by_row = [self.by_row[row] for row in rows] if self.by_row else ()
+        return replace(self, values=[self.values[row] for row in rows], by_row=by_row)
+
     def texts(self) -> list[str]:
         return list(map(shown, self.values, self.by_row or repeat(self.quantity)))
 

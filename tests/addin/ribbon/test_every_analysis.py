@@ -8,6 +8,7 @@ import pytest
 import provstat
 from provstat import ANALYSES
 from provstat.examples import example_workbook
+from provstat.report.provider_table import provider_table
 from provstat.report.table_sheet import HEADER_ROW
 from tests.addin.harness.ribbon import cells, figure, fill_in, load, place, seconds_to_run, sheets
 
@@ -22,9 +23,9 @@ def test_its_example_opens_runs_again_and_agrees_with_python(excel, name):
     assert excel.inside(sheets) == before
 
     result = getattr(provstat, name)(example.data, **example.settings)
-    assert excel.read(f"'{prefix} Summary'!A2") == [[result.verdict]]
+    assert excel.read(f"'{prefix} Summary'!A3") == [[result.answer]]
     rows = excel.inside(cells, f"{prefix} Providers")[HEADER_ROW + 1 :]
-    wanted = result.exhibits["providers"].flat().to_numpy(object, na_value=None).tolist()
+    wanted = zip(*(each.values for each in provider_table(result).columns), strict=True)
     for row, known in zip(rows, wanted, strict=True):
         assert row[: len(known)] == [
             pytest.approx(x, rel=1e-9, abs=1e-12) if type(x) is float else None if x == "" else x

@@ -26,7 +26,7 @@ def tables(fit: FunnelFit, better: Better | None) -> dict[str, Exhibit]:
         "providers": indicator.exhibit(
             "Providers",
             columns,
-            f"{about} A flag says where the provider lies against that pair of funnel limits.",
+            about,
         ),
         "outliers": indicator.exhibit(
             "Outliers",

@@ -26,7 +26,6 @@ def findings(settings: Funnel, table: Table) -> Findings:
         figures=figures(fit, settings.better),
         exhibits=exhibits.tables(fit, settings.better),
         measures=[fit.comparison(settings.better)],
-        printed=[] if fit.is_shmi else ["flag_overdispersed"],
         rows_used=indicator.rows,
         charts=charts(fit, settings.better),
         method=wording.method(fit, exact_intervals=exact),
