@@ -5,6 +5,7 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
+from scipy.stats import nbinom
 
 import provstat
 from benchmarks.calibration.checks import Check
@@ -13,6 +14,14 @@ from benchmarks.calibration.designs import DESIGNS, Design
 OUTCOMES = ["Score", "Cost", "Event"]
 _PROVIDER_SD, _PATIENT_CORRELATION, _SLOPE = 0.2, 0.3, 0.3  # patient errors have an SD of 1
 _PATIENTS = {"provider": "Id", "lower": OUTCOMES, "log": "Cost", "covariates": "Age"}
+_INTERVALS = {
+    "provider": "Id",
+    "lower": ["Count", "Time", "Event"],
+    "counts": "Count",
+    "censored": {"Time": "Censored"},
+    "covariates": "Age",
+}
+_MEAN_COUNT, _DISPERSION = 3, 2
 _RESULTS = {
     "provider": "Id",
     "lower": OUTCOMES,
@@ -28,16 +37,21 @@ def checks(effort):
         patients = design.providers * design.size * (11 if design.giant else 1)
         trials = effort * np.clip(min(1_800 / design.providers, 1.5e6 / patients), 6, 150)
         yield from of_patients(design, max(round(trials), 2))
+        yield from of_patients(design, max(round(trials / 2), 2), intervals=True)
     for design in DESIGNS[:2]:
         yield from of_results(design, round(100 * effort))
     yield of_choice(round(150 * effort))
 
 
-def of_patients(design, trials):
+def of_patients(design, trials, *, intervals=False):
     hits, claims = defaultdict(list), []
     for seed in range(trials):
         data, effects, levels = _simulate(design, seed)
-        result = provstat.dominance(data, **_PATIENTS, min_patients=1)
+        if intervals:
+            data, effects, levels = _as_intervals(data, effects, levels, seed)
+        result = provstat.dominance(
+            data, **(_INTERVALS if intervals else _PATIENTS), min_patients=1
+        )
         claims.append(_claims(result, effects))
         for name, own in result.comparisons.set_index("provider").groupby("measure"):
             hits[f"providers' intervals: {name.lower()}"].extend(
@@ -46,12 +60,13 @@ def of_patients(design, trials):
             called = own[own["verdict"] != "similar"]
             right = (called["verdict"] == "better") == (effects[name][called.index] < 0)
             hits["verdicts on one outcome"].extend(right)
-        slopes = result.tables["coefficients"].query("term == 'Age'")
+        slopes = result.tables["coefficients"].query("term == 'Age' and outcome != 'Count'")
         hits["slopes"].extend(_holds(slopes, _SLOPE))
-    yield from _status("status", design.name, claims, trials)
+    among = " (counts and times)" * intervals
+    yield from _status("status" + among, design.name, claims, trials)
     for what, each in hits.items():
         kind = "probability" if what.startswith("verdicts") else "interval"
-        yield Check(what, design.name, kind, 0.95, np.mean(each), trials)
+        yield Check(what + among, design.name, kind, 0.95, np.mean(each), trials)
 
 
 def of_results(design, trials):
@@ -120,6 +135,20 @@ def _simulate(design, seed):
         pd.DataFrame({"Id": ids[provider], "Age": age, **columns}),
         *(pd.DataFrame(np.transpose(each), ids, OUTCOMES) for each in (effects, levels)),
     )
+
+
+def _as_intervals(data, effects, levels, seed):
+    """A negative binomial count, which the model only approximates, and censored times."""
+    rng, names = np.random.default_rng(seed), {"Score": "Count", "Cost": "Time"}
+    centres = effects["Score"][data["Id"]].to_numpy() + _SLOPE * data["Age"]
+    chances = _DISPERSION / (_DISPERSION + _MEAN_COUNT * np.exp(centres))
+    counts = nbinom.ppf(ndtr(data["Score"] - centres), _DISPERSION, chances)
+    ends = rng.uniform(0, 4, len(data))
+    data = data.assign(
+        Count=counts, Time=data["Cost"].clip(upper=ends), Censored=data["Cost"] > ends
+    )
+    means = _MEAN_COUNT * np.exp(effects["Score"]) * np.exp(_SLOPE * data["Age"]).mean()
+    return data, effects.rename(columns=names), levels.rename(columns=names).assign(Count=means)
 
 
 def _claims(result, effects):

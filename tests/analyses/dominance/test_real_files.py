@@ -95,3 +95,16 @@ def test_the_readmissions_file(real_data):
     ours = result.providers["estimate: READM-30-HF-HRRP"].dropna()
     assert np.corrcoef(ours, ratios[ours.index])[0, 1] > 0.85
     assert "suppressed" in result.verdict
+
+
+def test_stay_as_a_count_with_cost_and_death(stays):
+    result = stays(
+        lower=["los", "Total.Costs", "death"],
+        counts="los",
+        log="Total.Costs",
+        covariates="APR.DRG.Code",
+    )
+    for name in ("los", "Total.Costs"):
+        own = result.tables["estimates"].query(f"outcome == '{name}'")
+        observed, estimated = np.average(own[["observed_mean", "estimate"]], 0, own["patients"])
+        assert estimated == pytest.approx(observed, rel=0.02)

@@ -82,3 +82,8 @@ def slope():
         return np.array([(function(point + e) - function(point - e)) / (2 * step) for e in nudges])
 
     return differences
+
+
+@pytest.fixture(scope="session")
+def intervals_in_r():
+    return json.loads((REFERENCE / "intervals.json").read_text())

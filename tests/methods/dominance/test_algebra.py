@@ -130,7 +130,8 @@ def test_the_damping_halves_on_a_zigzag_and_recovers():
 
 
 def test_a_wild_step_leaves_the_patient_covariance_positive_definite():
-    moved = steps.moved_within(np.eye(2), np.array([[0, 5.0], [5.0, 0]]))
+    change = np.array([[0, 5.0], [5.0, 0]])
+    moved = np.eye(2) + change * steps.safe_share(np.eye(2), change)
     assert moved == pytest.approx(np.array([[1, 0.5], [0.5, 1]]))
 
 

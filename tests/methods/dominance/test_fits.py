@@ -186,7 +186,7 @@ def test_great_circles():
 
 
 def test_starting_values_are_single_level_regressions(small):
-    start, ridge = regression.starting_values(patients.in_blocks(small, np.ones(3)), small.uses)
+    start, ridge = regression.starting_values(patients.in_blocks(small, np.ones(3)), small.uses, {})
     linear = sm.OLS(small.outcomes[0], small.design.T, missing="drop").fit()
     probit = sm.Probit(small.outcomes[2], small.design.T, missing="drop").fit(disp=False)
     assert not ridge.any()

@@ -14,6 +14,7 @@ from provstat.methods.dominance.fitting import (
     summary_fit,
 )
 from provstat.methods.dominance.model import effects
+from provstat.methods.dominance.model.intervals import Intervals
 from provstat.methods.dominance.model.patients import Block
 
 GRID = np.linspace(-9, 9, 3601)
@@ -46,7 +47,9 @@ def test_bivariate_cdf(rho, random):
 @pytest.mark.parametrize("sign", [1, -1])
 def test_a_site_gives_the_moments_of_the_cut(sign):
     mean, variance = -0.8, 1.7
-    value, extra = sites.truncate(np.array(sign), np.array(mean), np.array(variance)).site()
+    value, extra = sites.truncate(
+        Intervals.of_events(np.array(1.0 * (sign > 0))), np.array(mean), np.array(variance)
+    ).site()
     edge = -mean / np.sqrt(variance)
     limits = (edge, np.inf) if sign > 0 else (-np.inf, edge)
     expected = truncnorm.stats(*limits, mean, np.sqrt(variance))

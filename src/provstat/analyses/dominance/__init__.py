@@ -62,9 +62,16 @@ class Dominance(Analysis):
     ] = "cautious"
     min_patients: Annotated[int, Option("Leave out providers with fewer patients.", 1)] = 30
 
-    log: Annotated[
-        list[str], Role("Skewed outcomes, such as length of stay, to model as logarithms.")
+    log: Annotated[list[str], Role("Skewed outcomes, such as cost, to model as logarithms.")] = (
+        field(default_factory=list)
+    )
+    counts: Annotated[
+        list[str], Role("Outcomes that are counts, such as days in hospital or visits.")
     ] = field(default_factory=list)
+    censored: Annotated[
+        dict[str, str],
+        Role("Times, as OUTCOME=COLUMN. The column is yes where follow-up ended before the event."),
+    ] = field(default_factory=dict)
     top_code: Annotated[
         dict[str, float], Option("Cap an outcome at a percentile, as OUTCOME=99.", 50, 100)
     ] = field(default_factory=dict)

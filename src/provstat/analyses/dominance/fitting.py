@@ -23,6 +23,7 @@ from provstat.methods.dominance.inference.cautious import (
 from provstat.methods.dominance.inference.probabilities import Chances
 from provstat.methods.dominance.inference.standards import (
     IdentityLink,
+    IntervalLink,
     LogLink,
     ProbitLink,
     Standardised,
@@ -146,7 +147,7 @@ class Assessment:
 def assess(settings: Dominance, dataset: Dataset, criteria: Criteria) -> Assessment:
     fit, univariate = _fits_or_refusal(dataset)
     posterior = fit.posterior
-    scales = _scales(dataset, fit.coefficients, posterior)
+    scales = _scales(dataset, fit, fit.coefficients, posterior)
     standard = criteria.benchmark(scales)
     benchmark = standard.effects(fit.between.sds)
     rays = criteria.rays(scales, benchmark)
@@ -163,7 +164,7 @@ def assess(settings: Dominance, dataset: Dataset, criteria: Criteria) -> Assessm
         scales=scales,
         rays=rays,
         leads=probabilities.standard_leads(lead, dataset.directions),
-        univariate_leads=_univariate_leads(dataset, criteria, univariate),
+        univariate_leads=_univariate_leads(dataset, criteria, fit, univariate),
         paper=probabilities.chances(lead, rays),
         draws=draws,
         cautious=against_benchmark(draws, standard, rays),
@@ -183,8 +184,8 @@ def _fits_or_refusal(dataset: Dataset) -> tuple[Fit, list[UnivariateFit]]:
     except NotConverged:
         raise FitError(
             f"The model of {listing(dataset.names.outcomes)} did not converge, so there is no "
-            "result. The usual causes are a wild value, events at only one or two providers, and "
-            "two outcomes that are almost the same. Check the values, or leave an outcome out."
+            "result. The usual causes are a wild value, and two outcomes that are almost the same. "
+            "Check the values, or leave an outcome out."
         ) from None
 
 
@@ -208,7 +209,9 @@ def _fits(dataset: Dataset) -> tuple[Fit, list[UnivariateFit]]:
     return joint, separate
 
 
-def _scales(dataset: Dataset, coefficients: Floats, posterior: Posterior) -> list[Standardised]:
+def _scales(
+    dataset: Dataset, fit: Fit, coefficients: Floats, posterior: Posterior
+) -> list[Standardised]:
     data = dataset.data
     scales: list[Standardised] = []
     for k, outcome in enumerate(dataset.outcomes):
@@ -218,6 +221,21 @@ def _scales(dataset: Dataset, coefficients: Floats, posterior: Posterior) -> lis
         predictors = coefficients[k] @ design
         if outcome.binary:
             scales.append(ProbitLink.of(predictors))
+        elif isinstance(data, Patients) and k in data.intervals:
+            assert dataset.recorded is not None
+            assert fit.within is not None
+            scales.append(
+                IntervalLink.of(
+                    data.intervals[k],
+                    dataset.recorded[k],
+                    outcome.least,
+                    predictors,
+                    data.provider,
+                    (posterior.mean[k], posterior.covariance[k, k]),
+                    fit.within.sds[k],
+                    fit.regressions[k],
+                )
+            )
         elif isinstance(data, Patients) and outcome.log_offset is not None:
             # Less half the variance, since the residuals are about to be exponentiated.
             effects = posterior.mean[k] - posterior.covariance[k, k] / 2
@@ -232,20 +250,22 @@ def _about_means(evidence: Evidence, scales: list[Standardised]) -> Evidence:
     """The evidence about a logged outcome's ordinary mean, in place of its geometric mean."""
     shifts, variances = np.zeros((2, *evidence.estimates.shape))
     for k, scale in enumerate(scales):
-        if isinstance(scale, LogLink):
+        if isinstance(scale, LogLink | IntervalLink):
             shifts[k], variances[k] = scale.shifts, scale.shift_variances
     return Evidence(
         evidence.estimates + shifts, evidence.variances + stacks.diagonal_matrices(variances)
     )
 
 
-def _univariate_leads(dataset: Dataset, criteria: Criteria, fits: list[UnivariateFit]) -> Floats:
+def _univariate_leads(
+    dataset: Dataset, criteria: Criteria, joint: Fit, fits: list[UnivariateFit]
+) -> Floats:
     each = [fit.posterior for fit in fits]
     posterior = Posterior(
         np.vstack([own.mean for own in each]),
         stacks.diagonal_matrices(np.vstack([own.covariance[0] for own in each])),
     )
-    scales = _scales(dataset, np.array([fit.coefficients for fit in fits]), posterior)
+    scales = _scales(dataset, joint, np.array([fit.coefficients for fit in fits]), posterior)
     benchmark = criteria.benchmark(scales).effects(np.sqrt([fit.between[0, 0] for fit in fits]))
     lead = probabilities.over_benchmark(posterior, benchmark)
     return probabilities.standard_leads(lead, dataset.directions)

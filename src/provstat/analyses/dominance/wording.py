@@ -13,6 +13,7 @@ from provstat.methods.dominance.model.patients import Patients, seen_together, s
 from provstat.tables import Table
 
 _FEW_PROVIDERS = 100
+_MOSTLY_CENSORED = 0.5
 
 
 def adjustment(dataset: Dataset) -> str:
@@ -83,6 +84,21 @@ def add_notes(found: Assessment, table: Table) -> None:
             "judged on all of them. Fewer outcomes would cover more providers.",
             "gaps",
         )
+    latent = [each.binary or bool(each.kind) for each in dataset.outcomes]
+    if (capped := found.fit.at_ceiling & latent).any():
+        table.caution(
+            f"On {listing(names[capped])}, a few providers are so unlike the rest that the spread "
+            "between providers cannot be measured, and was held at a limit. Check that they all "
+            "record it in the same way.",
+            "model",
+        )
+    for outcome in dataset.outcomes:
+        if (outcome.censored or 0) > _MOSTLY_CENSORED:
+            table.caution(
+                f"{outcome.censored:.0%} of the times in '{outcome.name}' are censored, so its "
+                "means reach far beyond the follow-up. Rely on how providers compare, not on the "
+                "means themselves."
+            )
     if dataset.suppressed:
         table.caution(
             "Suppressed counts were treated as gaps. They are the small ones, so the average rate "
@@ -113,7 +129,15 @@ def method(found: Assessment) -> Iterator[str]:
             "standard errors and binomial-probit for events, with correlated provider effects. "
             "Missing results are taken to be missing at random."
         )
-    approximation = ", by expectation propagation," if dataset.data.binary.any() else ""
+    kinds = {outcome.kind for outcome in dataset.outcomes} - {""}
+    if "counts" in kinds:
+        yield "A count was modelled as a lognormal amount, rounded, and is reported as its mean."
+    if any(outcome.censored is not None for outcome in dataset.outcomes):
+        yield (
+            "A censored time was modelled as lognormal, and as longer than its follow-up. Its "
+            "estimates are mean times to the event; its observed means are of the times recorded."
+        )
+    approximation = ", by expectation propagation," if dataset.data.binary.any() or kinds else ""
     yield (
         f"The likelihood was maximised{approximation} in "
         f"{counted(found.fit.iterations, 'iteration')}."

@@ -162,7 +162,9 @@ def _estimated(covariance: Covariance) -> Floats:
 
 
 def _scale(outcome: Outcome) -> str:
-    return "probit" if outcome.binary else "as given" if outcome.log_offset is None else "logarithm"
+    if outcome.kind or outcome.log_offset is not None:
+        return "logarithm"
+    return "probit" if outcome.binary else "as given"
 
 
 def _index(dataset: Dataset) -> pd.Index:

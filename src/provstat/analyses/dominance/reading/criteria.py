@@ -34,7 +34,8 @@ class Criteria:
 
     def benchmark(self, scales: Sequence[Standardised]) -> Benchmark:
         fixed = [scale.effect(target) for scale, target in zip(scales, self.targets, strict=True)]
-        return Benchmark(np.array(fixed), self.directions * ndtri(self.percentile / 100))
+        in_sds = self.directions * ndtri(self.percentile / 100)
+        return Benchmark(np.array(fixed), in_sds, np.array([scale.variance for scale in scales]))
 
     def rays(self, scales: Sequence[Standardised], benchmark: Floats) -> Floats:
         """Weights on the provider effects. Units are converted at the benchmark."""
@@ -72,6 +73,10 @@ def _target(outcome: Outcome, target: float | None) -> float:
         )
     if outcome.log_offset is not None and target + outcome.log_offset <= 0:
         raise InputError(f"The `benchmark` for '{outcome.name}' must be positive, not {target:g}.")
+    if outcome.kind and target <= (least := outcome.least or 0):
+        raise InputError(
+            f"The `benchmark` for '{outcome.name}' must be above {least:g}, not {target:g}."
+        )
     return target
 
 

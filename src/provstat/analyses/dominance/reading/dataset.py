@@ -17,18 +17,28 @@ from provstat.tables import Table
 T = TypeVar("T")
 
 _FEWEST_PROVIDERS = 5
-_FEWEST_EVENTS = 5
+FEWEST_EVENTS = 5
 _MOST_OUTCOMES = 12
 
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """`log_offset` is what was added before taking logarithms, if they were taken."""
+    """`log_offset` is what was added before taking logarithms, if they were taken.
+
+    A count has its `least` possible value, and a time its share that is `censored`.
+    """
 
     name: str
     higher_is_better: bool
     binary: bool
     log_offset: float | None = None
+    least: float | None = None
+    censored: float | None = None
+
+    @property
+    def kind(self) -> str:
+        """The setting that made it an outcome known by intervals, if any did."""
+        return "counts" if self.least is not None else "censored" * (self.censored is not None)
 
     @property
     def better(self) -> Better:
@@ -82,6 +92,7 @@ class Dataset:
     observed: Floats
     unadjusted: list[str]
     choice: ChoiceFit | None = None
+    recorded: Floats | None = None  # patients' outcomes (K, N) in their own units, after any cap
     suppressed: int = 0  # counts that the publisher hid for being small
 
     @property
@@ -129,7 +140,7 @@ def refuse_unjudgeable(dataset: Dataset) -> None:
         dataset.outcomes, dataset.observed, dataset.counts, strict=True
     ):
         for kind, shares in (("event", rates), ("non-event", 1 - rates)):
-            if outcome.binary and (number := round(np.nansum(shares * totals))) < _FEWEST_EVENTS:
+            if outcome.binary and (number := round(np.nansum(shares * totals))) < FEWEST_EVENTS:
                 raise InputError(
                     f"The outcome '{outcome.name}' has only {counted(number, kind)}, which cannot "
                     "tell providers apart. Leave it out, or add more data."

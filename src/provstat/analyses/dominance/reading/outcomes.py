@@ -1,16 +1,19 @@
 """Patients' outcomes: which are binary, how they are transformed, and which cannot be fitted."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import permutations
 
 import numpy as np
 
 from provstat.analyses.dominance import Dominance
+from provstat.analyses.dominance.reading import intervals
 from provstat.analyses.dominance.reading.dataset import Names, Outcome, refuse_too_few_providers
 from provstat.arguments import as_text
 from provstat.errors import CodeError, InputError, counted, listing
 from provstat.inputs.roles import headers
 from provstat.methods.arrays import Floats, Ints
+from provstat.methods.dominance.model.intervals import Intervals
 from provstat.tables import Table
 
 _HANDFUL = 6
@@ -20,11 +23,19 @@ def read_outcomes(settings: Dominance, table: Table, names: Names) -> tuple[Floa
     """The values (K, rows) as they are, and which outcomes are binary."""
     events = names.keyed("event", settings.event)
     scores = list(map(table.header, settings.continuous))
+    times = names.keyed("censored", settings.censored)
+    amounts = [*names.among("counts", settings.counts), *times]
     refuse_coded_outcomes(settings, table)
     if both := [name for name in scores if name in events]:
         raise InputError(f"{listing(both)} is in both `event` and `continuous`. Choose one.")
+    if both := [name for name in amounts if name in events]:
+        raise InputError(f"{listing(both)} is a count or a time, so it cannot be in `event`.")
     rows, binary = [], []
     for name in names.outcomes:
+        if name in amounts:
+            rows.append(intervals.read_amounts(table, name, times.get(name)))
+            binary.append(False)
+            continue
         is_binary = name not in scores and (
             name in events or table.holds_binary(name) or not table.holds_numbers(name)
         )
@@ -33,21 +44,43 @@ def read_outcomes(settings: Dominance, table: Table, names: Names) -> tuple[Floa
     return np.array(rows), binary
 
 
+@dataclass(frozen=True, slots=True)
+class Transformed:
+    """`recorded` and `modelled` are (K, rows): after any cap, and then on the model's scales."""
+
+    outcomes: list[Outcome]
+    recorded: Floats
+    modelled: Floats
+    intervals: dict[int, Intervals]
+
+
 def transformed(
     settings: Dominance, table: Table, names: Names, values: Floats, binary: Sequence[bool]
-) -> tuple[Floats, list[Outcome]]:
-    """The values as the model takes them: capped, and then as logarithms."""
+) -> Transformed:
     caps, logs = names.keyed("top_code", settings.top_code), names.among("log", settings.log)
-    rows, outcomes = [], []
-    for name, own, is_binary in zip(names.outcomes, values, binary, strict=True):
-        if is_binary and (name in caps or name in logs):
+    counts, times = (
+        names.among("counts", settings.counts),
+        names.keyed("censored", settings.censored),
+    )
+    found = Transformed([], values.copy(), values.copy(), {})
+    for k, (name, own) in enumerate(zip(names.outcomes, values, strict=True)):
+        if binary[k] and (name in caps or name in logs):
             setting = "top_code" if name in caps else "log"
             raise InputError(f"`{setting}` does not apply to '{name}', which is yes or no.")
-        own = _capped(table, name, own, caps[name]) if name in caps else own
-        offset = _log_offset(table, name, own) if name in logs else None
-        outcomes.append(Outcome(name, name in names.higher, is_binary, offset))
-        rows.append(own if offset is None else np.log(own + offset))
-    return np.array(rows), outcomes
+        if name in caps and name in times:
+            raise InputError(f"`top_code` does not apply to '{name}', which is censored.")
+        if name in caps:
+            own = found.recorded[k] = _capped(table, name, own, caps[name], whole=name in counts)
+        outcome = Outcome(name, name in names.higher, binary[k])
+        if name in counts or name in times:  # these are on the log scale, with or without `log`
+            outcome, known = intervals.of(table, outcome, own, name in counts, times.get(name))
+            own, found.intervals[k] = np.where(np.isnan(own), np.nan, known.centres), known
+        elif name in logs:
+            offset = _log_offset(table, name, own)
+            outcome, own = replace(outcome, log_offset=offset), np.log(own + offset)
+        found.outcomes.append(outcome)
+        found.modelled[k] = own
+    return found
 
 
 def refuse_scarce(names: Names, values: Floats, provider: Ints) -> None:
@@ -95,7 +128,8 @@ def refuse_coded_outcomes(settings: Dominance, table: Table) -> None:
     """Patients' outcomes with a handful of values, of which the event is not known."""
     if settings.standard_errors or settings.totals or settings.measure:
         return
-    explained = set(map(table.header, [*settings.event, *settings.continuous]))
+    named = [*settings.event, *settings.continuous, *settings.counts, *settings.censored]
+    explained = set(map(table.header, named))
     problems = []
     for name in headers(settings, table, "measure"):
         plain = name in explained or table.holds_binary(name) or not table.holds_numbers(name)
@@ -103,7 +137,8 @@ def refuse_coded_outcomes(settings: Dominance, table: Table) -> None:
             problems.append(
                 f"The outcome '{name}' holds only the codes {listing(codes, quote=False)}. "
                 f'Give the code of the event in `event`, such as "{name}={codes[0]}", '
-                "and any code for a gap in `missing`. If it is a score, list it in `continuous`."
+                "and any code for a gap in `missing`. If it is a score, list it in `continuous`, "
+                "or in `counts` if it is a count."
             )
     if problems:
         raise CodeError("\n".join(problems))
@@ -119,8 +154,8 @@ def _few_codes(table: Table, name: str) -> list[str]:
     return [as_text(level) for level in levels]
 
 
-def _capped(table: Table, name: str, values: Floats, percentile: float) -> Floats:
-    cap = np.nanpercentile(values, percentile)
+def _capped(table: Table, name: str, values: Floats, percentile: float, *, whole: bool) -> Floats:
+    cap = np.nanpercentile(values, percentile, method="higher" if whole else "linear")
     above = counted((values > cap).sum(), "value")
     text = f"'{name}' was capped at {cap:,.6g}, percentile {percentile:g}, changing {above}."
     table.note(f"{text} Its estimates are means of the capped values.", "model")

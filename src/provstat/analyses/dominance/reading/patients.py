@@ -32,7 +32,8 @@ def read_patients(settings: Dominance, table: Table, column: str) -> Dataset:
     provider, providers = ids.codes, ids.names
     outcomes.refuse_scarce(names, values, provider)
     counts, observed = np.array([provider_means(own, provider) for own in values]).swapaxes(0, 1)
-    values, described = outcomes.transformed(settings, table, names, values, binary)
+    read = outcomes.transformed(settings, table, names, values, binary)
+    values, described = read.modelled, read.outcomes
     outcomes.refuse_constant(described, values, provider)
 
     equations = terms.build_terms(settings, table, covariates, provider)
@@ -53,12 +54,19 @@ def read_patients(settings: Dominance, table: Table, column: str) -> Dataset:
         outcomes=described,
         terms=equations.names,
         data=Patients(
-            values, np.array(binary), equations.matrix, equations.uses, provider, first_stage
+            values,
+            np.array(binary),
+            equations.matrix,
+            equations.uses,
+            provider,
+            first_stage,
+            read.intervals,
         ),
         counts=counts,
         observed=observed,
         unadjusted=[name for name, own in covariates.items() if not own],
         choice=choice,
+        recorded=read.recorded,
     )
 
 

@@ -28,7 +28,7 @@ from provstat.methods.dominance.fitting.summary_fit import Summaries
 from provstat.tables import Table
 
 _FOR_PATIENTS = (
-    *("event", "continuous", "log", "top_code", "provider_means"),
+    *("event", "continuous", "log", "counts", "censored", "top_code", "provider_means"),
     *("patient_location", "provider_location", "coordinates", "distances", "origin"),
 )
 

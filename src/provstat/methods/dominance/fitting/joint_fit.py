@@ -4,7 +4,7 @@ Each iteration makes one pass over the patients, then moves B by generalised lea
 its maximum and Ω by Fisher scoring. The three are nearly orthogonal, so a few iterations suffice.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,8 +24,12 @@ from provstat.methods.dominance.model.patients import (
     seen_together,
     sparse_pairs,
 )
-from provstat.methods.dominance.model.regression import starting_values
-from provstat.methods.dominance.model.steps import Damping, moved_within, penalty, scoring_step
+from provstat.methods.dominance.model.regression import (
+    IntervalRegression,
+    interval_regression,
+    starting_values,
+)
+from provstat.methods.dominance.model.steps import Damping, penalty, safe_share, scoring_step
 from provstat.progress import OnStep, silent
 
 _UNDAMPED = 6  # iterations in which the sites may move all the way
@@ -34,6 +38,7 @@ _UNIVARIATE_SLACK = 10  # the univariate fits only serve to count providers
 _UNDAMPED_VARIANCE = (
     0.4  # the largest provider variance, on the probit scale, at which that is safe
 )
+_TIED = (0.5, 0.25)  # efficiencies below each of which the sites get one more update
 _CLOSE = 0.3  # a step, in standard errors, after which the skew correction is always safe
 
 
@@ -51,6 +56,8 @@ class Problem:
     sparse_pairs: bool
     start: Parameters
     ridge: Floats
+    regressions: Mapping[int, IntervalRegression]  # of the counts and censored times
+    log_exact_widths: float = 0
 
     @property
     def basis(self) -> Floats:
@@ -60,7 +67,22 @@ class Problem:
         one = slice(outcome, outcome + 1)
         blocks = [block.only(outcome) for block in self.blocks]
         free, ridge = self.free[one, one], self.ridge[one]
-        return Problem(blocks, self.uses[one], self.scales[one], free, False, start, ridge)
+        own = {0: self.regressions[outcome]} if outcome in self.regressions else {}
+        return Problem(blocks, self.uses[one], self.scales[one], free, False, start, ridge, own)
+
+    def directions(self, within: Floats) -> tuple[Floats, Floats, Floats]:
+        """The m directions in which Ω steps: its elements (m, m), B (m, K, p), and efficiency (m,).
+
+        The variance of a count or a time moves with its correlations held, and with B following.
+        """
+        basis = self.basis
+        elements, efficiency = np.eye(len(basis)), np.ones(len(basis))
+        drift = np.zeros((len(basis), *self.uses.shape))
+        for k, own in self.regressions.items():
+            place, row = basis[:, k, k].argmax(), np.arange(len(within)) == k
+            elements[place] = (within * (1.0 * row + row[:, None]))[np.tril(self.free)]
+            drift[place, k], efficiency[place] = own.drift, own.efficiency
+        return elements, drift, efficiency
 
     def coefficient_information(
         self, passes: Sequence[Pass | LastPass], between: Floats
@@ -85,13 +107,16 @@ class _Converged:
     states: list[State]
     evidence: Evidence
     iterations: int
+    ceiling: float
 
 
 def prepare(patients: Patients) -> Problem:
     outcomes, binary = patients.outcomes, patients.binary
     scales = np.where(binary, 1.0, np.nanstd(outcomes, axis=1))
+    regressions = {k: interval_regression(patients, k) for k in patients.intervals}
+    scales[list(regressions)] = [each.sd for each in regressions.values()]
     blocks = in_blocks(patients, scales)
-    start, ridge = starting_values(blocks, patients.uses)
+    start, ridge = starting_values(blocks, patients.uses, regressions)
     return Problem(
         blocks,
         patients.uses,
@@ -100,13 +125,18 @@ def prepare(patients: Patients) -> Problem:
         sparse_pairs=bool(sparse_pairs(outcomes, binary).any()),
         start=start,
         ridge=ridge,
+        regressions=regressions,
+        log_exact_widths=sum(each.log_exact_widths for each in patients.intervals.values()),
     )
 
 
 def fit(problem: Problem, on_step: OnStep = silent) -> Fit:
     no_effects = np.zeros((len(problem.uses), sum(len(block.sizes) for block in problem.blocks)))
-    with estimates.breakdown_is_failure():
-        return _with_errors(problem, _iterate(problem, no_effects, on_step))
+
+    def attempt(ceiling: float) -> Fit:
+        return _with_errors(problem, _iterate(problem, no_effects, ceiling, on_step))
+
+    return estimates.under_a_ceiling(attempt, bool(problem.blocks[0].latent.any()))
 
 
 def fit_univariate(problem: Problem, joint: Fit, outcome: int) -> UnivariateFit:
@@ -118,9 +148,12 @@ def fit_univariate(problem: Problem, joint: Fit, outcome: int) -> UnivariateFit:
         joint.between.matrix[one, one] / scale**2,
         joint.within.matrix[one, one] / scale**2,
     )
-    with estimates.breakdown_is_failure():
-        guess = joint.posterior.mean[one] / scale
-        converged = _iterate(problem.only(outcome, start), guess, silent, _UNIVARIATE_SLACK)
+    alone, guess = problem.only(outcome, start), joint.posterior.mean[one] / scale
+    converged = estimates.under_a_ceiling(
+        lambda ceiling: _iterate(alone, guess, ceiling, silent, _UNIVARIATE_SLACK),
+        bool(alone.blocks[0].latent.any()),
+        joint.ceiling,
+    )
     return UnivariateFit(
         converged.parameters.coefficients[0] * scale,
         converged.parameters.between * scale**2,
@@ -128,7 +161,9 @@ def fit_univariate(problem: Problem, joint: Fit, outcome: int) -> UnivariateFit:
     )
 
 
-def _iterate(problem: Problem, guess: Floats, on_step: OnStep, slack: float = 1) -> _Converged:
+def _iterate(
+    problem: Problem, guess: Floats, ceiling: float, on_step: OnStep, slack: float = 1
+) -> _Converged:
     """`guess` (K, J) is a first value for the provider effects."""
     parameters = problem.start
     ends = np.cumsum([len(block.sizes) for block in problem.blocks])
@@ -137,21 +172,26 @@ def _iterate(problem: Problem, guess: Floats, on_step: OnStep, slack: float = 1)
     basis, dampings = problem.basis, (Damping(), Damping())
     moves: list[float] = []
     find_skew = False
+    # Where the SD and the coefficients move together, stale sites would mislead both.
+    tied_updates = sum(
+        any(x.efficiency < limit for x in problem.regressions.values()) for limit in _TIED
+    )
     for iteration in range(1, estimates.MOST_ITERATIONS + 1):
-        widest = np.diag(parameters.between)[problem.blocks[0].binary].max(initial=0)
+        ratios = np.diag(parameters.between) / np.diag(parameters.within)
+        widest = ratios[problem.blocks[0].latent].max(initial=0)
         find_skew = find_skew or (
             iteration > 1 and (widest <= _UNDAMPED_VARIANCE or moves[-1] < _CLOSE)
         )
         share = _site_share(iteration, widest)
-        for _ in range(_site_updates(share, widest)):
+        for _ in range(_site_updates(share, widest) + tied_updates):
             states = [scores.settle(state, parameters, share) for state in states]
         passes = [scores.one_pass(each, parameters, basis, find_skew, share) for each in states]
         states = [each.state for each in passes]
-        parameters, evidence, move = _step(problem, parameters, passes, dampings)
+        parameters, evidence, move = _step(problem, parameters, passes, ceiling, dampings)
         moves.append(move)
         on_step(iteration)
         if find_skew and estimates.has_converged(moves, slack):
-            return _Converged(parameters, states, evidence, iteration)
+            return _Converged(parameters, states, evidence, iteration, ceiling)
     raise NotConverged
 
 
@@ -168,7 +208,11 @@ def _site_updates(share: float, widest: float) -> int:
 
 
 def _step(
-    problem: Problem, old: Parameters, passes: Sequence[Pass], dampings: tuple[Damping, Damping]
+    problem: Problem,
+    old: Parameters,
+    passes: Sequence[Pass],
+    ceiling: float,
+    dampings: tuple[Damping, Damping],
 ) -> tuple[Parameters, Evidence, float]:
     """The next parameters, the evidence about Σ under them, and the length of a full step."""
     score = np.sum([each.coefficient_scores for each in passes], axis=0)
@@ -181,23 +225,32 @@ def _step(
     evidence = Evidence.joined([each.evidence for each in passes])
     explained = np.hstack([each.curvature.explained(change) for each in passes])
     evidence = replace(evidence, estimates=evidence.estimates - explained)
-    best = effects.best_between(evidence, old.between)
+    most = np.where(problem.blocks[0].latent, ceiling * np.sqrt(np.diag(old.within)), np.inf)
+    best = effects.capped(effects.best_between(evidence, old.between), most)
     between_step = effects.between_step(evidence, old.between, best)
 
     slope, curvature = problem.within_penalty(old.within)
+    slope += np.sum([each.within_scores for each in passes], axis=0)
+    curvature += np.sum([each.within_information for each in passes], axis=0)
+    elements, drift, efficiency = problem.directions(old.within)
+    # The scores for Ω have no skew correction, so those that go with them must have none.
+    unskewed = score - np.sum([each.skew_scores for each in passes], axis=0)
+    discounted = elements * np.sqrt(efficiency)[:, None]
     within_step = scoring_step(
-        slope + np.sum([each.within_scores for each in passes], axis=0),
-        curvature + np.sum([each.within_information for each in passes], axis=0),
+        elements @ slope + np.tensordot(drift, unskewed), discounted @ curvature @ discounted.T
     )
     share, within_share = (
         dampings[0].share(coefficient_step, between_step),
         dampings[1].share(within_step),
     )
-    within_change = covariances.combine(problem.basis, within_share * within_step.change)
+    within_change = covariances.combine(problem.basis, within_step.change @ elements)
+    within_share *= safe_share(old.within, within_share * within_change)
     new = Parameters(
-        old.coefficients + share * change,
+        old.coefficients
+        + share * change
+        + within_share * np.tensordot(within_step.change, drift, 1),
         share * best + (1 - share) * old.between,
-        moved_within(old.within, within_change),
+        old.within + within_share * within_change,
     )
     return new, evidence, max(coefficient_step.length, between_step.length, within_step.length)
 
@@ -221,25 +274,31 @@ def _with_errors(problem: Problem, converged: _Converged) -> Fit:
         between=estimates.between_with_errors(evidence, parameters.between),
         within=replace(within, errors=np.where(problem.free, within.errors, np.nan)),
         evidence=evidence,
-        log_likelihood=sum(each.log_likelihood for each in passes),
+        log_likelihood=sum(each.log_likelihood for each in passes) - problem.log_exact_widths,
         iterations=converged.iterations,
         penalised=np.asarray(problem.ridge.any(axis=1)),
+        regressions=problem.regressions,
+        ceiling=converged.ceiling,
     )
     for k in np.flatnonzero(problem.blocks[0].binary).tolist():
         counts = intercepts.Counts.of_patients(problem.blocks, k, parameters.coefficients[k, 1:])
         found = intercepts.allowing_for_sd(found, k, counts)
     seen = np.sum([block.observed.sum(axis=1) for block in problem.blocks], axis=0)
-    return found.scaled(problem.scales, seen)
+    return found.scaled(problem.scales, seen * ~problem.blocks[0].latent)
 
 
 def _coefficient_covariance(
     problem: Problem, passes: Sequence[LastPass], parameters: Parameters
 ) -> Floats:
-    """With Murphy and Topel's addition for a last term that was itself estimated.
+    """With Murphy and Topel's addition for a last term that was itself estimated, and one
+    for coefficients that are tied to an estimated SD.
 
     Given the choices, the outcomes' scores have mean zero, so there is no cross term.
     """
     information, with_first_stage = problem.coefficient_information(passes, parameters.between)
     covariance = covariances.inverse(information)
     moves = covariance @ np.einsum("ukm,k->um", with_first_stage, parameters.coefficients[:, -1])
+    for k, own in problem.regressions.items():
+        drift = np.outer(np.arange(len(problem.uses)) == k, own.drift)[problem.uses]
+        covariance += own.log_sd_variance * np.outer(drift, drift)
     return np.asarray(covariance + moves @ moves.T)

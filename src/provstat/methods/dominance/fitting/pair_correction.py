@@ -2,7 +2,8 @@
 
 Sites truncate the latent values one at a time, which biases the correlation between two binary
 outcomes by several standard errors in a large sample. So each pair is also truncated exactly, and
-the scores gain the difference between that and the pair's two single truncations.
+the scores gain the difference between that and the pair's two single truncations. A
+censored time, or the lowest count, is a half-line too, and is treated alike.
 """
 
 from collections.abc import Iterator
@@ -33,9 +34,10 @@ class PairTruncation:
 
 @dataclass(frozen=True, slots=True)
 class _Pair:
-    """Two binary outcomes, with their parts of a and M. `counted` (n,) is 1 or 0."""
+    """Two half-lines for the patients in `rows`, with their a and M. `counted` is 1 or 0."""
 
-    members: Ints  # among the binary outcomes
+    members: Ints  # among the latent outcomes
+    rows: Ints
     counted: Floats
     scores: Floats
     information: Floats
@@ -48,8 +50,8 @@ class _Pair:
 class PairCorrection:
     """`corrections` c (K, n) add to the scores a, and `log_likelihood` to the single truncations'.
 
-    `misfit` (binary, binary, n) is the error in the sites' second moments, and `reach`
-    (K, binary, n) is the part of M that carries it to every outcome.
+    `misfit` (latent, latent, n) is the error in the sites' second moments, and `reach`
+    (K, latent, n) is the part of M that carries it to every outcome.
     """
 
     corrections: Floats
@@ -83,7 +85,7 @@ def truncate_pair(signs: Floats, mean: Floats, covariance: Floats) -> PairTrunca
 def correction(
     block: Block, observations: Observations, solution: Solution, singles: sites.Truncation
 ) -> PairCorrection:
-    if block.binary.sum() < 2:
+    if block.latent.sum() < 2:
         nothing = np.zeros((0, *solution.scores.shape))
         return PairCorrection(
             np.zeros_like(solution.scores), nothing.swapaxes(0, 1), nothing[:, :0], 0
@@ -96,19 +98,22 @@ def correction(
         misfit = (pair.information - pair.truncation.curvature) * pair.counted + stacks.outer(
             miss, miss
         )
-        first[pair.members] += stacks.times(pair.spread, miss)
-        second[np.ix_(pair.members, pair.members)] += stacks.sandwich(pair.spread, misfit)
-        pairs_joined[pair.members] += pair.counted
+        shifts, spreads = stacks.times(pair.spread, miss), stacks.sandwich(pair.spread, misfit)
+        for member, shift, spread in zip(pair.members, shifts, spreads, strict=True):
+            first[member][pair.rows] += shift
+            pairs_joined[member][pair.rows] += pair.counted
+            for other, each in zip(pair.members, spread, strict=True):
+                second[member, other][pair.rows] += each
         log_likelihood += float((np.log(pair.truncation.chance) - pair.log_density) @ pair.counted)
 
     # The single truncations' terms vanish once the sites have settled. Until then they must be
     # taken off, or a site that is in several pairs is corrected several times and the fit diverges.
     own = sites.own_information(block, observations, solution)
-    miss = singles.slope - solution.scores[block.binary]
+    miss = singles.slope - solution.scores[block.latent]
     first -= pairs_joined * miss / own
     stacks.diagonal(second)[...] -= pairs_joined * (own - singles.curvature + miss**2) / own**2
 
-    reach = solution.information[:, block.binary]
+    reach = solution.information[:, block.latent]
     ratios = sites.log_ratios(block, observations, solution, singles)
     log_likelihood -= float(np.vdot(pairs_joined, ratios))
     return PairCorrection(stacks.times(reach, first), reach, second, log_likelihood)
@@ -116,20 +121,24 @@ def correction(
 
 def _pairs(block: Block, observations: Observations, solution: Solution) -> Iterator[_Pair]:
     own = sites.own_information(block, observations, solution)
-    binaries, signs = np.flatnonzero(block.binary), block.signs
-    for members in map(np.array, combinations(range(len(binaries)), 2)):
-        outcomes = binaries[members]
-        both = block.observed[outcomes].all(axis=0)
-        scores = solution.scores[outcomes]
-        information = solution.information[np.ix_(outcomes, outcomes)]
-        stacks.diagonal(information)[...] = own[members]
+    latent, known = np.flatnonzero(block.latent), block.known
+    for members in map(np.array, combinations(range(len(latent)), 2)):
+        outcomes = latent[members]
+        rows = np.flatnonzero(block.one_sided[outcomes].all(axis=0))
+        scores, values, extra = (
+            each[outcomes].take(rows, axis=1)
+            for each in (solution.scores, observations.values, observations.extra)
+        )
+        signs, cuts, diagonal = (
+            each[members].take(rows, axis=1) for each in (known.signs, known.cuts, own)
+        )
+        information = stacks.diagonal_matrices(diagonal)
+        information[0, 1] = information[1, 0] = solution.information[*outcomes][rows]
         spread, log_information = stacks.invert(information)
         residuals = stacks.times(spread, scores)
         log_density = (log_information - (scores * residuals).sum(axis=0)) / 2 - LOG_2PI
         truncation = truncate_pair(
-            signs[members],
-            (observations.values[outcomes] - residuals) * both,
-            spread - stacks.diagonal_matrices(observations.extra[outcomes]),
+            signs, values - residuals - cuts, spread - stacks.diagonal_matrices(extra)
         )
-        counted = 1.0 * (both & (truncation.chance > _SMALLEST_CHANCE))
-        yield _Pair(members, counted, scores, information, spread, log_density, truncation)
+        counted = 1.0 * (truncation.chance > _SMALLEST_CHANCE)
+        yield _Pair(members, rows, counted, scores, information, spread, log_density, truncation)

@@ -34,6 +34,7 @@ class Pass:
     """Slopes of the log-likelihood in B (K, p) and Ω's free elements (m,), and the next state."""
 
     coefficient_scores: Floats
+    skew_scores: Floats  # the part of those that the skew correction gave
     curvature: Curvature
     within_scores: Floats
     within_information: Floats
@@ -72,8 +73,12 @@ def one_pass(
         curvature = Curvature.of(block, solution)
 
     observations = sites.updated(block, observations, singles, share)
+    skew_scores = (
+        skew.scores @ block.design.T if wide.any() else np.zeros(parameters.coefficients.shape)
+    )
     return Pass(
-        coefficient_scores=(solution.scores + pairs.corrections + skew.scores) @ block.design.T,
+        coefficient_scores=(solution.scores + pairs.corrections) @ block.design.T + skew_scores,
+        skew_scores=skew_scores,
         curvature=curvature,
         within_scores=covariances.score(basis, _excess(solution, pairs).sum(axis=-1)),
         within_information=covariances.information(basis, solution.information),
@@ -130,10 +135,10 @@ def _information(
 ) -> Floats:
     """The information about Ω, from each patient's scores (m, n).
 
-    The continuous outcomes give Fisher's information for normal data. What the binary ones add to
+    The continuous outcomes give Fisher's information for normal data. What the latent ones add to
     a patient's score is uncorrelated with that part, and enters by its outer product.
     """
-    own = np.flatnonzero(~block.binary)
+    own = np.flatnonzero(~block.latent)
     seen, basis = block.observed[own], basis[:, own][:, :, own]
     weights, _ = stacks.invert_observed(within[np.ix_(own, own)], np.zeros(seen.shape), seen)
     weighted_residuals = stacks.times(weights, solution.errors[own])

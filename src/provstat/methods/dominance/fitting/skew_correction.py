@@ -1,7 +1,7 @@
 """What sites miss when a provider has few events.
 
 The posterior of such a provider's effect is skewed, and a normal one understates Σ. So the effect
-on each binary outcome is integrated by quadrature over all the provider's truncations at once, and
+on each latent outcome is integrated by quadrature over all the provider's truncations at once, and
 the evidence gains the difference between that and the truncations taken one at a time.
 """
 
@@ -39,7 +39,7 @@ class Skew:
 def wide_posteriors(block: Block, solution: Solution) -> Bools:
     """The outcomes and providers (K, J) that need the correction."""
     variances = stacks.diagonal(solution.posterior.covariance)
-    return np.asarray(block.binary[:, None] & (variances > _NARROW))
+    return np.asarray(block.latent[:, None] & (variances > _NARROW))
 
 
 def correction(block: Block, observations: Observations, solution: Solution, wide: Bools) -> Skew:
@@ -48,7 +48,7 @@ def correction(block: Block, observations: Observations, solution: Solution, wid
     nodes, weights = gauss_hermite(_NODES)
     sds = solution.posterior.sds
     provider_of = np.repeat(np.arange(len(block.sizes)), block.sizes)
-    counted = (wide & (sds > 1e-4))[:, provider_of] & block.observed
+    counted = (wide & (sds > 1e-4))[:, provider_of] & block.one_sided
     for k in np.flatnonzero(counted.any(axis=1)):
         rows = np.flatnonzero(counted[k])
         providers, starts, position = np.unique(
@@ -62,8 +62,8 @@ def correction(block: Block, observations: Observations, solution: Solution, wid
         information = solution.information[:, k, rows] + loadings * loadings[k]
         own_scores = solution.scores[k, rows] - np.outer(nodes, loadings[k])
         values, extra = observations.values[k, rows], observations.extra[k, rows]
-        signs = 2 * block.outcomes[k, rows] - 1
-        truncation = sites.truncate_cavity(signs, values, extra, own_scores, information[k])
+        known = block.known[block.latent[:k].sum(), rows]
+        truncation = sites.truncate_cavity(known, values, extra, own_scores, information[k])
         log_ratios = truncation.log_chance + own_scores**2 / (2 * information[k])
 
         alone, log_sums = tilt(weights, log_ratios)

@@ -5,6 +5,7 @@ with a probit link, and each count is replaced by a normal site, as a patient's 
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import gammaln, ndtri
@@ -21,6 +22,7 @@ from provstat.methods.quadrature import gauss_hermite
 from provstat.progress import OnStep, silent
 
 _NODES = 25
+_UNDAMPED = 12  # iterations, after which the sites are more likely swinging than on their way
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,9 +53,20 @@ class Sites:
     values: Floats
     variances: Floats
 
+    def halfway_to(self, other: "Sites") -> "Sites":
+        own, its = 1 / self.variances, 1 / other.variances
+        return Sites((own * self.values + its * other.values) / (own + its), 2 / (own + its))
 
-@estimates.breakdown_is_failure()
-def fit(summaries: Summaries, on_step: OnStep = silent) -> Fit:
+
+def fit(
+    summaries: Summaries,
+    on_step: OnStep = silent,
+) -> Fit:
+    attempt = partial(_fit, summaries, on_step)
+    return estimates.under_a_ceiling(attempt, bool(summaries.binary.any()))
+
+
+def _fit(summaries: Summaries, on_step: OnStep, ceiling: float) -> Fit:
     observed = ~np.isnan(summaries.values)
     counted = observed & summaries.binary[:, None]
     events, totals = summaries.values[counted], summaries.sizes[counted]
@@ -65,13 +78,13 @@ def fit(summaries: Summaries, on_step: OnStep = silent) -> Fit:
     sites = _first_sites(events, totals)
 
     coefficients, between = np.zeros(summaries.uses.shape), 0.1 * np.eye(len(values))
-    moves = []
+    moves, most = [], np.where(summaries.binary, ceiling, np.inf)
     for iteration in range(1, estimates.MOST_ITERATIONS + 1):
         values[counted], variances[counted] = sites.values, sites.variances
         latest, covariance = _least_squares(summaries, Sites(values, variances), between, ridge)
         predicted = np.einsum("kp,kpj->kj", latest, summaries.design)
         evidence = Evidence((values - predicted) * observed, stacks.diagonal_matrices(variances))
-        previous, between = between, effects.best_between(evidence, between)
+        previous, between = between, effects.capped(effects.best_between(evidence, between), most)
         posterior = effects.posterior(evidence, between)
         centres, sds = (predicted + posterior.mean)[counted], posterior.sds[counted]
         sites, log_ratios = binomial_sites(events, totals, sites, centres, sds)
@@ -81,6 +94,8 @@ def fit(summaries: Summaries, on_step: OnStep = silent) -> Fit:
             (np.abs(sites.values - values[counted]) / np.sqrt(sites.variances)).max(initial=0),
         )
         coefficients = latest
+        if iteration > _UNDAMPED:
+            sites = sites.halfway_to(Sites(values[counted], variances[counted]))
         on_step(iteration)
         moves.append(move)
         if estimates.has_converged(moves):
@@ -102,6 +117,7 @@ def fit(summaries: Summaries, on_step: OnStep = silent) -> Fit:
         total,
         iteration,
         penalised,
+        ceiling=ceiling,
     )
     for k in np.flatnonzero(summaries.binary).tolist():
         events, totals = np.where(observed[k], [summaries.values[k], summaries.sizes[k]], 0)

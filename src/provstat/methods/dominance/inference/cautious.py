@@ -64,7 +64,7 @@ class Cautious:
 
 def against_benchmark(draws: Draws, benchmark: Benchmark, rays: Floats) -> Cautious:
     evidence, scales = draws.evidence, draws.scales
-    scaled = Benchmark(benchmark.fixed / scales, benchmark.in_sds)
+    scaled = Benchmark(benchmark.fixed / scales, benchmark.in_sds, benchmark.variances / scales**2)
     _, size, _, chains = draws.between.shape
     found, above, means, variances, shifts = [], [], [], [], []
     for turn, drawn in enumerate(draws.between):
@@ -129,7 +129,8 @@ def _leads(evidence: Evidence, given: Conditional, benchmark: Benchmark) -> Post
     target = benchmark.effects(np.sqrt(stacks.diagonal(given.between)).T).T
     size = len(target)
     mean = effects.mean - target[..., None]
-    return Posterior(mean.reshape(size, -1), effects.covariance.reshape(size, size, -1))
+    doubt = np.diag(np.where(np.isnan(benchmark.fixed), 0, benchmark.variances))[:, :, None]
+    return Posterior(mean.reshape(size, -1), effects.covariance.reshape(size, size, -1) + doubt)
 
 
 def _effects(

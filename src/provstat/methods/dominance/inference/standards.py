@@ -4,12 +4,15 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import log_ndtr, ndtr, ndtri
 
 from provstat.methods.arrays import Floats, Ints
 from provstat.methods.dominance.algebra.normals import density
+from provstat.methods.dominance.model.intervals import Intervals
+from provstat.methods.dominance.model.regression import IntervalRegression
 
 _BINS = 200
+_COUNTS_ADDED = 30  # above these, rounding no longer changes a mean
 _PROBITS = np.linspace(-7, 7, 141)
 
 
@@ -19,6 +22,7 @@ class Benchmark:
 
     fixed: Floats
     in_sds: Floats
+    variances: Floats | float = 0.0  # of a fixed effect, because its link is an estimate
 
     def effects(self, sds: Floats) -> Floats:
         """`sds` is (..., K)."""
@@ -96,6 +100,80 @@ class LogLink:
 
 
 @dataclass(frozen=True, slots=True)
+class IntervalLink:
+    """Ordinary means of a count or a censored time, from a table of log(mean − `least`).
+
+    As with `LogLink`, the model's means are scaled to the data, overall and by `shifts`.
+    """
+
+    effects: Floats
+    logs: Floats
+    least: float
+    variance: float
+    shifts: Floats
+    shift_variances: Floats
+
+    @classmethod
+    def of(
+        cls,
+        known: Intervals,
+        values: Floats,
+        least: float | None,
+        predictors: Floats,
+        provider: Ints,
+        posterior: tuple[Floats, Floats],
+        sd: float,
+        regression: IntervalRegression,
+    ) -> "IntervalLink":
+        """`values` (N,) are as recorded, and `least` is the lowest count, or None for a time.
+
+        `posterior` has the means and variances (J,) of the providers' effects.
+        """
+        grid = predictors.mean() + sd * np.linspace(-16, 16, 641)
+        logs, floor = _log_means(grid, sd, least), least or 0.0
+        seen = ~np.isnan(values)
+        counts = np.bincount(provider, seen).astype(float)
+        known, values, provider = known[seen], values[seen], provider[seen]
+        centres = predictors[seen] + posterior[0][provider]
+        censored = known.open & (known.signs > 0)
+        # A censored patient counts at the mean of what the model says was still to come.
+        z = (centres - known.cuts)[censored] / sd
+        values[censored] = np.exp(centres[censored] + sd**2 / 2 + log_ndtr(z + sd) - log_ndtr(z))
+
+        steepness = np.interp(centres, grid, np.gradient(logs, grid))
+        # Less half the variance, as in LogLink: the fitted effects follow the patients' noise.
+        fitted = np.exp(np.interp(centres, grid, logs) - steepness**2 * posterior[1][provider] / 2)
+        smearing = (values - floor).sum() / fitted.sum()
+        _, first, second = known.moments(centres, sd)
+
+        def typical(each: Floats) -> Floats:
+            return np.asarray(np.bincount(provider, each)[provider] / counts[provider])
+
+        # Each patient's part in their provider's mean, beyond that in its fitted effect.
+        by_mean = ((values - floor) / smearing - fitted) / typical(fitted * steepness)
+        learnt = typical(1 - second + first**2)
+        influence = by_mean * learnt - sd * first
+        shifts = _shrunken_means(influence, provider, counts)
+        offsets, shares = _binned(predictors)
+        effects = sd * np.linspace(-8, 8, 161)
+        means = np.exp(np.interp(effects[:, None] + offsets, grid, logs)) @ shares
+        # A longer tail means a higher mean, and censoring leaves the tail to the model.
+        extrapolated = censored.any() * (sd * regression.drift[0] + sd**2) ** 2
+        variance = max(influence.var() / seen.sum(), extrapolated * regression.log_sd_variance)
+        return cls(effects, np.log(means * smearing), floor, variance, *shifts)
+
+    def level(self, effects: Floats) -> Floats:
+        return np.asarray(self.least + np.exp(np.interp(effects, self.effects, self.logs)))
+
+    def effect(self, level: float) -> float:
+        return float(np.interp(np.log(level - self.least), self.logs, self.effects))
+
+    def slope(self, effect: float) -> float:
+        steepness = np.interp(effect, self.effects, np.gradient(self.logs, self.effects))
+        return float(steepness * (self.level(np.array(effect)) - self.least))
+
+
+@dataclass(frozen=True, slots=True)
 class ProbitLink:
     """A rate, whose probit is so nearly linear in the effect that a table of it is interpolated."""
 
@@ -106,9 +184,7 @@ class ProbitLink:
     @classmethod
     def of(cls, predictors: Floats) -> "ProbitLink":
         centre = predictors.mean()
-        counts, edges = np.histogram(predictors - centre, _BINS)
-        sums, _ = np.histogram(predictors - centre, edges, weights=predictors - centre)
-        offsets, shares = sums[counts > 0] / counts[counts > 0], counts[counts > 0] / counts.sum()
+        offsets, shares = _binned(predictors - centre)
         rates = ndtr(_PROBITS[:, None] + offsets) @ shares
         return cls(_PROBITS - centre, ndtri(np.minimum(rates, 1 - 1e-15)))
 
@@ -121,6 +197,25 @@ class ProbitLink:
     def slope(self, effect: float) -> float:
         steepness = np.interp(effect, self.effects, np.gradient(self.probits, self.effects))
         return float(steepness * density(ndtri(self.level(np.array(effect)))))
+
+
+def _binned(values: Floats) -> tuple[Floats, Floats]:
+    """The mean of each narrow band of the values, and its share of them."""
+    counts, edges = np.histogram(values, _BINS)
+    sums, _ = np.histogram(values, edges, weights=values)
+    return sums[counts > 0] / counts[counts > 0], counts[counts > 0] / counts.sum()
+
+
+def _log_means(centres: Floats, sd: float, least: float | None) -> Floats:
+    """The log mean of a lognormal time, or of a rounded lognormal's excess over `least`."""
+    if least is None:
+        return centres + sd**2 / 2
+    cuts = least + 0.5 + np.arange(_COUNTS_ADDED)
+    last = least + _COUNTS_ADDED
+    z = (centres - np.log(last)) / sd
+    beyond = np.exp(centres + sd**2 / 2) * ndtr(z + sd) - last * ndtr(z)
+    means = ndtr((centres[:, None] - np.log(cuts)) / sd).sum(axis=1) + beyond
+    return np.asarray(np.log(means.clip(1e-300)))
 
 
 def _shrunken_means(values: Floats, provider: Ints, counts: Floats) -> tuple[Floats, Floats]:

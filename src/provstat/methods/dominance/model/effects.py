@@ -116,6 +116,12 @@ def best_between(evidence: Evidence, start: Floats) -> Floats:
     return np.asarray(between * np.outer(sds * varies, sds * varies))
 
 
+def capped(between: Floats, most: Floats) -> Floats:
+    """Σ with the same correlations, and no SD above `most` (K,)."""
+    factors = 1 / np.maximum(np.sqrt(np.diag(between)) / most, 1)
+    return np.asarray(between * np.outer(factors, factors))
+
+
 def between_covariance(evidence: Evidence, between: Floats) -> Floats:
     """The model-based covariance of the estimates of Σ's lower triangle."""
     basis = covariances.full_basis(len(between))

@@ -1,8 +1,9 @@
 """What a fit returns, from patients or from providers' results."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -11,7 +12,11 @@ from provstat.methods.arrays import Bools, Floats
 from provstat.methods.dominance.algebra import covariances
 from provstat.methods.dominance.model import effects
 from provstat.methods.dominance.model.effects import Evidence, Posterior
+from provstat.methods.dominance.model.regression import IntervalRegression
 
+T = TypeVar("T")
+
+_CEILINGS = (4.0, 2.0, 1.0)  # on a latent outcome's provider SD, in patient SDs
 _TOLERANCE = 0.005  # in standard errors
 MOST_ITERATIONS = 200
 
@@ -27,6 +32,20 @@ def breakdown_is_failure() -> Iterator[None]:
             yield
     except (FloatingPointError, np.linalg.LinAlgError) as error:
         raise NotConverged from error
+
+
+def under_a_ceiling(attempt: Callable[[float], T], latent: bool, highest: float = np.inf) -> T:
+    """The fit under the highest ceiling on the provider SDs at which it converges.
+
+    When most providers have no events, the likelihood is almost flat along a ridge on which the SD
+    grows and the intercept falls. Any point far along it describes the providers alike.
+    """
+    *first, last = [each for each in _CEILINGS if each <= highest] if latent else [np.inf]
+    for ceiling in first:
+        with suppress(NotConverged), breakdown_is_failure():
+            return attempt(ceiling)
+    with breakdown_is_failure():
+        return attempt(last)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,10 +94,18 @@ class Fit:
     log_likelihood: float
     iterations: int
     penalised: Bools
+    regressions: Mapping[int, IntervalRegression] = field(default_factory=dict)
+    ceiling: float = np.inf
 
     @property
     def posterior(self) -> Posterior:
         return effects.posterior(self.evidence, self.between.matrix)
+
+    @property
+    def at_ceiling(self) -> Bools:
+        """The outcomes (K,) whose provider SD is at the ceiling, which binds only latent ones."""
+        ratios = self.between.sds / (self.within.sds if self.within else 1)
+        return np.asarray(np.isclose(ratios, self.ceiling, rtol=0.01))
 
     @property
     def coefficient_errors(self) -> Floats:
@@ -97,16 +124,14 @@ class Fit:
         """The fit to outcomes multiplied by `scales`, each seen this many times."""
         squares = np.outer(scales, scales)
         per_term = np.repeat(scales, self.uses.sum(axis=1))
-        return Fit(
+        return replace(
+            self,
             coefficients=self.coefficients * scales[:, None],
-            uses=self.uses,
             coefficient_covariance=self.coefficient_covariance * np.outer(per_term, per_term),
             between=Covariance(self.between.matrix * squares, self.between.errors),
             within=self.within and Covariance(self.within.matrix * squares, self.within.errors),
             evidence=self.evidence.scaled(scales),
             log_likelihood=self.log_likelihood - float(observations @ np.log(scales)),
-            iterations=self.iterations,
-            penalised=self.penalised,
         )
 
 

@@ -1,11 +1,14 @@
 """Patient-level data, and the parameters of the model for them."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from provstat.methods.arrays import Bools, Floats, Ints
+from provstat.methods.dominance.model.intervals import Intervals
 
 _BLOCK_SIZE = 12_000  # patients whose working arrays stay in the processor's cache
 
@@ -16,7 +19,8 @@ class Patients:
 
     `uses` (K, p) marks the terms of each outcome's equation. `provider` (N,) runs from 0 to J − 1.
     If the last term was itself estimated, `first_stage` (m, N) holds its change for one standard
-    error in each of m independent directions of that estimate.
+    error in each of m independent directions of that estimate. Counts and censored times have
+    `intervals` (N,), under their outcome's place, and their centres as `outcomes`.
     """
 
     outcomes: Floats
@@ -25,6 +29,7 @@ class Patients:
     uses: Bools
     provider: Ints
     first_stage: Floats | None = None
+    intervals: Mapping[int, Intervals] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,11 +41,11 @@ class Parameters:
     within: Floats
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Block:
     """The patients of some providers, sorted by provider. Gaps in `outcomes` are zero.
 
-    Conditional the parameters, providers are independent, so each block can be worked on alone.
+    Given the parameters, providers are independent, so each block can be worked on alone.
     """
 
     outcomes: Floats
@@ -49,11 +54,28 @@ class Block:
     design: Floats
     sizes: Ints  # patients per provider
     first_stage: Floats | None = None
+    intervals: Mapping[int, Intervals] = field(default_factory=dict)
 
-    @property
-    def signs(self) -> Floats:
-        """+1 for an event and −1 for none, for the binary outcomes."""
-        return 2 * self.outcomes[self.binary] - 1
+    @cached_property
+    def latent(self) -> Bools:
+        """The outcomes (K,) that are not seen as they are, and so need sites."""
+        return self.binary | np.isin(np.arange(len(self.binary)), list(self.intervals))
+
+    @cached_property
+    def known(self) -> Intervals:
+        """Where the latent values lie, (latent outcomes, n)."""
+        known = Intervals.of_events(self.outcomes[self.latent])
+        for k, own in self.intervals.items():
+            row = self.latent[:k].sum()
+            known.signs[row], known.cuts[row], known.widths[row] = own.signs, own.cuts, own.widths
+        return known
+
+    @cached_property
+    def one_sided(self) -> Bools:
+        """The observations (K, n) that are half-lines. Only their sites need corrections."""
+        found = np.zeros_like(self.observed)
+        found[self.latent] = self.known.open
+        return found & self.observed
 
     def total(self, per_patient: Floats) -> Floats:
         return np.add.reduceat(per_patient, np.cumsum(self.sizes) - self.sizes, axis=-1)
@@ -64,7 +86,11 @@ class Block:
     def only(self, outcome: int) -> "Block":
         one = slice(outcome, outcome + 1)
         return replace(
-            self, outcomes=self.outcomes[one], observed=self.observed[one], binary=self.binary[one]
+            self,
+            outcomes=self.outcomes[one],
+            observed=self.observed[one],
+            binary=self.binary[one],
+            intervals={0: self.intervals[outcome]} if outcome in self.intervals else {},
         )
 
 
@@ -82,7 +108,10 @@ def in_blocks(patients: Patients, scales: Floats) -> list[Block]:
         observed = ~np.isnan(outcomes)
         first_stage = None if patients.first_stage is None else patients.first_stage[:, rows]
         outcomes, own_sizes = np.nan_to_num(outcomes), sizes[first:stop]
-        blocks.append(Block(outcomes, observed, patients.binary, design, own_sizes, first_stage))
+        intervals = {k: own[rows].divided(scales[k]) for k, own in patients.intervals.items()}
+        blocks.append(
+            Block(outcomes, observed, patients.binary, design, own_sizes, first_stage, intervals)
+        )
     return blocks
 
 

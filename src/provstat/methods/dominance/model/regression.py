@@ -1,6 +1,8 @@
 """Single-level regressions, one outcome at a time. They start the fit, and expose separation."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import ndtri
@@ -8,8 +10,9 @@ from scipy.special import ndtri
 from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.methods.dominance.algebra import covariances
 from provstat.methods.dominance.algebra.normals import log_cdf_and_slope
-from provstat.methods.dominance.model.patients import Block, Parameters
-from provstat.methods.newton import maximise
+from provstat.methods.dominance.model.intervals import Intervals
+from provstat.methods.dominance.model.patients import Block, Parameters, Patients
+from provstat.methods.newton import Maximum, maximise
 
 Trials = tuple[Floats, Floats, Floats]
 """A design (p, n), each row's sign (+1 for events, −1 for non-events) and its count."""
@@ -19,18 +22,39 @@ _PRIOR_SD = 2.5  # of a category's coefficient, on the probit scale
 
 
 class Separation(Exception):
-    """Numeric terms predict a binary outcome perfectly, so their coefficients are infinite."""
+    """Numeric terms predict an outcome perfectly, so their coefficients are infinite."""
 
     def __init__(self, outcome: int, terms: Ints) -> None:
         self.outcome, self.terms = outcome, terms
 
 
-def starting_values(blocks: Sequence[Block], uses: Bools) -> tuple[Parameters, Floats]:
+@dataclass(frozen=True, slots=True)
+class IntervalRegression:
+    """`coefficients`, `ridge` and `drift`, all (p,), are in units of the residual `sd`.
+
+    Unlike a normal outcome's, these coefficients are tied to the SD: they gain `drift` for each
+    unit of its logarithm, whose variance is `log_sd_variance`. `efficiency` is the information
+    about the SD, as a share of what sites would suggest.
+    """
+
+    coefficients: Floats
+    sd: float
+    ridge: Floats
+    drift: Floats
+    log_sd_variance: float
+    efficiency: float
+
+
+def starting_values(
+    blocks: Sequence[Block], uses: Bools, fitted: Mapping[int, IntervalRegression]
+) -> tuple[Parameters, Floats]:
     """Regressions that ignore the providers, with no correlations, and their ridge (K, p)."""
     coefficients, ridge = np.zeros((2, *uses.shape))
     variances = np.ones(len(uses))
     for k, used in enumerate(uses):
-        if blocks[0].binary[k]:
+        if k in fitted:
+            coefficients[k], ridge[k] = fitted[k].coefficients, fitted[k].ridge
+        elif blocks[0].binary[k]:
             trials = [(b.design, 2 * b.outcomes[k] - 1, 1.0 * b.observed[k]) for b in blocks]
             coefficients[k], ridge[k] = probit(trials, used, k)
         else:
@@ -52,6 +76,58 @@ def probit(trials: Sequence[Trials], used: Bools, outcome: int) -> tuple[Floats,
     except Separation:
         ridge = used * (_indicator_steps([design for design, _, _ in trials]) / _PRIOR_SD) ** 2
         return _ridge_probit(trials, used, ridge, outcome), ridge
+
+
+def interval_regression(patients: Patients, outcome: int) -> IntervalRegression:
+    """For a count or a censored time, with the same ridge as a probit if it needs one."""
+    seen, used = ~np.isnan(patients.outcomes[outcome]), patients.uses[outcome]
+    known, design = patients.intervals[outcome][seen], patients.design[used].compress(seen, axis=1)
+    reach = np.abs(design).max(axis=1)
+    design /= reach[:, None]
+    slopes = covariances.inverse(design @ design.T) @ (design @ known.centres)
+    unit = float(np.std(known.centres - slopes @ design))
+    known, start = known.divided(unit), np.append(slopes / unit, 0)
+    ridge = np.zeros(len(design))
+
+    def search() -> Maximum:
+        with np.errstate(all="ignore"):  # a step that overflows is halved
+            terms = partial(_interval_terms, design, known, ridge)
+            return maximise(terms, start, tolerance=0.02, most_steps=25)
+
+    if not (maximum := search()).converged:
+        ridge = (_indicator_steps([design]) / _PRIOR_SD) ** 2
+        if not (maximum := search()).converged:
+            raise Separation(outcome, _diverging(maximum, used))
+    point, covariance = maximum.point + maximum.step, covariances.inverse(maximum.information)
+    sd, variance = np.exp(point[-1]), covariance[-1, -1]
+    _, first, second = known.moments(point[:-1] @ design, sd)
+    by_sites = 2 * ((1 - second + first**2) ** 2).sum()
+    coefficients, penalty, drift = np.zeros((3, len(used)))
+    coefficients[used], drift[used] = [point[:-1], covariance[-1, :-1] / variance] / (reach * sd)
+    penalty[used] = ridge * reach**2
+    efficiency = 1 / (variance * by_sites)
+    return IntervalRegression(coefficients, sd * unit, penalty, drift, variance, efficiency)
+
+
+def _interval_terms(
+    design: Floats, known: Intervals, ridge: Floats, point: Floats
+) -> tuple[float, Floats, Floats]:
+    """The value, slope and Louis's information, in the coefficients and then the log SD."""
+    slopes, sd = point[:-1], np.exp(point[-1])
+    log_chance, m1, m2, m3, m4 = known.moments(slopes @ design, sd, 4)
+    weighted = design * np.sqrt((1 - m2 + m1**2).clip(0))
+    pull, penalty = ridge * slopes / sd, ridge @ slopes**2 / sd**2
+    information = np.empty((len(point), len(point)))
+    information[:-1, :-1] = (weighted @ weighted.T + np.diag(ridge)) / sd**2
+    information[-1, :-1] = information[:-1, -1] = (design @ (2 * m1 - m3 + m1 * m2) - 2 * pull) / sd
+    information[-1, -1] = (2 * m2 - m4 + m2**2).sum() + 2 * penalty
+    gradient = np.append((design @ m1 - pull) / sd, (m2 - 1).sum() + penalty)
+    return float(log_chance.sum() - penalty / 2), gradient, information
+
+
+def _diverging(maximum: Maximum, used: Bools) -> Ints:
+    steps = np.abs(maximum.step[1 : used.sum()])
+    return np.asarray(np.flatnonzero(used)[1:][steps >= steps.max(initial=0) / 4])
 
 
 def _indicator_steps(designs: Sequence[Floats]) -> Floats:
@@ -80,8 +156,7 @@ def _ridge_probit(trials: Sequence[Trials], used: Bools, ridge: Floats, outcome:
     start[0] = ndtri(events / total)
     maximum = maximise(objective, start, tolerance=0.02, most_steps=20)
     if not maximum.converged:
-        diverging = np.abs(maximum.step[1:])
-        raise Separation(outcome, np.flatnonzero(used)[1:][diverging >= diverging.max() / 4])
+        raise Separation(outcome, _diverging(maximum, used))
     return np.asarray(units @ (maximum.point + maximum.step))
 
 

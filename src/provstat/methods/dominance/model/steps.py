@@ -50,10 +50,10 @@ def scoring_step(score: Floats, information: Floats) -> Step:
     return Step(covariance @ score, covariance)
 
 
-def moved_within(within: Floats, change: Floats) -> Floats:
-    """Ω plus as much of the change as is safe."""
+def safe_share(within: Floats, change: Floats) -> float:
+    """How much of this change Ω can take."""
     largest = np.abs(np.linalg.eigvals(np.linalg.solve(within, change))).max()
-    return np.asarray(within + change * _LARGEST_CHANGE / max(largest, _LARGEST_CHANGE))
+    return float(_LARGEST_CHANGE / max(largest, _LARGEST_CHANGE))
 
 
 def penalty(basis: Floats, within: Floats) -> tuple[Floats, Floats]:

@@ -1,0 +1,89 @@
+"""Counts, censored times, and events at only a few providers. All the data are synthetic."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import provstat
+
+
+@pytest.fixture
+def patients():
+    random, size = np.random.default_rng(3), 4000
+    time, end = random.lognormal(1, 0.8, size), random.uniform(0, 12, size)
+    return pd.DataFrame(
+        {
+            "Id": [f"P{each % 20}" for each in range(size)],
+            "Falls": random.poisson(0.3, size),
+            "Time": np.minimum(time, end),
+            "Lost": np.where(time > end, "Yes", "No"),
+            "Score": random.normal(size=size),
+        }
+    )
+
+
+def run(data, **settings):
+    usual = {"lower": ["Falls", "Time"], "counts": ["Falls"], "censored": {"Time": "Lost"}}
+    return provstat.dominance(data, provider="Id", **usual | settings)
+
+
+def test_estimates_are_ordinary_means(patients):
+    averages = run(patients).tables["outcomes"]["average"]
+    assert averages["Falls"] == pytest.approx(patients["Falls"].mean(), rel=0.01)
+    assert averages["Time"] == pytest.approx(np.exp(1 + 0.8**2 / 2), rel=0.04)
+
+
+def test_a_censored_count(patients):
+    ongoing, days = patients["Lost"] == "Yes", (10 * patients["Time"]).round()
+    result = run(patients.assign(Time=days), counts=["Falls", "Time"])
+    assert days[ongoing].min() == 0
+    assert result.tables["outcomes"]["average"]["Time"] == pytest.approx(37.4, rel=0.04)
+
+
+def test_a_provider_with_rare_long_stays_is_judged_by_its_mean(patients):
+    stays = np.random.default_rng(1).poisson(3, len(patients)) + 1
+    stays[:800:20], stays[800:3200:20] = 30, 1
+    result = run(patients.assign(Falls=stays))
+    assert np.log(stays[::20]).mean() < np.log(stays).mean()
+    assert (
+        result.comparisons.query("provider == 'P0' and measure == 'Falls'")["verdict"].item()
+        == "worse"
+    )
+
+
+def test_a_category_that_is_always_censored_loses_nobody(patients):
+    ward = np.where((patients["Lost"] == "Yes") & (patients["Score"] > 1.5), "A", "B")
+    assert run(patients.assign(Ward=ward), covariates="Ward").summary["patients"] == len(patients)
+
+
+@pytest.mark.parametrize(
+    ("changes", "settings", "words"),
+    [
+        ({"Falls": lambda x: x["Falls"] / 2}, {}, "not whole numbers"),
+        ({"Falls": lambda x: x["Falls"].clip(0, 1)}, {}, "fewer than three"),
+        ({"Time": lambda x: x["Time"] - 1}, {}, "negative"),
+        ({"Lost": "Yes"}, {}, "not censored"),
+        ({"Lost": lambda x: x["Lost"].mask(x.index == 3)}, {}, "gaps beside"),
+        ({}, {"top_code": {"Time": 99}}, "which is censored"),
+        ({}, {"benchmark": {"Falls": 0}}, "must be above 0"),
+        ({}, {"counts": ["Falls", "Score"]}, "not an outcome"),
+    ],
+)
+def test_refusals(changes, settings, words, patients):
+    with pytest.raises(provstat.InputError, match=words):
+        run(patients.assign(**changes), **settings)
+
+
+@pytest.mark.parametrize("by_provider", [False, True])
+@pytest.mark.parametrize("hot", [["P0"], ["P0", "P1"]])
+def test_all_the_events_at_one_or_two_providers(hot, by_provider, patients):
+    data = patients[:1200].assign(Died=lambda x: 1 * (x["Id"].isin(hot) & (x["Score"] > 0)), N=1)
+    settings = {}
+    if by_provider:
+        data, settings = data.groupby("Id", as_index=False)[["Died", "N"]].sum(), {"totals": "N"}
+    result = provstat.dominance(data, provider="Id", lower="Died", **settings)
+    assert set(result.providers.query("status == 'dominated'").index) == set(hot)
+    assert not (result.providers["status"] == "dominant").any()
+    own = result.tables["estimates"].loc[hot]
+    assert own["estimate"].to_numpy() == pytest.approx(own["observed_rate"].to_numpy(), abs=0.03)
+    assert any("held at a limit" in note for note in result.notes)
