@@ -140,6 +140,11 @@ def test_an_error_beside_a_percentage_may_be_in_points(name):
         settings["estimate"] = "a"
     else:
         settings[roles_meaning(name, "measure")[0]] = ["a", "b"]
+    if "period" in parameters and parameters["period"].required:
+        frame, settings["period"] = (
+            frame.assign(id=frame["id"] // 2, year=[2023, 2024] * 15),
+            "year",
+        )
     frame[["a", "b"]] = frame[["a", "b"]].map("{}%".format)
     found, expected = (
         getattr(provstat, name)(frame.assign(se=x), **settings) for x in (2.1, "2.1%")

@@ -7,6 +7,7 @@ from provstat.analyses.funnel import Funnel
 from provstat.analyses.lottery import Compqual, Lottery
 from provstat.analyses.midrange import Midrange
 from provstat.analyses.scorecard import Scorecard
+from provstat.analyses.trend import Trend
 from provstat.analyses.wrscost import Wrscost
 from provstat.catalogue import ANALYSES, register
 from provstat.errors import FitError, InputError
@@ -22,6 +23,7 @@ dominance = register(Dominance)
 agreement = register(Agreement)
 composite = register(Composite)
 scorecard = register(Scorecard)
+trend = register(Trend)
 
 __all__ = ["ANALYSES", "FitError", "InputError", "Result", "__version__"]
 __all__ += list(ANALYSES)

@@ -40,6 +40,7 @@ _LABELS = {
     "intervals": "Kind of interval",
     "winsorise": "Share winsorised",
     "limits": "Levels of the limits",
+    "false_alarms": "Chance of a false alarm",
     # Ratings
     "levels": "Rating levels",
     "group": "Area or system",

@@ -105,4 +105,15 @@ KNOWN_ANSWERS = (
         "tau_a",
         0.8,
     ),
+    KnownAnswer(  # a mean of 11, and 2.66 moving ranges of 2
+        "XmR limit by hand",
+        "trend",
+        _example(
+            {"Unit": "A", "Year": range(2011, 2023), "Days": [10, 12] * 6},
+            period="Year",
+            estimate="Days",
+        ),
+        "upper_limit",
+        16.32,
+    ),
 )

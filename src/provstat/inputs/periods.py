@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import pairwise
+from statistics import median_low
 from typing import Any
 
 import numpy as np
 
 from provstat.errors import InputError, counted, listing
+from provstat.methods.arrays import Floats
 from provstat.tables import Labels, Table
 
 Span = tuple[date, date]
@@ -42,6 +46,18 @@ _FORMS = (
 _RANGE = re.compile(r" (?:-|–|to) ")
 _EARLY = re.compile(r"\b(before|pre|prior|previous|last|baseline|earlier|old)\b")
 _LATE = re.compile(r"\b(after|post|current|this|latest|follow ?up|later|new)\b")
+
+
+@dataclass(frozen=True, slots=True)
+class Timeline:
+    """Periods in order. `times` count usual steps from the first, so a missing period shows.
+
+    `years`, such as 2024.25, are None where the labels are not dates.
+    """
+
+    names: list[str]
+    times: Floats
+    years: Floats | None
 
 
 def spans(names: Sequence[str]) -> list[Span] | None:
@@ -97,6 +113,62 @@ def read_periods(table: Table, column: str) -> Labels:
             "clear. Write them with the year first, such as 2024-03 or 2024 Q1."
         )
     return _renumbered(labels, order)
+
+
+def without_overlap(table: Table, column: str) -> Table:
+    """Of rolling periods, keep the latest and each earlier one that ends before the last kept."""
+    periods, header = read_periods(table, column), table.header(column)
+    found = spans(periods.names)
+    if found is None:
+        years = [re.findall(rf"(?<!\d){_YEAR}(?!\d)", name) for name in periods.names]
+        if any(a and b and b[0] < a[-1] for a, b in pairwise(years)):
+            raise InputError(
+                f"The periods in '{header}' seem to overlap: {listing(periods.names, 3)}. Write "
+                "each as a range, such as 2019-2021, or keep separate ones with `where`."
+            )
+        return table
+    kept = [len(found) - 1]
+    for at in reversed(range(len(found) - 1)):
+        kept += [at] * (found[at][1] <= found[kept[-1]][0])
+    if len(kept) == len(found):
+        return table
+    lengths = [(end - start).days for start, end in found]
+    if len(kept) < 2 or max(lengths) > 1.2 * min(lengths) or len(set(found)) < len(found):
+        raise InputError(
+            f"The periods in '{header}' overlap, so they share patients: "
+            f"{listing(periods.names)}. Keep two or more that do not, with `where` or `exclude`."
+        )
+    used = listing([periods.names[at] for at in reversed(kept)], quote=False)
+    table.caution(f"The periods overlap, so only separate ones were used: {used}.", "left_out")
+    return table.drop(~np.isin(periods.codes, kept), "Its period overlaps a later one")
+
+
+def timeline(names: list[str]) -> Timeline:
+    """Of two or more periods in order, which do not overlap."""
+    years = None
+    if found := spans(names):
+        starts = [start for start, _ in found]
+        places = np.array([start.toordinal() for start in starts], float)
+        years = 1 + (places - 1) / 365.2425
+        if np.diff(places).min() >= 28 and len({(x.year, x.month) for x in starts}) == len(starts):
+            months = np.array([12 * start.year + start.month - 1 for start in starts], float)
+            years = months / 12
+            places = months
+    else:
+        places = _places(names)
+    step = median_low(np.diff(places))
+    return Timeline(names, (places - places[0]) / step, years)
+
+
+def _places(names: list[str]) -> Floats:
+    """By month names or by a number that rises through the labels, and else evenly."""
+    words = [name.lower() for name in names]
+    if all(re.fullmatch(_MONTH, word) for word in words):
+        return np.array([_MONTHS.index(word[:3]) for word in words], float)
+    for numbers in zip(*(re.findall(r"\d+", word) for word in words), strict=False):
+        if (np.diff(places := np.array(numbers, float)) > 0).all():
+            return places
+    return np.arange(len(names), dtype=float)
 
 
 def current_of_two(

@@ -86,14 +86,18 @@ def _names_agree(table: Table, provider: str, header: str, pairs: dict[str, str]
     return float(np.mean(same)) if same else None
 
 
-def refuse_repeats(table: Table, provider: str, remedy: str = "") -> None:
-    """Refuse a table with several rows for a provider. `remedy` is another way out, if any."""
-    ids = table.ids(provider)
+def refuse_repeats(table: Table, provider: str | Sequence[str], remedy: str = "") -> None:
+    """Refuse a table with several rows for a provider. `remedy` is another way out, if any.
+
+    With a column of periods after the provider's, each provider may have a row in each period.
+    """
+    keys = [provider] if isinstance(provider, str) else provider
+    ids = table.ids(*keys)
     sizes = ids.sizes()
     if sizes.max(initial=0) < 2:
         return
     repeats = table.take(np.append(sizes > 1, False)[ids.codes])
-    owners = repeats.ids(provider)
+    owners = repeats.ids(*keys)
     differing = {}
     for header in table.headers:
         labels = repeats.written(header)
@@ -101,8 +105,9 @@ def refuse_repeats(table: Table, provider: str, remedy: str = "") -> None:
         if pairs > len(owners.names):
             differing[header] = (-pairs, len(labels.names), labels.names)
     rows = listing(repeats.row_numbers[owners.codes == 0], 4, quote=False)
+    repeated = counted(len(owners.names), "provider" if len(keys) == 1 else "pair")
     problem = (
-        f"'{table.header(provider)}' has {counted(len(owners.names), 'provider')} on more than one "
+        f"{listing(map(table.header, keys), last='with')} has {repeated} on more than one "
         f"row, such as '{owners.names[0]}' on rows {rows}."
     )
     if not differing:

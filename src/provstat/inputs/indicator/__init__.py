@@ -1,4 +1,4 @@
-"""What MIDRANGE and FUNNEL share: one indicator, given as counts, scores or estimates."""
+"""What several analyses share: one indicator, given as counts, scores or estimates."""
 
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
@@ -104,3 +104,8 @@ class IndicatorAnalysis(Analysis):
     @property
     def adds_rows(self) -> bool:
         return self.pool or bool(self.covariates)
+
+    @property
+    def key_columns(self) -> list[str]:
+        """Those whose every combination is read as a provider of its own."""
+        return [self.provider]

@@ -24,7 +24,7 @@ class Arranged:
 def arranged(settings: IndicatorAnalysis, table: Table) -> Arranged:
     """Providers are in order of id, so that the order of the rows changes nothing."""
     table = drop_numeric_gaps(table, settings.covariates)
-    ids = table.ids(settings.provider).in_order()
+    ids = table.ids(*settings.key_columns).in_order()
     if len(ids.names) < 2:
         raise InputError(_too_few(table, settings.provider, len(ids.names)))
     rows = np.argsort(ids.codes, kind="stable")

@@ -119,7 +119,7 @@ def _is_by_patient(settings: IndicatorAnalysis, table: Table, size: str | None) 
             raise InputError("`event` is for a row per patient, so it cannot go with `total`.")
         return False
     # Rare events can leave a few stacked years with nothing but 0 and 1.
-    many_rows = len(table) > 3 * len(table.ids(settings.provider).names)
+    many_rows = len(table) > 3 * len(table.ids(*settings.key_columns).names)
     by_patient = binary and (many_rows or bool(settings.total) or not table.holds_numbers(events))
     by_patient = by_patient or not size or settings.event is not None
     if settings.suppressed and by_patient:
@@ -130,19 +130,20 @@ def _is_by_patient(settings: IndicatorAnalysis, table: Table, size: str | None) 
 
 
 def _check_repeats(settings: IndicatorAnalysis, table: Table) -> None:
-    if len(table.ids(settings.provider).names) == len(table):
+    if len(table.ids(*settings.key_columns).names) == len(table):
         return
     if settings.pool or _are_strata(settings, table):
         table.note(f"{counted(len(table), 'row')} were counted together within providers.")
     else:
-        refuse_repeats(table, settings.provider, "To count a provider's rows together, set `pool`.")
+        remedy = "To count a provider's rows together, set `pool`."
+        refuse_repeats(table, settings.key_columns, remedy)
 
 
 def _are_strata(settings: IndicatorAnalysis, table: Table) -> bool:
     """Whether covariates with a few values, such as age bands, tell a provider's rows apart."""
     if not settings.covariates:
         return False
-    cells = table.ids(settings.provider, *settings.covariates)
+    cells = table.ids(*settings.key_columns, *settings.covariates)
     strata = table.ids(*settings.covariates)
     return bool(cells.sizes().max(initial=0) == 1 and 2 * len(strata.names) <= len(table))
 

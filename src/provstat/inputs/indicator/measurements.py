@@ -56,9 +56,32 @@ def read_scores(settings: IndicatorAnalysis, table: Table) -> Indicator:
     )
 
 
+def read_plain_values(settings: IndicatorAnalysis, table: Table) -> Indicator | None:
+    """One value each and nothing to show its error, which is left at 0. None for other input."""
+    given = [name for name in IndicatorAnalysis.__annotations__ if getattr(settings, name)]
+    if set(given) - {"provider", "better"} not in ({"score"}, {"estimate"}):
+        return None
+    column = str(settings.score or settings.estimate)
+    if settings.score and table.ids(*settings.key_columns).sizes().max() > 1:
+        return None
+    refuse_repeats(table, settings.key_columns)
+    table.numbers(column)
+    rows = arranged(settings, table.drop_gaps(column))
+    values = rows.table.numbers(column)
+    errors = np.zeros(len(values))
+    return Indicator(
+        providers=rows.providers,
+        data=Measurements(rows.codes, rows.design.matrix, "identity", values, errors),
+        terms=[],
+        units=_units(table, column, "estimate", values),
+        published=Estimates(values, errors, None),
+        rows=len(values),
+    )
+
+
 def read_published(settings: IndicatorAnalysis, table: Table) -> Indicator:
     estimate, columns = str(settings.estimate), _error_columns(settings)
-    refuse_repeats(table, settings.provider)
+    refuse_repeats(table, settings.key_columns)
     lost = int(is_suppressed(table, estimate, {}).sum())
     table = table.drop_gaps(estimate, *columns)
     exact = read_estimates(table, estimate, columns).errors == 0
@@ -90,7 +113,7 @@ def read_published(settings: IndicatorAnalysis, table: Table) -> Indicator:
 def read_standardised_rates(settings: IndicatorAnalysis, table: Table) -> Indicator:
     """A rate with its count of events, which together imply a population."""
     events, estimate = str(settings.events), str(settings.estimate)
-    refuse_repeats(table, settings.provider)
+    refuse_repeats(table, settings.key_columns)
     lost = int((is_suppressed(table, events, {}) | is_suppressed(table, estimate, {})).sum())
     table = table.drop_gaps(events, estimate)
     remedy = "With `events`, it must be a rate or a ratio."

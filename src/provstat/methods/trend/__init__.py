@@ -1,0 +1,1 @@
+"""Providers over many periods: change, drift, alarms and control charts."""

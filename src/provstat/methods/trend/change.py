@@ -1,0 +1,128 @@
+"""Each provider's change against the common course, and whether it stayed high or low."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr, stdtr, stdtrit
+
+from provstat.methods.arrays import Bools, Floats
+from provstat.methods.false_discovery import q_values
+from provstat.methods.midrange.links import to_natural
+from provstat.methods.trend.course import Departures, departures, first_course, following
+from provstat.methods.trend.drift import Drift, fit_drift, volatility
+from provstat.methods.trend.panel import Panel, mean, ratio
+
+FALSE_DISCOVERIES = 0.05
+MOST_PERIODS = 0.8
+
+_ROUNDS = 8
+_SET_ASIDE_P = 0.002
+_MEDIAN_Z = 0.6745
+
+
+@dataclass(frozen=True)
+class Changes:
+    """(providers,), in natural units, and NaN for a provider that cannot be judged."""
+
+    estimate: Floats
+    low: Floats
+    high: Floats
+    p_values: Floats
+    q_values: Floats
+    departures: Departures
+    drift: Drift
+    volatility: Floats
+    usual: Bools  # those from which the course and the drift were estimated
+
+    @property
+    def sides(self) -> Floats:
+        return np.asarray(np.sign(self.estimate) * (self.q_values <= FALSE_DISCOVERIES) + 0.0)
+
+
+@dataclass(frozen=True)
+class Levels:
+    """(providers,). `distance` is from the average, and `periods` are those on that side of it."""
+
+    distance: Floats
+    periods: Floats
+    sides: Floats
+
+
+def fit_changes(panel: Panel) -> Changes:
+    """The course and the drift come from the providers that have not clearly changed.
+
+    Otherwise a few large changes would pass for drift, and hide themselves.
+    """
+    course, say = first_course(panel), np.ones(len(panel.values))
+    spread = 1 if panel.link != "identity" else np.abs(panel.values).max() or 1
+    least, usual = 1e-14 * spread**2, np.ones(len(say), dtype=bool)
+    drift = Drift(0.01 * spread**2, 0, 1)
+    for turn in range(_ROUNDS):
+        found = departures(panel, course, float(drift.semivariance(panel.times[-1] / 2)), say)
+        course, drift = found.course, fit_drift(found, panel.times, say, least)
+        erratic = volatility(found, panel.times, drift)
+        rise, error, slack = _lines(panel, found, drift)
+        judged, error = error > 0, error * np.sqrt(erratic)
+        z, basis = ratio(rise, error), usual & judged
+        freedom = max(basis.sum() - 1, 1) * min(len(panel.times) - 1, 2)
+        # Whatever the variogram misses shows in the spread of the z-scores.
+        excess = np.sqrt(max(np.mean(z[basis] ** 2), 1)) if basis.any() else 1
+        before = usual
+        if turn and judged.sum() > 2:
+            usual = _usual(z, judged, None if turn == 1 else excess, freedom)
+        if turn > 2 and (before == usual).all():
+            break
+        say = np.where(usual, 1, 1e-6) / erratic
+
+    error = np.where(judged, error * excess, np.nan)
+    p_values = 2 * stdtr(freedom, -np.maximum(np.abs(rise) - slack, 0) / error)
+    margin = np.nan_to_num(stdtrit(freedom, 0.975) * error + slack)
+    rises = _in_natural_units(panel, course, [rise, rise - margin, rise + margin])
+    estimate, low, high = np.where(judged, rises, np.nan)
+    return Changes(estimate, low, high, p_values, q_values(p_values), found, drift, erratic, usual)
+
+
+def fit_levels(panel: Panel, drift: Drift) -> Levels:
+    """Clearly off the average over the whole time, and on that side of it in most periods."""
+    sizes, periods = panel.sizes, panel.present.sum(axis=1)
+    gaps = (panel.values - panel.average) * panel.present
+    distance = mean(gaps, sizes)
+    wander = drift.semivariance(1.0) * panel.gradient(panel.average) ** 2
+    variance = (sizes**2 * (panel.variances(panel.average) + wander)).sum(axis=1)
+    beyond = np.maximum(np.abs(distance) - mean(panel.slack, sizes), 0) * sizes.sum(axis=1)
+    p_values = np.where(periods > 1, 2 * ndtr(-ratio(beyond, np.sqrt(variance))), np.nan)
+    on_side = (gaps * np.sign(distance)[:, None] > panel.slack).sum(axis=1)
+    stayed = (q_values(p_values) <= FALSE_DISCOVERIES) & (on_side >= MOST_PERIODS * periods)
+    return Levels(distance, on_side, np.sign(distance) * stayed)
+
+
+def _lines(panel: Panel, found: Departures, drift: Drift) -> tuple[Floats, Floats, Floats]:
+    """Each line's rise, its standard error, and the most that suppressed counts could move it."""
+    contrasts = panel.line(found.weights)
+    semivariances = drift.semivariance(panel.times - panel.times[:, None])
+    wander = -(contrasts @ semivariances * contrasts).sum(axis=1) * found.inflation
+    variance = (contrasts**2 * found.noise).sum(axis=1) + np.maximum(wander, 0)
+    slack = (np.abs(contrasts) * found.slack).sum(axis=1)
+    return (contrasts * found.values).sum(axis=1), np.sqrt(variance), slack
+
+
+def _in_natural_units(panel: Panel, course: Floats, rises: list[Floats]) -> list[Floats]:
+    """What each rise on the link scale adds to the line of a provider that follows the course."""
+    contrasts, elapsed = panel.line(panel.sizes), ratio(panel.times, panel.lengths[:, None])
+
+    def line(rise: Floats) -> Floats:
+        path = following(panel, (course + rise[:, None] * elapsed) * panel.present)
+        return np.asarray((contrasts * to_natural(panel.link, path * panel.present)).sum(axis=1))
+
+    level = line(np.zeros(len(contrasts)))
+    return [line(rise) - level for rise in rises]
+
+
+def _usual(z: Floats, judged: Bools, scale: float | None, freedom: int) -> Bools:
+    """With no `scale`, a first cut by medians, which the changes cannot inflate."""
+    if scale is None:
+        distances = np.abs(z - np.median(z[judged]))
+        usual = distances <= 2.5 * np.median(distances[judged]) / _MEDIAN_Z
+    else:
+        usual = np.abs(z) <= -stdtrit(freedom, _SET_ASIDE_P / 2) * scale
+    return usual | ~judged if 2 * usual[judged].sum() > judged.sum() else np.ones(len(z), bool)
