@@ -1,4 +1,4 @@
-"""TREND's flags, intervals and alarms where providers only drift, and its power where they change."""
+"""False flags and alarms where providers only drift, and power where they change."""
 
 import numpy as np
 

@@ -55,9 +55,9 @@ def _course(fit: TrendFit, called: list[str]) -> Chart:
     lines: dict[int, Series] = {}
     for word, rows, tone in kinds:
         fresh = [row for row in rows if row not in lines][:_LINES]
-        for row, style in zip(fresh, ("line", "dashed"), strict=False):
+        for place, row in enumerate(fresh):
             line = _line(fit, f"{called[row]}: {word}", history.shown[row], tone)
-            lines[row] = replace(line, style=style)
+            lines[row] = replace(line, style="dashed" if place else "line")
     average = _line(fit, "All providers", history.panel.average * units.per, "reference")
     title = "All providers" + ", and those that stand out most" * bool(lines)
     return XYChart(title, _time(fit)[1], _values(fit), [*lines.values(), average])

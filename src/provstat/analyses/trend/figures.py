@@ -20,7 +20,7 @@ def _of_one(fit: TrendFit) -> dict[str, Figure]:
     if not (chart := fit.charted.get(0)):
         return {}
     quantity, (low, high) = fit.history.units.quantity, chart.limits
-    signals = np.count_nonzero(chart.sides)
+    signals = int(np.count_nonzero(chart.sides))
     return {
         "mean": Figure(chart.mean, "Mean", quantity, headline=True),
         "lower_limit": Figure(low, "Lower process limit", quantity, headline=True),
@@ -46,7 +46,7 @@ def _of_many(fit: TrendFit) -> dict[str, Figure]:
     ordinary = "Change that drift and chance can bring a typical provider, either way"
     return found | {
         "drift_margin": Figure(margin * units.per, ordinary, units.quantity, headline=True),
-        "alarms": Figure(np.count_nonzero(fit.alarms.sides), alarms, COUNT, headline=True),
+        "alarms": Figure(np.sum(fit.alarms.sides != 0), alarms, COUNT, headline=True),
         "false_alarm_rate": Figure(fit.false_alarms, "Chance of a false alarm", share(1)),
         "persistently_low": Figure((fit.levels.sides < 0).sum(), "Stayed low", COUNT),
         "persistently_high": Figure((fit.levels.sides > 0).sum(), "Stayed high", COUNT),

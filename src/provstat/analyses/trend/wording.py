@@ -1,7 +1,6 @@
 """The verdict, cautions, reasons and method."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 import numpy as np
 
@@ -57,10 +56,11 @@ def verdict(fit: TrendFit, names: Mapping[str, str]) -> str:
     return " ".join([_course(fit), _changes(fit), *_stayed(fit, names), *_growth(fit), *caveats])
 
 
-def reasons(fit: TrendFit) -> Any:
-    panel, sides = fit.history.panel, fit.changes.sides
+def reasons(fit: TrendFit) -> list[str]:
+    """Why a change is not judged, and whatever would make its verdict mislead."""
+    panel, sides, names = fit.history.panel, fit.changes.sides, fit.history.periods.names
     cases = {
-        "Only one period": panel.present.sum(axis=1) < 2,
+        "Only one period": panel.lengths == 0,
         "No events in any period": panel.at_limit & ~panel.values.any(axis=1),
         "At 100% in every period": panel.at_limit,
         "Too few periods shared with others": np.isnan(sides),
@@ -68,7 +68,15 @@ def reasons(fit: TrendFit) -> Any:
         "Rose, but by less than others": (sides < 0) & (fit.own_change > 0),
         "Some counts are suppressed": panel.slack.any(axis=1),
     }
-    return np.select(list(cases.values()), list(cases), "")
+    stayed = np.array(["Stayed below average", "", "Stayed above average"])
+    ended = np.array([*(f"Ends in {name}" for name in names[:-1]), ""])
+    parts = zip(
+        stayed[fit.levels.sides.astype(int) + 1],
+        np.select(list(cases.values()), list(cases), ""),
+        ended[panel.ends[1]],
+        strict=True,
+    )
+    return [". ".join(filter(None, each)) for each in parts]
 
 
 def false_alarms(fit: TrendFit) -> str:
@@ -106,12 +114,13 @@ def method(fit: TrendFit) -> Iterator[str]:
             "The CUSUM adds up a provider's departures from what its own past, the common course "
             f"and any case mix predict. {false_alarms(fit)}"
         )
-        yield "Real variation and its persistence leave out chance, and are relative to the average."
+        yield "Real variation and persistence leave out chance, and are relative to the average."
     if fit.charted:
+        every = listing(_RULES.values(), quote=False, last="or")
         yield (
-            "XmR limits are the mean ± 2.66 mean moving ranges. By NHS England's Making Data Count, "
-            f"a point has a special cause if it is {listing(_RULES.values(), quote=False, last='or')}. "
-            "The chart does not allow for seasons or the common course."
+            "XmR limits are the mean ± 2.66 mean moving ranges. By NHS England's Making Data "
+            f"Count, a point has a special cause if it is {every}. The chart does not allow for "
+            "seasons or the common course."
         )
 
 
@@ -128,18 +137,18 @@ def _course(fit: TrendFit) -> str:
 
 
 def _changes(fit: TrendFit) -> str:
-    sides, words = fit.changes.sides, trend_words(fit.better)
+    sides = fit.changes.sides
     judged = int(np.isfinite(sides).sum())
     if not judged:
         return "No provider's change could be judged."
     everyone = counted(judged, "provider") + " judged" * (judged < len(sides))
     bad, good = (int((sides == x).sum()) for x in (fit.bad_side, -fit.bad_side))
     if not bad + good:
-        return f"None of the {everyone} has left that course by more than ordinary drift."
+        return f"None of the {everyone} left that course by more than ordinary drift."
+    first, second = ("worsened", "improved") if fit.better else ("rose", "fell")
     return (
-        f"Against that course, and beyond ordinary drift, {bad or 'none'} of the {everyone} "
-        f"{'are' if bad > 1 else 'is'} {words[1 + fit.bad_side]} and {good or 'none'} "
-        f"{words[1 - fit.bad_side]}."
+        f"Against that course, and beyond ordinary drift, {bad:,} of the {everyone} {first} and "
+        f"{good:,} {second}."
     )
 
 
@@ -175,6 +184,6 @@ def _alone(fit: TrendFit) -> str:
         kind = signal_words(fit.better)[1 + side]
         cause = f"a special cause of {kind}" if fit.better else f"unusually {kind}"
         return f"{opening} That is {cause}: the point is {rules(chart, at).partition(';')[0]}."
-    earlier = np.count_nonzero(chart.sides)
+    earlier = int(np.count_nonzero(chart.sides))
     others = f", though {counted(earlier, 'earlier period')} had a special cause" * bool(earlier)
     return f"{opening} That is within its ordinary variation{others}."

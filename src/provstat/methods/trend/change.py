@@ -58,7 +58,7 @@ def fit_changes(panel: Panel) -> Changes:
     least, usual = 1e-14 * spread**2, np.ones(len(say), dtype=bool)
     drift = Drift(0.01 * spread**2, 0, 1)
     for turn in range(_ROUNDS):
-        found = departures(panel, course, float(drift.semivariance(panel.times[-1] / 2)), say)
+        found = departures(panel, course, float(drift.semivariance(1.0)), say)
         course, drift = found.course, fit_drift(found, panel.times, say, least)
         erratic = volatility(found, panel.times, drift)
         rise, error, slack = _lines(panel, found, drift)
@@ -66,7 +66,7 @@ def fit_changes(panel: Panel) -> Changes:
         z, basis = ratio(rise, error), usual & judged
         freedom = max(basis.sum() - 1, 1) * min(len(panel.times) - 1, 2)
         # Whatever the variogram misses shows in the spread of the z-scores.
-        excess = np.sqrt(max(np.mean(z[basis] ** 2), 1)) if basis.any() else 1
+        excess = np.sqrt(np.mean(z[basis] ** 2).clip(1)) if basis.any() else 1
         before = usual
         if turn and judged.sum() > 2:
             usual = _usual(z, judged, None if turn == 1 else excess, freedom)

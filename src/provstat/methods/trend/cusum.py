@@ -99,4 +99,4 @@ def _surprises(changes: Changes, times: Floats) -> Floats:
     surprises /= np.sqrt(changes.volatility)[:, None]
     # Whatever the model of drift misses shows in their spread.
     usual = surprises[changes.usual[:, None] & ~np.isnan(surprises)]
-    return np.asarray(surprises / np.sqrt(max(np.mean(usual**2), 1) if len(usual) else 1))
+    return np.asarray(surprises / np.sqrt(np.mean(usual**2).clip(1) if len(usual) else 1))
