@@ -33,8 +33,9 @@ class Scorecard(ResultsAnalysis, PackedAnalysis):
         ),
         formula=("provider", "measure", "events", "total"),
         shows="grid",
-        tables=("providers", "grid", "outliers", "measures"),
+        tables=("providers", "grid", "measures", "outliers"),
         icon="TableInsert",
+        safe_figures=("measure_count",),
     )
     pack_tables = ("measures", "outliers")
 
@@ -93,6 +94,9 @@ class Scorecard(ResultsAnalysis, PackedAnalysis):
         default_factory=dict
     )
     units: Annotated[PerMeasure, Option(f"The unit to print, {_EACH}")] = field(
+        default_factory=dict
+    )
+    titles: Annotated[PerMeasure, Option(f"A whole name to show instead, {_EACH}")] = field(
         default_factory=dict
     )
     sections: Annotated[PerMeasure, Option(f"The heading to come under, {_EACH}")] = field(

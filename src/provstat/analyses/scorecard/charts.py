@@ -1,5 +1,6 @@
 """The front page's chart."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,7 +10,7 @@ from provstat.results.charts import Axis, BarChart, Bars
 from provstat.results.fields import share
 
 _MOST_BARS = 20
-_LONGEST_NAME = 60
+_LONGEST_NAME = 48
 
 
 def chart(judged: Sequence[Judged]) -> BarChart:
@@ -25,18 +26,25 @@ def chart(judged: Sequence[Judged]) -> BarChart:
     shown = known[:_MOST_BARS]
     if len(shown) < len(judged):
         title += f": the top {len(shown)} of {len(judged):,} indicators"
-    names = [judged[place].comparison.measure for place in shown]
+    repeats = Counter(each.short_name for each in judged)
     return BarChart(
         title,
         "Indicator",
-        [_shortened(name) for name in names],
+        [_label(judged[place], repeats) for place in shown],
         Axis(axis, share(0), minimum=0),
         [Bars(axis, values[shown])],
         "horizontal",
     )
 
 
-def _shortened(name: str) -> str:
-    """The end is kept, as that is what tells the sexes or the years apart."""
-    half = _LONGEST_NAME // 2
-    return name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
+def _label(judged: Judged, repeats: Counter[str]) -> str:
+    """A long name is cut, but never the part that tells the sexes or the years apart."""
+    name, short = judged.comparison.measure, judged.short_name
+    if short and repeats[short] == 1:
+        return _cut(short, _LONGEST_NAME)
+    rest = name.removeprefix(short) if short else ""
+    return _cut(short or name, max(_LONGEST_NAME - len(rest), 20)) + rest
+
+
+def _cut(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"

@@ -36,12 +36,7 @@ def figures(judged: Sequence[Judged]) -> dict[str, Figure]:
     words, far = verdicts(judged), outliers(judged).sum() if knows_outliers(judged) else np.nan
     failed = sum(bool(each.failure) for each in judged)
     counts = {
-        word: Figure(
-            (words == word).sum(),
-            f"Results {label.lower()}",
-            COUNT,
-            headline=word in ("better", "worse"),
-        )
+        word: Figure((words == word).sum(), f"Results {label.lower()}", COUNT)
         for word, label in _VERDICTS.items()
     }
     return {

@@ -1,5 +1,6 @@
 """One run of SCORECARD."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -17,7 +18,7 @@ from provstat.results.findings import Findings
 from provstat.results.notes import Note
 from provstat.tables import Table
 
-_OWN_JUDGEMENT = ("benchmark", "targets", "multipliers", "directions", "better", "per", "measure")
+_OWN_JUDGEMENT = ("benchmark", "targets", "multipliers", "directions", "better", "per", "titles")
 
 
 def findings(settings: Scorecard, table: Table) -> Findings:
@@ -29,11 +30,13 @@ def findings(settings: Scorecard, table: Table) -> Findings:
     providers = table.ids(settings.provider).in_order().names
     sections = list(dict.fromkeys(each.section for each in judged))
     judged = [
-        replace(x, comparison=for_everyone(x.comparison, providers, _missing(x)))
+        replace(x, comparison=for_everyone(x.comparison, providers, _missing(settings, x)))
         for x in sorted(judged, key=lambda each: sections.index(each.section))
     ]
     for caution in wording.cautions(judged):
         table.caution(caution)
+    if settings.by and settings.benchmark:
+        table.caution(wording.GROUPS_AND_BENCHMARK)
     return Findings(
         verdict=wording.verdict(judged),
         figures=exhibits.figures(judged),
@@ -45,14 +48,18 @@ def findings(settings: Scorecard, table: Table) -> Findings:
     )
 
 
-def _missing(judged: Judged) -> str:
-    return "The indicator could not be analysed" if judged.failure else NO_VALUE
+def _missing(settings: Scorecard, judged: Judged) -> str:
+    if judged.failure:
+        return "The indicator could not be analysed"
+    return NO_VALUE + ", or too few patients to show" * bool(settings.hide_below)
 
 
 def _of_indicators(settings: Scorecard, table: Table) -> tuple[list[Judged], int]:
     measures = read_measures(settings, table)
     if not measures:
         raise InputError("No row has both a provider and an indicator. Check `measure`.")
+    if repeated := [x for x, times in Counter(x.name for x in measures).items() if times > 1]:
+        raise InputError(f"`titles` gives several indicators the name {listing(repeated)}.")
     judged = list(judge_each(measures))
     if all(each.failure for each in judged):
         first = judged[0].failure

@@ -40,6 +40,7 @@ class Judged:
     """`outliers` are the ids outside the widened limits, or None where those are not known."""
 
     comparison: Comparison
+    short_name: str = ""  # without the sex, age or period
     section: str = ""
     unit: str = ""
     against: str = ""
@@ -60,7 +61,8 @@ def judge_each(measures: Sequence[Measure]) -> Iterator[Judged]:
         except InputError as failure:
             measure.table.drop(np.ones(len(measure.table)), "Its indicator was not analysed")
             found = Judged(comparison=_unjudged(measure, [], np.empty(0)), failure=failure)
-        yield replace(found, section=measure.section, unit=measure.unit or found.unit)
+        unit = measure.unit or found.unit
+        yield replace(found, short_name=measure.short_name, section=measure.section, unit=unit)
         on_step(step)
 
 
@@ -85,7 +87,10 @@ def _judged(measure: Measure) -> Judged:
     part = replace(part, measure=measure.name, reason=reasons)
     if by_interval:
         part = _against_benchmark(part, fit)
-    far: Bools = (fit.widened_sides == part.sides) & (part.sides != 0)
+    # An outlier is unusual among these providers, who may all lie to one side of the benchmark.
+    own_centre = not settings.benchmark and measure.target is None
+    among = fit if own_centre else fit_funnel(replace(indicator, overall=None))
+    far: Bools = (among.widened_sides == part.sides) & (part.sides != 0)
     per, kind = indicator.units.per, indicator.units.kind
     unit = f"per {per:,.12g}" if per != 1 and kind in ("rate", "proportion") else ""
     return Judged(

@@ -9,6 +9,11 @@ from provstat.analyses.scorecard.fitting import AVERAGE, Judged
 from provstat.errors import counted, listing
 from provstat.inputs.indicator.indicator import Indicator
 
+GROUPS_AND_BENCHMARK = (
+    "Verdicts are against the benchmark. A provider's group decides only the range that it is "
+    "shown in, its rank, and whether it is an outlier."
+)
+
 _CAVEATS: dict[str, Callable[[Judged, Indicator], bool]] = {
     "the figures are unadjusted, so case mix may explain differences.": (
         lambda _, indicator: indicator.adjustment == "unadjusted"
@@ -71,8 +76,8 @@ def method(judged: Sequence[Judged], *, from_results: bool) -> list[str]:
         "plot's 99.8% limits. Chance alone marks about 1 in 500.": any(
             not each.by_interval for each in fitted
         ),
-        "An outlier also lies outside 99.8% limits that are widened for the usual differences "
-        "between providers.": bool(fitted),
+        "An outlier is also unusual among the providers: outside their funnel's 99.8% limits, "
+        "widened for the usual differences between them.": bool(fitted),
         "Where neither direction is better, a result is only higher or lower.": any(
             each.comparison.better is None for each in judged
         ),

@@ -53,8 +53,12 @@ def _anonymous(part: Comparison, provider: str) -> Comparison:
         **{x: getattr(part, x)[rows] for x in ("estimate", "benchmark", "rank", "sides")},
         **{x: np.append(getattr(part, x)[own], unknown) for x in ("low", "high", "size")},
     }
-    return replace(
-        part,
+    # Built afresh, so that a field added to comparisons reaches no pack unless it is listed here.
+    return Comparison(
+        measure=part.measure,
+        quantity=part.quantity,
+        better=part.better,
+        group=part.group,
         providers=[provider, *blanks],
         names=[(part.names or part.providers)[own], *blanks],
         reason=[part.reason[own], *blanks],

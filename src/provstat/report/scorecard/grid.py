@@ -167,11 +167,14 @@ def _spine(part: Comparison) -> tuple[Floats, Floats]:
     values, sign = part.estimate[known], -1 if part.better == "lower" else 1
     centre = np.where(np.isnan(part.benchmark), np.median(values), part.benchmark)
     gaps = np.where(known, sign * (part.estimate - centre), np.nan)
-    places = gaps / (np.abs(gaps[known]).max() or 1)
+    places = (gaps / (np.abs(gaps[known]).max() or 1)).round(3)
     if len(values) < _FEWEST_FOR_A_RANGE:
         return places, nothing
-    ends = [values.min(), values.max()][::sign]
-    return places, np.append(ends, np.percentile(places[known], [0, 25, 75, 100]))
+    # Rounded, since a pack holds these, and a rate in full gives away whose counts it came from.
+    shown = suited(part.quantity, part.estimate)
+    decimals = (shown.decimals or 0) + 2 * (shown.meaning == "share")
+    ends = np.round([values.min(), values.max()][::sign], decimals)
+    return places, np.append(ends, np.percentile(places[known], [0, 25, 75, 100]).round(3))
 
 
 def _key(part: Comparison) -> tuple[str, ...]:

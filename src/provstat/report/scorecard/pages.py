@@ -5,13 +5,15 @@ from typing import cast
 import numpy as np
 
 from provstat.errors import counted
+from provstat.methods.arrays import Bools
 from provstat.report.blocks import Document, Style, Text
 from provstat.report.scorecard.grid import VerdictGrid, verdict_grid
 from provstat.report.scorecard.parts import GridPage, ProviderPage
+from provstat.report.theme import VERDICTS
 from provstat.results.findings import Run
 from provstat.results.standouts import names_of
 
-_MEASURES_NAMED = 2
+_MEASURES_NAMED, _PROVIDERS_NAMED = 2, 5  # in one line
 
 
 def has_grid(run: Run) -> bool:
@@ -41,31 +43,49 @@ def grid_standouts(run: Run, most_lines: int, most_highlights: int) -> list[Text
 
 
 def _standouts(grid: VerdictGrid, most: int) -> list[Text]:
-    """The outliers by provider or, where there are none, all who differ from the benchmark."""
-    flagged = grid.outlier if grid.outlier.any() else np.ones_like(grid.outlier)
-    found = [
-        (row, word, np.flatnonzero(own).tolist())
-        for word in ("worse", "better", "higher", "lower")
-        for row, own in enumerate(flagged & (grid.verdict == word))
-        if own.any()
-    ]
-    found.sort(key=lambda each: (each[1] not in ("worse", "better"), -len(each[2])))
+    """The outliers or, where there are none, all who differ from the benchmark.
+
+    Each provider has a line, unless the outliers would not fit and share fewer measures.
+    """
+    far = bool(grid.outlier.any())
+    cells = {word: (grid.verdict == word) & (grid.outlier | (not far)) for word in VERDICTS}
+    found, line = _gathered(cells), _provider_line
+    by_measure = _gathered({word: own.T for word, own in cells.items()})
+    if far and len(found) > most and len(by_measure) < len(found):
+        found, line = by_measure, _measure_line
     if not found:
         return []
-    heading = "The outliers" if grid.outlier.any() else "Who differs from the benchmark most often"
-    lines = [Text(heading, "heading"), *(_line(grid, *each) for each in found[:most])]
-    if rest := sum(len(columns) for _, _, columns in found[most:]):
+    heading = "The outliers" if far else "Who differs from the benchmark most often"
+    lines = [Text(heading, "heading"), *(line(grid, *each) for each in found[:most])]
+    if rest := sum(len(own) for _, _, own in found[most:]):
         lines.append(Text(f"{counted(rest, 'more result')}: see the grid.", "quiet"))
     return lines
 
 
-def _line(grid: VerdictGrid, row: int, word: str, columns: list[int]) -> Text:
-    def entry(column: int) -> str:
-        measure = grid.measures[column]
-        value, benchmark = (
-            measure.quantity.text(x[row, column]) for x in (grid.estimate, grid.benchmark)
-        )
-        return measure.name + f" ({value} against {benchmark})" * bool(value and benchmark)
+def _gathered(cells: dict[str, Bools]) -> list[tuple[int, str, list[int]]]:
+    """Each row that has a verdict, with the columns where it does. The fullest come first."""
+    found = [
+        (row, word, np.flatnonzero(marked[row]).tolist())
+        for word, marked in cells.items()
+        for row in np.flatnonzero(marked.any(axis=1)).tolist()
+    ]
+    return sorted(found, key=lambda x: (x[1] in ("higher", "lower"), -len(x[2]), x[1] != "worse"))
 
-    text = f"{word} on {names_of(list(map(entry, columns)), _MEASURES_NAMED)}."
+
+def _provider_line(grid: VerdictGrid, row: int, word: str, columns: list[int]) -> Text:
+    entries = [grid.measures[each].name + _values(grid, row, each) for each in columns]
+    text = f"{word} on {names_of(entries, _MEASURES_NAMED)}."
     return Text(text, cast("Style", word), f"{grid.names[row]}:")
+
+
+def _measure_line(grid: VerdictGrid, column: int, word: str, rows: list[int]) -> Text:
+    rows = sorted(rows, key=lambda row: -abs(np.nan_to_num(grid.place[row, column])))
+    names = names_of([grid.names[row] for row in rows], _PROVIDERS_NAMED).rstrip(".")
+    lead = f"{word.capitalize()} on {grid.measures[column].name}:"
+    return Text(f"{names}.", cast("Style", word), lead)
+
+
+def _values(grid: VerdictGrid, row: int, column: int) -> str:
+    text = grid.measures[column].quantity.text
+    value, benchmark = text(grid.estimate[row, column]), text(grid.benchmark[row, column])
+    return f" ({value} against {benchmark})" if value and benchmark else ""

@@ -26,7 +26,7 @@ MARKERS = {  # colour and shape, by the verdict's first word
     "Higher": TONES["accent"],
     "Lower": ("#5B6BBF", "diamond"),
     "Similar": ("#404040", "circle"),
-    "Not": ("#FFFFFF", "circle"),
+    "Not": TONES["reference"],
 }
 
 

@@ -4,10 +4,13 @@ Every provider's numbers lie in hidden columns of the same sheet, so that it can
 """
 
 import math
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
+import numpy as np
 from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 
 from provstat.report.book import Book, Format, Sheet, text_height, write_across, write_cell
@@ -24,14 +27,15 @@ from provstat.report.theme import GREY, INK, PANEL, RULE, VERDICTS
 from provstat.report.values import excel_format
 from provstat.setting_labels import worded
 
-_WIDTHS = (250, 58, 142, 74, 92, 58, 190, 58)  # pixels
+_WIDTHS = (214, 54, 118, 66, 86, 48, 150, 48)  # pixels
 _PAGE = range(len(_WIDTHS))
 _SPINE = 6
 _TOP = 4  # the row of the first indicator
 _CHART_DATA, _CELL_DATA = 10, 24  # the first of their hidden columns
 _OFF_THE_CHART = 9  # where a missing point goes, since #N/A would show as an error
 _MOST_CELLS = 250_000  # providers times indicators, beyond which the page is of one provider
-_LINES_ON_A_PAGE = 38
+_ONE_PAGE = 900  # points of indicators, beyond which print would be too small
+_LABEL_CHARACTERS, _NOTE_CHARACTERS = 42, 22  # in a line of their columns
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,8 +56,7 @@ class _Writer:
         self.row = self.grid.ids.index(page.shown[0]) if page.shown else 0
         self.live = len(self.grid.ids) > 1 and self.grid.estimate.size <= _MOST_CELLS
         self.lines = self.grid.lines()
-        longest = max(len(each.label) for each in self.grid.measures)
-        self.height = 25.5 if longest <= 96 else 36  # points, for two lines or three
+        self.tops = [0.0, *accumulate(map(self._height, self.lines))]
         self.ranges: dict[str, str] = {}
         self.chosen = xl_rowcol_to_cell(0, _CHART_DATA, row_abs=True, col_abs=True)
 
@@ -67,7 +70,7 @@ class _Writer:
             self._store()
         self._top()
         for place, line in enumerate(self.lines):
-            sheet.set_row(_TOP + place, self.height)
+            sheet.set_row(_TOP + place, self.tops[place + 1] - self.tops[place])
             if isinstance(line, str):
                 look = self.book.format("heading", font_size=11, valign="bottom")
                 write_across(sheet, _TOP + place, _PAGE, line, look)
@@ -78,13 +81,24 @@ class _Writer:
         notes, end = [KEY, *map(worded, self.page.method)], _TOP + len(self.lines)
         for row, text in enumerate(notes, end + 1):
             write_across(sheet, row, _PAGE, text, self.book.format("quiet", font_size=9))
-            sheet.set_row(row, text_height(text, 170, 9))
+            sheet.set_row(row, text_height(text, 150, 9))
         sheet.set_row(end, 6)
         sheet.print_area(0, 0, end + len(notes), _PAGE[-1])
-        sheet.fit_to_pages(1, int(len(self.lines) <= _LINES_ON_A_PAGE))
+        sheet.fit_to_pages(1, int(self.tops[-1] <= _ONE_PAGE))
         sheet.repeat_rows(1, _TOP - 1)
         sheet.freeze_panes(_TOP, 0)
         return sheet
+
+    def _height(self, line: int | str) -> float:
+        """In points that make whole pixels, so that the chart keeps in step with the rows."""
+        if isinstance(line, str):
+            return 21
+        grid = self.grid
+        beside = np.where(np.isnan(grid.low[:, line]), 0, 1).tolist()  # an interval takes a line
+        reasons = set(zip(grid.reason[:, line], beside, strict=True))
+        notes = [len(textwrap.wrap(x, _NOTE_CHARACTERS)) + more for x, more in reasons]
+        label = len(textwrap.wrap(grid.measures[line].label, _LABEL_CHARACTERS))
+        return max(18, 12 * min(max(label, *notes), 5) + 1.5)
 
     def _store(self) -> None:
         """Each list opens with blanks, which the page shows while nobody is chosen."""
@@ -148,7 +162,7 @@ class _Writer:
         own = {x: self._of(x, column) for x in ("estimate", "benchmark", "place")}
         cells = {
             1: (own["estimate"], look(figure, bold=True, font_size=10)),
-            2: (self._of("note", column, note), look(ruled, text_wrap=True, indent=1, font_size=8)),
+            2: (self._of("note", column, note), look(ruled, text_wrap=True, indent=1)),
             3: (own["benchmark"], look(figure)),
             4: (self._of("verdict", column, verdict), look(ruled, indent=1, shrink=True)),
             5: (self._of_spine(0, column), look(figure, font_color=GREY)),
@@ -171,7 +185,7 @@ class _Writer:
         """Three rows for a line: a bar's two ends, and a gap before the next bar."""
         row, shown = 3 * place + 1, xl_rowcol_to_cell(_TOP + place, 4)
         for end, parts in enumerate([(2, 3), (5, 4)]):
-            write_cell(self.sheet, row + end, _CHART_DATA, place + 0.5)
+            write_cell(self.sheet, row + end, _CHART_DATA, sum(self.tops[place : place + 2]) / 2)
             for at, part in enumerate(parts, _CHART_DATA + 1):
                 self._put(row + end, at, _or(self._of_spine(part, column), _OFF_THE_CHART))
         marker = _or(marker, _OFF_THE_CHART)
@@ -194,22 +208,23 @@ class _Writer:
             line = {"color": BAR, "width": 10, "transparency": round(100 * (1 - OPACITY[at]))}
             add(name, _CHART_DATA + 1 + at, _CHART_DATA, 3 * lines, line=line)
         upright = _CHART_DATA + 3 + len(MARKERS)
-        for row, y in enumerate((0, lines), 1):
+        for row, y in enumerate((0, self.tops[-1]), 1):
             sheet.write_row(row, upright, [0, y])
         add("Benchmark", upright, upright + 1, 2, line={"color": INK, "width": 1})
         for at, (word, (colour, shape)) in enumerate(MARKERS.items(), _CHART_DATA + 3):
-            edge = {"color": "#404040" if word == "Not" else colour}
-            marker = {"type": shape, "size": 8, "fill": {"color": colour}, "border": edge}
+            paint = {"color": colour}
+            fill = {"none": True} if shape == "x" else paint
+            marker = {"type": shape, "size": 8, "fill": fill, "border": paint}
             add(word, at, _CHART_DATA, 3 * lines, marker=marker)
         unseen = {"visible": False, "major_gridlines": {"visible": False}}
         clear = {"fill": {"none": True}, "border": {"none": True}}
         chart.set_x_axis(unseen | {"min": -REACH, "max": REACH})
-        chart.set_y_axis(unseen | {"min": 0, "max": lines, "reverse": True})
+        chart.set_y_axis(unseen | {"min": 0, "max": self.tops[-1], "reverse": True})
         chart.set_plotarea(clear | {"layout": {"x": 1e-4, "y": 1e-4, "width": 1, "height": 1}})
         chart.set_chartarea(clear)
         chart.set_legend({"none": True})
         chart.set_title({"none": True})
-        chart.set_size({"width": _WIDTHS[_SPINE], "height": lines * self.height * 4 / 3})
+        chart.set_size({"width": _WIDTHS[_SPINE], "height": self.tops[-1] * 4 / 3})
         chart.show_hidden_data()
         sheet.insert_chart(_TOP, _SPINE, chart, {"description": KEY})
 

@@ -26,6 +26,7 @@ class Measure:
     """`table` has a ledger of its own, and as its totals the benchmark's row, if there is one."""
 
     name: str
+    short_name: str
     table: Table
     settings: Scorecard
     better: Better | None
@@ -71,8 +72,10 @@ def _measure(
     else:
         changes |= {"per": None, "event": None, "suppressed": {}, "pool": False}
         changes |= {"scale": None} if "events" in roles or "score" in roles else {}
+    title = each.text("titles", entry)
     return Measure(
-        name=entry.name,
+        name=title or entry.name,
+        short_name=title or entry.aliases[-1],
         table=entry.table,
         settings=replace(settings, **changes),
         better=each.direction(entry),

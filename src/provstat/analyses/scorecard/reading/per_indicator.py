@@ -32,7 +32,7 @@ class PerIndicator:
         self._settings = settings
         self._listed: dict[str, dict[str, str]] = {}
         self._columns: dict[str, str | None] = {}
-        for name in ("directions", "targets", "multipliers", "units", "sections"):
+        for name in ("directions", "targets", "multipliers", "units", "sections", "titles"):
             own, self._columns[name] = own_and_shared(name, getattr(settings, name))
             self._listed[name] = {resolve(key): value for key, value in own.items()}
         for word in ("higher", "lower", "neither"):
