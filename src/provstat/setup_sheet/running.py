@@ -44,7 +44,7 @@ def run_setup(book: Spreadsheet, setup: Setup) -> Result:
         result = analyse(settings, data.grid)
     return replace(
         result,
-        remarks=[*map(Note, data.notes), *result.remarks],
+        remarks=[*(Note(x, weight="caution") for x in data.notes), *result.remarks],
         provenance=[("Setup sheet", setup.sheet), *result.provenance],
     )
 

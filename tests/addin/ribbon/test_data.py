@@ -10,7 +10,7 @@ TABLE = 'ActiveSheet.ListObjects.Add(xlSrcRange, Range("B3:F8"), , xlYes).Name =
 
 
 def data_of(excel):
-    return next(row[1] for row in excel.inside(cells, SETUP) if row[0] == "data")
+    return next(row[1] for row in excel.inside(cells, SETUP) if row[0] == "Data")
 
 
 def notes(excel):
@@ -118,4 +118,4 @@ def test_a_file_is_found_beside_the_saved_workbook(survey, tmp_path):
     assert "full path" in message
     survey.inside(save_in, tmp_path)
     assert survey.press("run") == []
-    assert ["join", "sizes.csv"] in survey.inside(cells, "Lottery Method")
+    assert ["Add columns from", "sizes.csv"] in survey.inside(cells, "Lottery Method")
