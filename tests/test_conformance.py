@@ -166,7 +166,9 @@ def test_coded_covariates_are_categories(name):
     data = example(name)[0]
     role = roles_meaning(name, "covariate")[0]
     changes = {role: ["DRG"]} | {
-        each: None for each in ("squares", "provider_means", "per") if each in example(name)[1]
+        each: None
+        for each in ("squares", "provider_means", "per", "standard")
+        if each in example(name)[1]
     }
     if "respondents" in ANALYSES[name].parameters():  # its covariates need a row per person
         data = data.loc[data.index.repeat(12)].reset_index(drop=True)

@@ -73,7 +73,8 @@ def versions(name):
     total = next(iter(getattr(settings, "totals", [])), None)
     outcomes = [x for x in roles.counts + roles.values if x not in [*sizes, total]]
     units = data.groupby([roles.provider, *roles.strata]).ngroup()
-    if units.is_unique:
+    # Counts may be split over several rows, such as age bands.
+    if units.is_unique or (any(sizes[:2]) and data[outcomes[0]].max() > 1):
         header = outcomes[0]
         row = pd.to_numeric(data[sizes[0] or total or header], errors="coerce").idxmax()
         points = 1 if header in roles.counts or not total else 100 / data.loc[row, total]

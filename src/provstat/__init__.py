@@ -7,6 +7,7 @@ from provstat.analyses.funnel import Funnel
 from provstat.analyses.lottery import Compqual, Lottery
 from provstat.analyses.midrange import Midrange
 from provstat.analyses.scorecard import Scorecard
+from provstat.analyses.standardise import Standardise
 from provstat.analyses.trend import Trend
 from provstat.analyses.wrscost import Wrscost
 from provstat.catalogue import ANALYSES, register
@@ -24,6 +25,7 @@ agreement = register(Agreement)
 composite = register(Composite)
 scorecard = register(Scorecard)
 trend = register(Trend)
+standardise = register(Standardise)
 
 __all__ = ["ANALYSES", "FitError", "InputError", "Result", "__version__"]
 __all__ += list(ANALYSES)

@@ -41,6 +41,8 @@ _LABELS = {
     "winsorise": "Share winsorised",
     "limits": "Levels of the limits",
     "false_alarms": "Chance of a false alarm",
+    "stratum": "Standardise for",
+    "standard": "Standard population",
     # Ratings
     "levels": "Rating levels",
     "group": "Area or system",

@@ -98,6 +98,20 @@ KNOWN_ANSWERS = (
         "worse",
         1.0,
     ),
+    KnownAnswer(  # 1,000 and 5,000 per 100,000, in the standard's shares of 80.5% and 19.5%
+        "Rate by hand",
+        "standardise",
+        _example(
+            {"Unit": list("AABB"), "Age": ["Under 65", "65+"] * 2, "Events": [20, 50, 30, 75]}
+            | {"People": [2000, 1000, 3000, 1500]},
+            stratum=["Age"],
+            events="Events",
+            exposure="People",
+            standard="esp2013",
+        ),
+        "rate",
+        1780.0,
+    ),
     KnownAnswer(  # nine pairs of the ten agree
         "Tau by hand",
         "agreement",

@@ -21,10 +21,10 @@ def charts(fit: FunnelFit, better: Better | None) -> list[Chart]:
     levels = [fit.deciding]
     if fit.overdispersion.variance or fit.is_shmi:
         levels.append(Level(max(fit.levels), not fit.deciding.widened))
-    return [_chart(fit, better, level) for level in levels]
+    return [funnel_chart(fit, better, level) for level in levels]
 
 
-def _chart(fit: FunnelFit, better: Better | None, level: Level) -> XYChart:
+def funnel_chart(fit: FunnelFit, better: Better | None, level: Level) -> XYChart:
     units, (x, x_title) = fit.indicator.units, _positions(fit)
     ends = [x.min() * 0.95, x.max() * 1.05]
     series = [

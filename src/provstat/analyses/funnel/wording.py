@@ -29,7 +29,7 @@ def verdict(fit: FunnelFit, better: Better | None) -> str:
     if indicator.data.is_constant and fit.centre == "average":
         return f"{indicator.sameness()}, so none stands out."
     caveats = indicator.caveats(own_average=fit.centre == "average")
-    sentences = [_finding(fit, better), _widened(fit), _SHRUNKEN * indicator.shrunken, *caveats]
+    sentences = [_finding(fit, better), widened(fit), _SHRUNKEN * indicator.shrunken, *caveats]
     return " ".join(filter(None, sentences))
 
 
@@ -50,7 +50,7 @@ def _finding(fit: FunnelFit, better: Better | None) -> str:
     )
 
 
-def _widened(fit: FunnelFit) -> str:
+def widened(fit: FunnelFit) -> str:
     flagged = sum(fit.outside(fit.deciding))
     if fit.is_shmi or not flagged:
         return ""

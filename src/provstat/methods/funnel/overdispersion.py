@@ -39,6 +39,8 @@ def winsorised(values: Floats, variances: Floats, share: float) -> Overdispersio
             z = z - (pull @ roots) / (roots @ roots) * roots
         return mean_square(z, share), float(values[0] - z[0] / roots[0])
 
+    if len(values) == 1:
+        return Overdispersion(np.nan, 0.0)
     by_chance, plain = 1 - 1 / len(values), about_centre(0)[0]
     if plain <= by_chance:
         return Overdispersion(plain, 0.0)

@@ -1,0 +1,1 @@
+"""STANDARDISE beside its peers."""

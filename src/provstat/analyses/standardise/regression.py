@@ -1,0 +1,118 @@
+"""Expected events from a risk model: which rows and terms it is fitted to."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from provstat.analyses.standardise import Standardise
+from provstat.analyses.standardise.reading import Events
+from provstat.errors import FitError, listing
+from provstat.inputs.covariates import Design, design_matrix, identified
+from provstat.methods.arrays import Floats, Ints
+from provstat.methods.midrange.counts import Counts
+from provstat.methods.standardise.performance import Performance, performance
+from provstat.methods.standardise.risk_model import RiskModel, fit_risk_model, informative
+from provstat.tables import Table
+
+_FEWEST_EACH = 20
+_EVENTS_PER_TERM = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Regression:
+    """`risks` are for every row, and `references` name the category that terms are set against."""
+
+    terms: list[str]
+    references: list[str]
+    model: RiskModel
+    risks: Floats
+    performance: Performance
+
+
+def fit_regression(settings: Standardise, data: Events) -> Regression:
+    table = data.table.as_categories(list(map(data.table.header, settings.stratum)))
+    headers = list(dict.fromkeys(map(table.header, [*settings.stratum, *settings.covariates])))
+    risks = _certain_risks(table, headers, data.counts)
+    counts, rows = data.counts, np.flatnonzero(np.isnan(risks))
+    if len(rows) < len(table):
+        table, counts = table.take(rows), counts.take(rows)
+    if not (len(rows) and informative(counts).any()):
+        raise FitError(
+            f"The providers and {listing(headers)} settle who has the event, so nothing is left "
+            "to compare. Leave out any of the `covariates` that records the outcome."
+        )
+    design = design_matrix(table, headers)
+    if len(rows) < len(risks):  # which can leave a column, such as a flag, with one value
+        design = design.only(np.ptp(design.matrix, axis=0) > 0)
+    design = design.only(identified(table, design))
+    model = fit_risk_model(replace(counts, covariates=design.matrix))
+    _check(table, design, model, counts)
+    risks[rows] = model.risks
+    fit = performance(risks, data.counts.least, data.counts.size)
+    return Regression(design.terms, _references(table, design), model, risks, fit)
+
+
+def _certain_risks(table: Table, headers: list[str], counts: Counts) -> Floats:
+    """0 in a category with no events, 1 in one with nothing else, and NaN for rows to be fitted.
+
+    These are the limits that the fit would run towards without ever arriving.
+    """
+    risks = np.where(counts.size > 0, np.nan, 0.0)
+    columns = {header: found for header in headers if (found := _categories(table, header))}
+    certain, before = [], -1
+    while before < (before := len(certain)):
+        for header, (codes, names) in columns.items():
+            events, sizes = (
+                np.bincount(codes, each * np.isnan(risks) if certain else each, len(names))
+                for each in (counts.least, counts.size)
+            )
+            sure = (sizes > 0) & ((events == 0) | ((events == sizes) & (counts.link == "logit")))
+            if sure.any():
+                rows = sure[codes] & np.isnan(risks)
+                risks[rows] = events[codes[rows]] > 0
+                certain += [f"{header}: {names[each]}" for each in np.flatnonzero(sure)]
+    if certain:
+        text = f"The event never or always happens in {listing(certain)}, and is expected likewise."
+        table.note(text, "model")
+    return risks
+
+
+def _categories(table: Table, header: str) -> tuple[Ints, list[str]] | None:
+    """A flag of 0 and 1 counts as two."""
+    if table.is_categorical(header):
+        labels = table.ids(header)
+        return labels.codes + 1, ["(no value)", *labels.names]
+    if table.take(np.arange(min(len(table), 100))).holds_binary(header):
+        flags = table.peek(header)
+        if ((flags == 0) | (flags == 1)).all():
+            return flags.astype(np.intp), ["0", "1"]
+    return None
+
+
+def _references(table: Table, design: Design) -> list[str]:
+    found = {}
+    for header in dict.fromkeys(np.array(design.columns, object)[design.indicators]):
+        levels = [x for x in table.ids(header).names if f"{header}: {x}" not in design.terms]
+        found[header] = listing(sorted(levels), quote=False, last="or") or "(no value)"
+    return [found.get(header, "One unit less") for header in design.columns]
+
+
+def _check(table: Table, design: Design, model: RiskModel, counts: Counts) -> None:
+    if model.unbounded.any():
+        raise FitError(
+            f"The effect of {listing(np.array(design.terms)[model.unbounded])} cannot be told from "
+            "that of the providers, or it parts the events from the rest. Case mix must vary "
+            "within providers. Group rare categories, or leave the column out of `covariates`."
+        )
+    is_share, events = counts.link == "logit", counts.least.sum()
+    if is_share and model.rows_each < _FEWEST_EACH:
+        table.caution(
+            f"Providers have about {model.rows_each:.0f} patients each. With so few, the model "
+            "overstates the effects of case mix."
+        )
+    rarer = min(events, counts.size.sum() - events) if is_share else events
+    if rarer < _EVENTS_PER_TERM * len(design.terms):
+        table.caution(
+            f"The model has {len(design.terms):,} terms and only {rarer:,.0f} events to fit them "
+            "to, so it partly fits chance, and its C statistic flatters it."
+        )

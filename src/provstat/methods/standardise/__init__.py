@@ -1,0 +1,1 @@
+"""Standardised rates, and the risk model behind expected events."""

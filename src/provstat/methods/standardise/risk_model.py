@@ -1,0 +1,131 @@
+"""Logistic or Poisson regression with a fixed effect for each provider.
+
+The effects are profiled out, so the cost grows with the rows and not with the providers.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from provstat.methods.arrays import Bools, Floats
+from provstat.methods.midrange.counts import Counts
+from provstat.methods.midrange.links import to_link, to_natural
+from provstat.methods.newton import maximise, uphill_inverse
+
+_BLOCK_ROWS = 8_000  # a block's arrays stay in the processor's cache
+_PILOT_BLOCKS = 8  # one in this many gives the starting point
+_RIDGE = 1e-8  # keeps a coefficient finite where the data do not, so that it can be named
+_UNBOUNDED = 300  # a standard error, across the term's whole range, that only the ridge limits
+
+
+@dataclass(frozen=True, slots=True)
+class RiskModel:
+    """`risks` (rows,) share one `intercept`, at which expected events add up to those observed.
+
+    `unbounded` marks the terms that cannot be told from the providers, or have no finite effect.
+    `rows_each` is the mean size of the providers that inform the coefficients.
+    """
+
+    intercept: float
+    coefficients: Floats
+    errors: Floats
+    unbounded: Bools
+    risks: Floats
+    rows_each: float
+
+
+def fit_risk_model(counts: Counts) -> RiskModel:
+    """Some provider must have events and, under a logit link, patients without them."""
+    terms = np.ascontiguousarray(counts.covariates.T)
+    centre, ranges = terms.mean(axis=1), np.ptp(terms, axis=1)
+    starts = counts.starts[np.unique(counts.starts // _BLOCK_ROWS, return_index=True)[1]]
+    blocks = [
+        _Block(counts, rows, (terms[:, rows] - centre[:, None]) / ranges[:, None])
+        for rows in map(slice, starts, [*starts[1:], None])
+    ]
+    blocks = [block for block in blocks if len(block.effects)]
+    point = np.zeros(len(terms))
+    if len(blocks) > 2 * _PILOT_BLOCKS:
+        point, errors = _fit(blocks[::_PILOT_BLOCKS], point, tolerance=0.01)
+        point[errors > _UNBOUNDED / 10] = 0
+    point, errors = _fit(blocks, point, tolerance=1e-4)
+    intercept, risks = _calibrated(counts, point / ranges @ terms)
+    patients = sum(block.counts.size.sum() for block in blocks)
+    each = patients / sum(len(block.effects) for block in blocks)
+    return RiskModel(intercept, point / ranges, errors / ranges, errors > _UNBOUNDED, risks, each)
+
+
+def informative(counts: Counts) -> Bools:
+    """A provider with no events, or nothing else, says nothing about the coefficients."""
+    events = counts.sums(counts.least)
+    return (events > 0) & ((counts.link == "log") | (events < counts.sums(counts.size)))
+
+
+class _Block:
+    """Some whole providers, and their effects at the last coefficients tried."""
+
+    def __init__(self, whole: Counts, rows: slice, design: Floats) -> None:
+        provider, events = whole.provider[rows] - whole.provider[rows.start], whole.least[rows]
+        counts = Counts(provider, design.T, whole.link, events, events, whole.size[rows])
+        if not (useful := informative(counts)).all():
+            counts = counts.take(np.flatnonzero(useful[provider]))
+        self.counts, self.design = counts, np.ascontiguousarray(counts.covariates.T)
+        sizes = counts.sums(counts.size)
+        self.effects = to_link(counts.link, counts.sums(counts.least) / sizes)
+        self.means = counts.sums(self.design * counts.size) / sizes
+        self.point = np.zeros(len(design))
+
+    def profile(self, point: Floats) -> tuple[float, Floats, Floats]:
+        """The log-likelihood at the best effects, with its gradient and information."""
+        counts, design, case_mix = self.counts, self.design, point @ self.design
+        effects = self.effects - (point - self.point) @ self.means
+        for attempt in range(200):
+            value, score, weight = counts.likelihood(case_mix + counts.repeated(effects))
+            scores, weights = counts.sums(score), np.maximum(counts.sums(weight), 1e-12)
+            step = scores / weights
+            reach = 2 / (1 + attempt / 10)  # shrinks, so that an overshoot cannot repeat for ever
+            effects = effects + step.clip(-reach, reach)
+            if np.abs(step).max() < 1e-3:
+                break
+        weighted = design * weight
+        crossed = counts.sums(weighted)
+        self.point, self.effects, self.means = point, effects, crossed / weights
+        # The last step is too small to need another pass: a quadratic allows for it.
+        return (
+            value.sum() + scores @ step.clip(-1e-3, 1e-3) / 2,
+            design @ score - crossed @ step,
+            weighted @ design.T - self.means @ crossed.T,
+        )
+
+
+def _fit(blocks: list[_Block], start: Floats, tolerance: float) -> tuple[Floats, Floats]:
+    """The coefficients and their errors, which are infinite for any that would not settle."""
+
+    def objective(point: Floats) -> tuple[float, Floats, Floats]:
+        ridge = -_RIDGE * point @ point / 2, -_RIDGE * point, _RIDGE * np.eye(len(point))
+        parts = zip(ridge, *(block.profile(point) for block in blocks), strict=True)
+        value, gradient, information = (np.sum(each, axis=0) for each in parts)
+        return float(value), gradient, information
+
+    if not len(start):
+        return start, start
+    best = maximise(objective, start, tolerance=tolerance, most_steps=40)
+    errors = np.sqrt(np.diag(uphill_inverse(best.information)))
+    return best.point + best.step, np.where(np.abs(best.step) < 0.01, errors, np.inf)
+
+
+def _calibrated(counts: Counts, case_mix: Floats) -> tuple[float, Floats]:
+    """The intercept that gives as many events as there were, and the risks at it."""
+    centre, observed = case_mix.mean(), counts.least.sum()
+    odds = np.exp(np.clip(case_mix - centre, -60, 60))
+    # Expected events are concave in this factor, so Newton's method climbs to it from below.
+    factor = observed / (counts.size @ odds)
+    while counts.link == "logit":
+        spared = 1 / (1 + factor * odds)
+        each = counts.size * odds * spared
+        step = (observed - factor * each.sum()) / (each @ spared)
+        factor += step
+        if step < 1e-6 * factor:
+            break
+    intercept = float(np.log(factor) - centre)
+    return intercept, to_natural(counts.link, case_mix + intercept)

@@ -1,0 +1,79 @@
+from math import inf
+
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from scipy.special import expit
+from scipy.stats import mannwhitneyu
+
+from provstat.methods.midrange.counts import Counts
+from provstat.methods.standardise import risk_model
+from provstat.methods.standardise.performance import performance
+from provstat.methods.standardise.populations import POPULATIONS
+
+
+@pytest.mark.parametrize("block_rows", [50, 8000])
+@pytest.mark.parametrize("link", ["logit", "log"])
+def test_it_is_the_regression_with_a_column_for_each_provider(link, block_rows, monkeypatch):
+    monkeypatch.setattr(risk_model, "_BLOCK_ROWS", block_rows)
+    rng = np.random.default_rng(1)
+    provider = np.repeat(np.arange(40), rng.integers(20, 100, 40))
+    effects, rows = rng.normal(0, 1, 40)[provider], len(provider)
+    terms = np.column_stack([rng.normal(70 + 5 * effects, 10), rng.random(rows) < 0.3])
+    sizes = rng.integers(1, 4, rows).astype(float)
+    events = rng.binomial(sizes.astype(int), expit(terms @ [0.08, 1] - 7 + effects)) * 1.0
+    events[np.isin(provider, [0, 7])] = 0
+    found = risk_model.fit_risk_model(Counts(provider, terms, link, events, events, sizes))
+
+    used = (np.bincount(provider, events) > 0)[provider]
+    design = np.column_stack([terms, provider[:, None] == np.unique(provider[used])])[used]
+    if link == "logit":
+        outcome = np.column_stack([events, sizes - events])[used]
+        peer = sm.GLM(outcome, design, sm.families.Binomial()).fit(tol=1e-12)
+    else:
+        peer = sm.GLM(events[used], design, sm.families.Poisson(), exposure=sizes[used]).fit()
+    assert found.coefficients == pytest.approx(peer.params[:2], rel=1e-6)
+    assert found.errors == pytest.approx(peer.bse[:2], rel=1e-3)
+    assert found.risks @ sizes == pytest.approx(events.sum())
+    inverse = expit if link == "logit" else np.exp
+    assert found.risks == pytest.approx(inverse(found.intercept + terms @ found.coefficients))
+
+
+def test_the_c_statistic_is_mann_and_whitneys_with_ties():
+    rng = np.random.default_rng(1)
+    risks = rng.integers(1, 30, 500) / 50
+    events = rng.random(500) < risks
+    found = performance(risks, events * 1.0, np.ones(500))
+    pairs = events.sum() * (~events).sum()
+    assert found.c_statistic == pytest.approx(
+        mannwhitneyu(risks[events], risks[~events])[0] / pairs
+    )
+    assert (len(found.sizes), found.observed.sum()) == (10, events.sum())
+    assert found.expected.sum() == pytest.approx(risks.sum())
+
+
+def test_the_standards_add_up_and_agree_with_their_other_published_forms():
+    sums = {name: sum(each.people) for name, each in POPULATIONS.items()}
+    assert sums == {"esp2013": 100_000, "who": 1_000_000, "us2000": 1_000_000}
+    eleven = [13818, 55317, 145565, 138646, 135573, 162613, 134834, 87247, 66037, 44842, 15508]
+    found = POPULATIONS["us2000"].between(np.r_[0, 1, 5:90:10, inf])
+    assert found == pytest.approx(eleven, abs=1)  # each table was rounded to add up to a million
+    percents = [8.86, 8.69, 8.60, 8.47, 8.22, 7.93, 7.61, 7.15, 6.59, 6.04, 5.37, 4.55, 3.72, 2.96]
+    percents = np.array([*percents, 2.21, 1.52, 0.91, 0.44, 0.15, 0.04, 0.005])
+    assert POPULATIONS["who"].people == pytest.approx(percents / percents.sum() * 1e6, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "edges", "people"),
+    [
+        ("who", [0, 1, 5, 10], [88_569, 86_870]),
+        ("esp2013", [18, 30, 75], [2_200 + 12_000, 57_500]),
+        ("esp2013", [85, 90, 95, inf], [1_500, 1_000]),
+        ("esp2013", [85, 90, 91], [1_500, 1_000]),
+        ("esp2013", [90, 95, inf], [1_000]),
+        ("us2000", [70, 80, 90, inf], [58_772, 33_350]),
+    ],
+)
+def test_a_standard_is_merged_to_match(name, edges, people):
+    standard, edges = POPULATIONS[name], np.array(edges, float)
+    assert standard.between(edges[standard.merged(edges)]) == pytest.approx(people)
