@@ -85,7 +85,7 @@ def test_one_provider_has_a_rate_and_no_verdict(areas):
 
 
 def test_other_forms_of_the_same_table(areas):
-    shares = {"F": 0.75, "M": 0.25}
+    shares = {"F": 0.625, "M": 0.375}
     parts = [
         areas.assign(Sex=x, Deaths=areas.Deaths * y, People=areas.People * y)
         for x, y in shares.items()

@@ -32,10 +32,10 @@ class Regression:
 def fit_regression(settings: Standardise, data: Events) -> Regression:
     table = data.table.as_categories(list(map(data.table.header, settings.stratum)))
     headers = list(dict.fromkeys(map(table.header, [*settings.stratum, *settings.covariates])))
-    risks = _certain_risks(table, headers, data.counts)
-    counts, rows = data.counts, np.flatnonzero(np.isnan(risks))
+    risks = _certain_risks(table, headers, data.counts, data.order)
+    counts, rows, order = data.counts, np.flatnonzero(np.isnan(risks)), data.order
     if len(rows) < len(table):
-        table, counts = table.take(rows), counts.take(rows)
+        table, counts, order = table.take(order[rows]), counts.take(rows), np.arange(len(rows))
     if not (len(rows) and informative(counts).any()):
         raise FitError(
             f"The providers and {listing(headers)} settle who has the event, so nothing is left "
@@ -45,32 +45,35 @@ def fit_regression(settings: Standardise, data: Events) -> Regression:
     if len(rows) < len(risks):  # which can leave a column, such as a flag, with one value
         design = design.only(np.ptp(design.matrix, axis=0) > 0)
     design = design.only(identified(table, design))
-    model = fit_risk_model(replace(counts, covariates=design.matrix))
+    model = fit_risk_model(replace(counts, covariates=design.matrix.take(order, axis=0)))
     _check(table, design, model, counts)
     risks[rows] = model.risks
     fit = performance(risks, data.counts.least, data.counts.size)
     return Regression(design.terms, _references(table, design), model, risks, fit)
 
 
-def _certain_risks(table: Table, headers: list[str], counts: Counts) -> Floats:
+def _certain_risks(table: Table, headers: list[str], counts: Counts, order: Ints) -> Floats:
     """0 in a category with no events, 1 in one with nothing else, and NaN for rows to be fitted.
 
     These are the limits that the fit would run towards without ever arriving.
     """
     risks = np.where(counts.size > 0, np.nan, 0.0)
-    columns = {header: found for header in headers if (found := _categories(table, header))}
-    certain, before = [], -1
-    while before < (before := len(certain)):
+    found = {header: _categories(table, header) for header in headers}
+    columns = {header: (each[0][order], each[1]) for header, each in found.items() if each}
+    certain: list[str] = []
+    while True:  # setting one category aside can settle another
+        before, sizes = len(certain), counts.size * np.isnan(risks)
+        events = np.flatnonzero(counts.least * sizes)
         for header, (codes, names) in columns.items():
-            events, sizes = (
-                np.bincount(codes, each * np.isnan(risks) if certain else each, len(names))
-                for each in (counts.least, counts.size)
-            )
-            sure = (sizes > 0) & ((events == 0) | ((events == sizes) & (counts.link == "logit")))
+            had = np.bincount(codes[events], counts.least[events], len(names))
+            of = np.bincount(codes, sizes, len(names))
+            sure = (of > 0) & ((had == 0) | ((had == of) & (counts.link == "logit")))
             if sure.any():
-                rows = sure[codes] & np.isnan(risks)
-                risks[rows] = events[codes[rows]] > 0
+                rows = sure[codes] & (sizes > 0)
+                risks[rows] = had[codes[rows]] > 0
                 certain += [f"{header}: {names[each]}" for each in np.flatnonzero(sure)]
+        if len(certain) == before:
+            break
     if certain:
         text = f"The event never or always happens in {listing(certain)}, and is expected likewise."
         table.note(text, "model")
@@ -82,11 +85,8 @@ def _categories(table: Table, header: str) -> tuple[Ints, list[str]] | None:
     if table.is_categorical(header):
         labels = table.ids(header)
         return labels.codes + 1, ["(no value)", *labels.names]
-    if table.take(np.arange(min(len(table), 100))).holds_binary(header):
-        flags = table.peek(header)
-        if ((flags == 0) | (flags == 1)).all():
-            return flags.astype(np.intp), ["0", "1"]
-    return None
+    flags = table.peek(header)
+    return (flags.astype(np.int8), ["0", "1"]) if ((flags == 0) | (flags == 1)).all() else None
 
 
 def _references(table: Table, design: Design) -> list[str]:

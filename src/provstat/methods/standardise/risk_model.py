@@ -36,20 +36,22 @@ class RiskModel:
 
 def fit_risk_model(counts: Counts) -> RiskModel:
     """Some provider must have events and, under a logit link, patients without them."""
-    terms = np.ascontiguousarray(counts.covariates.T)
-    centre, ranges = terms.mean(axis=1), np.ptp(terms, axis=1)
     starts = counts.starts[np.unique(counts.starts // _BLOCK_ROWS, return_index=True)[1]]
-    blocks = [
-        _Block(counts, rows, (terms[:, rows] - centre[:, None]) / ranges[:, None])
-        for rows in map(slice, starts, [*starts[1:], None])
-    ]
+    spans = list(map(slice, starts, [*starts[1:], None]))
+    designs = [counts.covariates[rows].T.copy() for rows in spans]
+    least = np.min([design.min(axis=1) for design in designs], axis=0)
+    ranges = np.max([design.max(axis=1) for design in designs], axis=0) - least
+    for design in designs:
+        design -= least[:, None]
+        design /= ranges[:, None]
+    blocks = [_Block(counts, *each) for each in zip(spans, designs, strict=True)]
     blocks = [block for block in blocks if len(block.effects)]
-    point = np.zeros(len(terms))
+    point = np.zeros(len(ranges))
     if len(blocks) > 2 * _PILOT_BLOCKS:
         point, errors = _fit(blocks[::_PILOT_BLOCKS], point, tolerance=0.01)
         point[errors > _UNBOUNDED / 10] = 0
     point, errors = _fit(blocks, point, tolerance=1e-4)
-    intercept, risks = _calibrated(counts, point / ranges @ terms)
+    intercept, risks = _calibrated(counts, counts.covariates @ (point / ranges))
     patients = sum(block.counts.size.sum() for block in blocks)
     each = patients / sum(len(block.effects) for block in blocks)
     return RiskModel(intercept, point / ranges, errors / ranges, errors > _UNBOUNDED, risks, each)

@@ -27,12 +27,13 @@ _PLAUSIBLE, _POSSIBLE = 3, 30  # times the events that external rates expect, or
 
 @dataclass(frozen=True, kw_only=True)
 class Events:
-    """The rows of `table` and `counts` are in order of provider. `units` are those of a rate.
+    """Arrays have the rows of `table` in `order`, which is by provider. `units` are a rate's.
 
     `external` has each row's reference rate, for one person or unit of time.
     """
 
     table: Table
+    order: Ints
     providers: list[str]
     counts: Counts
     units: Units
@@ -56,7 +57,7 @@ def read(settings: Standardise, table: Table) -> Events:
         raise InputError(f"No row can be used. Rows were left out for {reasons}.")
     ids = table.ids(settings.provider).in_order()
     order = np.argsort(ids.codes, kind="stable")
-    table, ids = table.take(order), Labels(ids.codes[order], ids.names)
+    unsorted, table, ids = table, table.take(order), Labels(ids.codes[order], ids.names)
     events = (
         table.counts(settings.events) if size else table.binary(settings.events, settings.event)
     )
@@ -82,7 +83,8 @@ def read(settings: Standardise, table: Table) -> Events:
     strata, standard = read_standard(settings, table, strata)
     units = _units(settings, table, counts)
     return Events(
-        table=table,
+        table=unsorted,
+        order=order,
         providers=ids.names,
         counts=counts,
         units=units,
