@@ -8,6 +8,7 @@ from provstat.analyses.lottery import Compqual, Lottery
 from provstat.analyses.midrange import Midrange
 from provstat.analyses.scorecard import Scorecard
 from provstat.analyses.standardise import Standardise
+from provstat.analyses.tiers import Tiers
 from provstat.analyses.trend import Trend
 from provstat.analyses.wrscost import Wrscost
 from provstat.catalogue import ANALYSES, register
@@ -26,6 +27,7 @@ composite = register(Composite)
 scorecard = register(Scorecard)
 trend = register(Trend)
 standardise = register(Standardise)
+tiers = register(Tiers)
 
 __all__ = ["ANALYSES", "FitError", "InputError", "Result", "__version__"]
 __all__ += list(ANALYSES)

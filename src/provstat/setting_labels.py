@@ -84,6 +84,14 @@ _LABELS = {
     "directions": "Which is better, for each",
     "packs": "Folder for providers' packs",
     "pack_format": "Format of the packs",
+    # Tiers
+    "cuts": "Cut points",
+    "stars": "Stars, by clustering",
+    "names": "Names of the tiers",
+    "quality": "Measure of quality",
+    "gate": "Quality needed",
+    "min_reliability": "Least reliability for a tier",
+    "shrunken": "Already shrunken",
     # Several measures
     "higher": "Higher is better",
     "lower": "Lower is better",

@@ -112,6 +112,18 @@ KNOWN_ANSWERS = (
         "rate",
         1780.0,
     ),
+    KnownAnswer(  # the one on the cut is as likely to be on either side, and the rest are certain
+        "Misplaced by hand",
+        "tiers",
+        _example(
+            {"Value": [-20, -10, 0, 10, 20], "Error": 1},
+            estimate="Value",
+            standard_error="Error",
+            cuts=[0],
+        ),
+        "misplaced",
+        0.1,
+    ),
     KnownAnswer(  # nine pairs of the ten agree
         "Tau by hand",
         "agreement",

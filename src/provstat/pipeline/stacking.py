@@ -65,6 +65,7 @@ def run_by(settings: Analysis, table: Table) -> Outcome:
         overall=[replace(x, group=part.values) for part, y in done for x in y.findings.overall],
         rows_used=sum(outcome.findings.rows_used for _, outcome in done),
         charts=charts,
+        decision=list(dict.fromkeys(x for _, each in done for x in each.findings.decision)),
         printed=list(dict.fromkeys(x for _, outcome in done for x in outcome.findings.printed)),
         groups=groups,
         method=list(dict.fromkeys(x for _, outcome in done for x in outcome.findings.method)),

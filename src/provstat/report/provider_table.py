@@ -29,6 +29,7 @@ def provider_table(run: Run) -> Table:
     by = [x for x in own if x.name not in ("provider", "label")][:headers]
     who = [*by, *(named[name] for name in ("label", "provider") if name in named)]
     keys = list(zip(*(each.values for each in [*by, named["provider"]]), strict=True))
+    who += [named[name] for name in run.decision if name in named]
     rest = [column for column in own if all(column is not each for each in who)]
 
     leading = _measures(run.leading, keys)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,11 +10,27 @@ import pandas as pd
 from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.methods.ranks import league_ranks
 from provstat.results.exhibits import Columns, Exhibit, exhibit, group_column
-from provstat.results.fields import NUMBER, PEOPLE, RANK, Better, Field, Quantity
+from provstat.results.fields import MONEY, NUMBER, PEOPLE, RANK, Better, Field, Quantity
 
 UNKNOWN = "unknown"
 
 _PER_PROVIDER = ("estimate", "low", "high", "benchmark", "size", "rank", "sides", "reason")
+
+# Beyond the judgement, what another analysis needs to build on it. Only costs have the last three.
+SHRUNKEN = Field("Already shrunken")
+COST_FIELDS = {
+    "cost": Field("Cost", MONEY),
+    "expected_cost": Field("Expected cost", MONEY),
+    "cost_error": Field("Standard error of the cost", MONEY),
+}
+
+
+class Cost(NamedTuple):
+    """One provider's totals, in money."""
+
+    cost: float
+    expected_cost: float
+    cost_error: float
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -37,6 +53,8 @@ class Comparison:
     rank: Floats
     sides: Floats
     reason: Sequence[str]
+    shrunken: bool = False  # estimates and intervals are posterior, so must not be shrunk again
+    costs: Mapping[str, Cost] = field(default_factory=dict)  # by id, where the measure is a cost
     # The pipeline adds these.
     names: Sequence[str] = ()
     group: Mapping[str, str] = field(default_factory=dict)
@@ -67,6 +85,8 @@ def comparison(
     size: Floats | Ints | None = None,
     rank: Floats | Ints | float | None = None,
     reason: Any = "",
+    shrunken: bool = False,
+    costs: Mapping[str, Cost] | None = None,
 ) -> Comparison:
     """One value may stand for every provider. Rank 1 is the best, or else the highest.
 
@@ -96,6 +116,8 @@ def comparison(
         rank=each(rank),
         sides=sides,
         reason=np.broadcast_to(np.asarray(reason, object), len(providers)).tolist(),
+        shrunken=shrunken,
+        costs=costs or {},
     )
 
 
@@ -148,7 +170,12 @@ def comparisons_exhibit(parts: Sequence[Comparison]) -> Exhibit:
         "better": (repeated([part.better or "" for part in parts]), Field("Which is better")),
         "verdict": (text([part.verdicts for part in parts]), Field("Verdict")),
         "reason": (text([part.reason for part in parts]), Field("Reason or caution")),
+        "shrunken": (repeated(["yes" if part.shrunken else "no" for part in parts]), SHRUNKEN),
     }
+    if any(part.costs for part in parts):
+        costs = [part.costs.get(x, (np.nan,) * 3) for part in parts for x in part.providers]
+        columns = zip(np.transpose(costs), COST_FIELDS.values(), strict=True)
+        what |= dict(zip(COST_FIELDS, columns, strict=True))
     groups: Columns = {
         group_column(header, [*who, *what]): (
             repeated([part.group.get(header, "") for part in parts]),

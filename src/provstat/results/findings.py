@@ -30,6 +30,7 @@ class Findings:
     rows_used: int  # counted from what was analysed, so that a row lost on the way shows
     charts: Sequence[Chart] = ()
     method: Sequence[str] = ()  # sentences for the report's method block
+    decision: Sequence[str] = ()  # columns of `providers` to print before the verdicts
     printed: Sequence[str] = ()  # columns of `providers` to print beside the verdicts
     front: Sequence[str] = ()  # the names of small tables that belong on page one
     groups: Sequence[Group] = ()  # with `by`; the pipeline adds these

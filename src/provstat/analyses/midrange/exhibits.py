@@ -77,6 +77,7 @@ def against_median(model: Model, better: Better | None, ranking: Columns) -> Com
         size=indicator.sizes,
         rank=ranking["rank"][0],
         reason=reasons,
+        shrunken=True,
     )
 
 

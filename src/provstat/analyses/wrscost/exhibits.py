@@ -12,7 +12,7 @@ from provstat.methods.false_discovery import q_values
 from provstat.methods.intervals import two_sided_p
 from provstat.methods.wrscost.grouping import order_within_groups, totals
 from provstat.methods.wrscost.ratings import AVERAGE, HIGH, LOW, without_rounding_error
-from provstat.results.comparisons import Comparison, comparison
+from provstat.results.comparisons import Comparison, Cost, comparison
 from provstat.results.exhibits import Columns, Exhibit, exhibit
 from provstat.results.fields import COUNT, MONEY, P_VALUE, PEOPLE, Field, Figure, number
 
@@ -43,6 +43,8 @@ def exhibits(fit: Fit) -> dict[str, Exhibit]:
 def against_peers(fit: Fit, cost: str) -> Comparison:
     test = fit.profiles.percentiles
     mean, low, high = (100 * fit.of_everyone(each) for each in (test.mean, test.low, test.high))
+    oe = fit.profiles.oe
+    money = np.transpose([oe.expected + oe.excess, oe.expected, oe.standard_error * oe.expected])
     return comparison(
         f"{cost}: mean percentile",
         PERCENTILE,
@@ -54,6 +56,7 @@ def against_peers(fit: Fit, cost: str) -> Comparison:
         interval=(low, high),
         size=fit.loads.episodes,
         reason=[each or "" for each in _reasons(fit)],
+        costs=dict(zip(fit.rated, map(Cost._make, money.tolist()), strict=True)),
     ).take(_costliest_first(fit))
 
 

@@ -12,14 +12,23 @@ import pandas as pd
 
 from provstat.errors import InputError
 from provstat.inputs.results import ResultsAnalysis
-from provstat.results.comparisons import Comparison, comparison, comparisons_exhibit, side_words
+from provstat.results.comparisons import (
+    COST_FIELDS,
+    SHRUNKEN,
+    Comparison,
+    Cost,
+    comparison,
+    comparisons_exhibit,
+    side_words,
+)
 from provstat.results.fields import NUMBER, SHARE, Better, Quantity
 from provstat.results.findings import Run
 from provstat.tables import Table, read_table
 from provstat.tables.files.opening import open_data
 from provstat.tables.files.workbook import Workbook
 
-_LABELS = {name: each.label for name, each in comparisons_exhibit([]).fields.items()}
+_OPTIONAL = {name: each.label for name, each in {"shrunken": SHRUNKEN, **COST_FIELDS}.items()}
+_LABELS = {x: y.label for x, y in comparisons_exhibit([]).fields.items() if x not in _OPTIONAL}
 _NUMBERS = ("estimate", "low", "high", "benchmark", "size", "rank")
 _QUANTITY = ("meaning", "decimals")  # columns that only a stack of results has
 _HOW_TO_SAVE = (
@@ -44,7 +53,9 @@ def results_table(settings: ResultsAnalysis, data: Any) -> Table | None:
         for place, entry in enumerate(entries)
         for each in _frames(entry, None if place else settings.sheet)
     ]
-    table = read_table(_stacked(named), provider="provider", missing=dict.fromkeys(_NUMBERS, ()))
+    stack = _stacked(named)
+    numbers = [name for name in (*_NUMBERS, *COST_FIELDS) if name in stack]
+    table = read_table(stack, provider="provider", missing=dict.fromkeys(numbers, ()))
     files = tuple(str(Path(x).expanduser()) for x in entries if isinstance(x, str | PathLike))
     description = f"The results of {'; '.join(name for name, _ in named)}"
     return Table.of(replace(table.whole, description=description, files=files))
@@ -52,7 +63,7 @@ def results_table(settings: ResultsAnalysis, data: Any) -> Table | None:
 
 def holds_results(table: Table) -> bool:
     """Whether it has the columns of `Result.comparisons`, under their names or their labels."""
-    return len(_headers(table)) == len(_LABELS)
+    return _headers(table).keys() >= _LABELS.keys()
 
 
 def read_results(table: Table) -> list[Comparison]:
@@ -62,7 +73,7 @@ def read_results(table: Table) -> list[Comparison]:
     Groups that share providers, such as years, are each a measure.
     """
     frame = _frame(table)
-    groups = [x for x in frame if x not in (*_LABELS, *_QUANTITY)]
+    groups = [x for x in frame if x not in (*_LABELS, *_OPTIONAL, *_QUANTITY)]
     shared = frame.duplicated(["provider", "measure"]).groupby(frame["measure"]).transform("any")
     for header in groups:
         frame.loc[shared & (frame[header] != ""), "measure"] += ", " + frame[header]
@@ -78,7 +89,8 @@ def read_results(table: Table) -> list[Comparison]:
 
 def _headers(table: Table) -> dict[str, str]:
     present = {header.casefold(): header for header in table.headers}
-    found = {x: present.get(x) or present.get(label.casefold()) for x, label in _LABELS.items()}
+    labels = _LABELS | _OPTIONAL
+    found = {x: present.get(x) or present.get(label.casefold()) for x, label in labels.items()}
     return {name: header for name, header in found.items() if header}
 
 
@@ -150,7 +162,7 @@ def _frame(table: Table) -> pd.DataFrame:
     groups = every[every.index(own["name"]) + 1 : every.index(own["measure"])]
     own |= {header: header for header in every if header in (*groups, *_QUANTITY)}
     columns: dict[str, Any] = {name: table.written(header).text for name, header in own.items()}
-    for name in _NUMBERS:
+    for name in (x for x in (*_NUMBERS, *COST_FIELDS) if x in own):
         columns[name] = table.peek(own[name])
         unread = np.isnan(columns[name]) & ~table.matches(own[name], ["", "infinity", "-infinity"])
         table.take(unread).afresh().numbers(own[name])  # refuses a typo, but not a gap's mark
@@ -172,8 +184,9 @@ def _stacked(named: list[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
         called = frame["name"].mask(frame["name"] == frame["provider"], "")
         frames.append(frame.assign(measure=measure, name=called))
     stack = pd.concat(frames, ignore_index=True)
-    groups = [x for x in stack if x not in (*_LABELS, *_QUANTITY)]
-    return stack[[*list(_LABELS)[:2], *groups, *list(_LABELS)[2:], *_QUANTITY]]
+    last = [x for x in (*_OPTIONAL, *_QUANTITY) if x in stack]
+    groups = [x for x in stack if x not in (*_LABELS, *last)]
+    return stack[[*list(_LABELS)[:2], *groups, *list(_LABELS)[2:], *last]]
 
 
 def _comparison(table: Table, measure: str, rows: pd.DataFrame) -> Comparison:
@@ -193,6 +206,7 @@ def _comparison(table: Table, measure: str, rows: pd.DataFrame) -> Comparison:
     decimals = None if first["decimals"] in ("", None) else int(first["decimals"])
     estimate, low, high, benchmark, size, rank = (rows[x].to_numpy(float) for x in _NUMBERS)
     unexplained = (words == "unknown") & (rows["reason"] == "")
+    costs = rows.set_index("provider").reindex(columns=list(COST_FIELDS)).dropna()
     return comparison(
         measure,
         Quantity(first["meaning"], decimals),
@@ -205,4 +219,6 @@ def _comparison(table: Table, measure: str, rows: pd.DataFrame) -> Comparison:
         size=size,
         rank=rank,
         reason=rows["reason"].mask(unexplained, "It was not judged"),
+        shrunken=str(first.get("shrunken")).lower() in ("yes", "true"),
+        costs={str(provider): Cost(*own) for provider, *own in costs.itertuples()},
     )

@@ -24,10 +24,13 @@ class Posterior:
     def errors(self) -> Floats:
         return standard_error_of_interval(self.low, self.high)
 
+    @property
+    def centres(self) -> Floats:
+        return (self.low + self.high) / 2
+
     def chance_below(self, cuts: Floats) -> Floats:
-        """(cuts, providers), from the normal curve that has the same interval."""
-        centres = (self.low + self.high) / 2
-        return np.asarray(ndtr((cuts[:, None] - centres) / np.maximum(self.errors, 1e-300)))
+        """By the normal curve that has the same interval. `cuts` broadcast against providers."""
+        return np.asarray(ndtr((cuts - self.centres) / np.maximum(self.errors, 1e-300)))
 
 
 def over_plausible_sds(

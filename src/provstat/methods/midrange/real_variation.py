@@ -229,11 +229,16 @@ def _constant(data: Counts | Measurements) -> RealVariation:
     )
 
 
+def shrunken_reliability(values: Floats, errors: Floats) -> tuple[float, Floats]:
+    """With the true variance: that of posterior means + the mean of posterior variances."""
+    variance = float(values.var(ddof=1) + np.mean(errors**2))
+    return variance, np.maximum(1 - errors**2 / variance, 1e-9)
+
+
 def _already_shrunken(
     fit: Variation, values: Floats, errors: Floats, bounds: tuple[float, float]
 ) -> RealVariation:
-    """True variance = the variance of posterior means + the mean of posterior variances."""
-    mean, variance = float(values.mean()), float(values.var(ddof=1) + np.mean(errors**2))
+    mean, (variance, reliability) = float(values.mean()), shrunken_reliability(values, errors)
     implied = replace(
         fit,
         mean=mean,
@@ -243,7 +248,7 @@ def _already_shrunken(
         likelihood_ratio=math.nan,
         effects=values - mean,
         errors=errors,
-        reliability=np.maximum(1 - errors**2 / variance, 1e-9),
+        reliability=reliability,
     )
     return RealVariation(
         reference=implied,

@@ -53,7 +53,9 @@ def restated(part: Comparison, rows: pd.DataFrame, reasons: pd.Series) -> Compar
     values: dict[str, Any] = {name: rows[name].to_numpy(float) for name in FIELDS}
     values["reason"] = why.mask((why == "") & rows["sides"].isna(), "It could not be judged")
     values |= {"interval": (values.pop("low"), values.pop("high")), "better": part.better}
-    return comparison(part.measure, part.quantity, list(rows.index), **values)
+    return comparison(
+        part.measure, part.quantity, list(rows.index), shrunken=part.shrunken, **values
+    )
 
 
 def listed(settings: Analysis, own: Findings, parts: list[Comparison], *, safe: bool) -> Findings:

@@ -62,6 +62,7 @@ def _anonymous(part: Comparison, provider: str) -> Comparison:
         providers=[provider, *blanks],
         names=[(part.names or part.providers)[own], *blanks],
         reason=[part.reason[own], *blanks],
+        costs={},
         **numbers,
     )
 

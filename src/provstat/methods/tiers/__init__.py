@@ -1,0 +1,1 @@
+"""Tiers, and the chance that each provider truly belongs in each."""
