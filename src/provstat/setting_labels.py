@@ -101,6 +101,8 @@ _LABELS = {
     "threshold": "Probability needed",
     "min_patients": "Fewest patients",
     "log": "Model as logarithms",
+    "counts": "Outcomes that are counts",
+    "censored": "Follow-up ended first",
     "top_code": "Cap at percentile",
     "squares": "Case mix, also squared",
     "provider_means": "Case mix, also provider's mean",

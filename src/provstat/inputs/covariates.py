@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from provstat.errors import CodeError, InputError, listing
+from provstat.errors import CodeError, InputError, counted, listing
 from provstat.methods.arrays import Bools, Floats, Ints
+from provstat.methods.regression_calibration import Imputed, impute
 from provstat.tables import Table, limits
 
 _NO_VALUE = "(no value)"
 _FEW_LEVELS = 12
+_MANY_GAPS = 0.25
 _SAMPLE = 3_000
 _CODES = re.compile(
     r"\b(codes?|ids?|(apr|ms)?drgs?|hrg|etg|icd\d*|opcs|cpt|ccs|mdc|types?|bands?|groups?|grp"
@@ -67,7 +69,7 @@ def with_categories(table: Table, headers: Sequence[str], continuous: Sequence[s
 
 
 def drop_numeric_gaps(table: Table, names: Iterable[str]) -> Table:
-    """A gap among numbers costs the row. A gap among categories is a category."""
+    """Where rows are not patients, a gap among numbers costs the row."""
     return table.drop_gaps(*(name for name in names if not table.is_categorical(name)))
 
 
@@ -87,6 +89,28 @@ def design_matrix(table: Table, names: Sequence[str]) -> Design:
         columns += [header] * len(own)
         indicators += [categorical] * len(own)
     return Design(np.hstack(blocks), terms, columns, np.array(indicators, dtype=bool))
+
+
+def with_gaps_filled(table: Table, design: Design, provider: Ints) -> tuple[Design, Imputed | None]:
+    """For rows of patients. The fit must allow for the error that comes with the filled values."""
+    gaps = np.isnan(design.matrix).sum(axis=0)
+    if not gaps.any():
+        return design, None
+    for term, number in zip(design.terms, gaps.tolist(), strict=True):
+        if number > len(table) - 2:
+            raise InputError(
+                f"The covariate '{term}' has {counted(len(table) - number, 'value')} in the rows "
+                "analysed. Leave it out of `covariates`."
+            )
+        if number:
+            say = table.caution if number > _MANY_GAPS * len(table) else table.note
+            say(
+                f"'{term}' is missing for {counted(number, 'patient')}. It was predicted from "
+                "their provider and the rest of their case mix, and the results allow for that.",
+                "gaps",
+            )
+    imputed = impute(design.matrix, provider)
+    return replace(design, matrix=imputed.filled), imputed
 
 
 def identified(table: Table, design: Design, outcome: str = "") -> Bools:
@@ -158,7 +182,7 @@ def _holds_codes(table: Table, header: str) -> bool | None:
     if (known[:100] % 1).any() or (known % 1).any():
         return False
     levels, sizes = np.unique(known, return_counts=True)
-    if len(levels) <= 2:  # a line is exact, but a gap would cost the row
+    if len(levels) <= 2:  # a line is exact, and a gap is best a category of its own
         return bool(np.isnan(table.peek(header)).any())
     words = re.sub(r"[\W_]+", " ", re.sub(r"([a-z])([A-Z])", r"\1 \2", header)).lower()
     coded, measured = _CODES.search(words), _AMOUNTS.search(words)

@@ -81,7 +81,8 @@ def test_a_fit_that_did_not_converge_is_an_error(hips, refusal, monkeypatch):
 
 def test_minimum_sizes_apply_after_other_exclusions(hips, run):
     lost = hips.index[hips["Hospital"] == "H01"][29:]
-    result = run(hips.assign(Age=hips["Age"].mask(hips.index.isin(lost))))
+    hips.loc[lost, ["Oxford score", "Length of stay", "Readmitted"]] = None
+    result = run(hips)
     assert "H01" not in result.providers.index
     assert len(result.excluded) == 29 + len(lost)
 

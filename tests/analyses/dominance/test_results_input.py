@@ -80,7 +80,7 @@ def test_suppressed_counts_are_owned_up_to(wide):
 @pytest.mark.parametrize(
     ("change", "settings", "words"),
     [
-        ({"Readmitted": lambda d: d.Patients + 1}, {}, "more events than 'Patients'"),
+        ({"Readmitted": lambda d: d.Patients + 1}, {}, "more events than the total in 'Patients'"),
         ({"Readmitted": lambda d: 100 * d.Readmitted / d.Patients}, {}, "not whole numbers"),
         ({"Readmitted": 0}, {}, "'Readmitted' is constant"),
         ({"SE": 0}, {}, "not positive"),
@@ -94,3 +94,13 @@ def test_suppressed_counts_are_owned_up_to(wide):
 def test_refusals(change, settings, words, wide):
     with pytest.raises(provstat.InputError, match=words):
         provstat.dominance(wide.assign(**change), **WIDE | settings)
+
+
+def test_intervals_give_the_same_answer_as_their_errors(wide):
+    data = wide.eval("Low = Score - 1.959964 * SE").eval("High = Score + 1.959964 * SE")
+    limits = {"standard_errors": {}, "interval_low": ["Low"], "interval_high": ["High"]}
+    same_chances(provstat.dominance(wide, **WIDE), provstat.dominance(data, **WIDE | limits))
+    with pytest.raises(provstat.InputError, match="but has `interval_low`"):
+        provstat.dominance(data, **WIDE | limits | {"interval_high": []})
+    with pytest.raises(provstat.InputError, match="outside their intervals"):
+        provstat.dominance(data, **WIDE | limits | {"interval_high": ["Low"]})

@@ -16,8 +16,8 @@ class Dominance(Analysis):
     """Which providers are better, or worse, on every outcome at once?
 
     One model covers all the outcomes, adjusts for case mix and allows for chance. No outcome is
-    weighted against another. Give a row per patient, or providers' results with `standard_errors`
-    or `totals`.
+    weighted against another. Give a row per patient, or providers' results with `standard_errors`,
+    intervals or `totals`.
     """
 
     about = About(
@@ -61,6 +61,10 @@ class Dominance(Analysis):
         Option("The chances behind the status. The paper's are too bold with few providers."),
     ] = "cautious"
     min_patients: Annotated[int, Option("Leave out providers with fewer patients.", 1)] = 30
+    period: Annotated[
+        str | None,
+        Role("Apply `min_patients` to each of these periods, such as years.", holds="ids"),
+    ] = None
 
     log: Annotated[list[str], Role("Skewed outcomes, such as cost, to model as logarithms.")] = (
         field(default_factory=list)
@@ -111,6 +115,13 @@ class Dominance(Analysis):
             means="error",
         ),
     ] = field(default_factory=dict)
+    interval_low: Annotated[
+        PerMeasure,
+        Role("In place of standard errors: the lower 95% limits, given alike.", means="limit"),
+    ] = field(default_factory=dict)
+    interval_high: Annotated[
+        PerMeasure, Role("With `interval_low`: the upper 95% limits.", means="limit")
+    ] = field(default_factory=dict)
     totals: Annotated[
         PerMeasure,
         Role(
@@ -150,6 +161,10 @@ class Dominance(Analysis):
     origin: Annotated[
         str | None, Role("With `distances`: the area in which each patient lives.", holds="ids")
     ] = None
+
+    @property
+    def has_estimates(self) -> bool:
+        return bool(self.standard_errors or self.interval_low or self.interval_high)
 
     def run(self, table: "Table") -> "Findings":
         from provstat.analyses.dominance.findings import findings

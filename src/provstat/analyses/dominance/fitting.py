@@ -146,6 +146,9 @@ class Assessment:
 
 def assess(settings: Dominance, dataset: Dataset, criteria: Criteria) -> Assessment:
     fit, univariate = _fits_or_refusal(dataset)
+    if dataset.imputed:
+        slopes = fit.coefficients[:, 1 + dataset.imputed.terms]
+        fit = fit.with_added_variances(dataset.imputed.added_covariance(slopes).T)
     posterior = fit.posterior
     scales = _scales(dataset, fit, fit.coefficients, posterior)
     standard = criteria.benchmark(scales)

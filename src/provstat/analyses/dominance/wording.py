@@ -154,6 +154,11 @@ def method(found: Assessment) -> Iterator[str]:
             "The estimates and the cautious chances allow for patients varying more at some "
             "providers than at others."
         )
+    if dataset.imputed:
+        yield (
+            "Gaps in the case mix were filled by regression calibration, and the error that this "
+            "leaves in each provider's case mix was added to its sampling error."
+        )
     if dataset.choice:
         yield (
             "To allow for selection, the residual of a conditional logit for each patient's choice "

@@ -188,6 +188,9 @@ def _of_counts(indicator: Indicator, data: Counts, *, exact: bool) -> FunnelFit:
     pooled, trials = data.pooled_rate, indicator.trials
     if (most > least).any():
         pooled = float(np.average(expected_rates(data), weights=data.size))
+    if (effects := indicator.design_effects) is not None:
+        least, most, size = least / effects, most / effects, size / effects
+        trials = None if trials is None else trials / effects
     if data.link == "logit":
         low, high = _binomial_interval(least, size, exact=exact)
     elif trials is not None:
@@ -251,7 +254,7 @@ def _own_reach(data: Measurements, scores: Floats) -> Floats:
     patients = data.sizes
     squares = data.sums((scores - data.repeated(data.sums(scores) / patients)) ** 2)
     freedom = np.where(squares > 1e-20 * data.sums(scores**2), patients - 1, np.nan)
-    return np.asarray(stdtrit(freedom, 0.975) * np.sqrt(squares / freedom / patients))
+    return np.asarray(stdtrit(freedom, 0.975) * np.sqrt(squares / freedom / data.effective_sizes))
 
 
 def _published_interval(fit: FunnelFit) -> Limits:

@@ -137,7 +137,11 @@ class Model:
 def _dispersion(indicator: Indicator) -> Floats:
     """Each provider's variance over the model's: Poisson overstates chance for common events."""
     expected, trials = indicator.sizes, indicator.trials
+    effects = indicator.design_effects
+    effects = np.ones(len(indicator.providers)) if effects is None else effects
     if expected is None or trials is None or expected.sum() < _COMMON_RISK * trials.sum():
-        return np.ones(len(indicator.providers))
+        return effects
     # A suppressed count's range must stay in whole events.
-    return np.where(np.isnan(indicator.hidden), 1.0, np.maximum(1 - expected / trials, 0.01))
+    return effects * np.where(
+        np.isnan(indicator.hidden), 1.0, np.maximum(1 - expected / trials, 0.01)
+    )

@@ -5,9 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from provstat.errors import InputError, counted, listing
-from provstat.inputs.covariates import Design, design_matrix, drop_numeric_gaps, identified
+from provstat.inputs.covariates import (
+    Design,
+    design_matrix,
+    drop_numeric_gaps,
+    identified,
+    with_gaps_filled,
+)
 from provstat.inputs.indicator import IndicatorAnalysis
-from provstat.methods.arrays import Ints
+from provstat.methods.arrays import Floats, Ints
+from provstat.methods.regression_calibration import Imputed
 from provstat.tables import Table
 
 
@@ -19,17 +26,23 @@ class Arranged:
     providers: list[str]
     codes: Ints
     design: Design
+    imputed: Imputed | None
+
+    def design_effects(self, outcome: Floats) -> Floats | None:
+        """The factor on each provider's sampling variance, if gaps in covariates were filled."""
+        return self.imputed.design_effects(outcome) if self.imputed else None
 
 
-def arranged(settings: IndicatorAnalysis, table: Table) -> Arranged:
+def arranged(settings: IndicatorAnalysis, table: Table, *, by_patient: bool = False) -> Arranged:
     """Providers are in order of id, so that the order of the rows changes nothing."""
-    table = drop_numeric_gaps(table, settings.covariates)
+    if not by_patient:
+        table = drop_numeric_gaps(table, settings.covariates)
     ids = table.ids(*settings.key_columns).in_order()
     if len(ids.names) < 2:
         raise InputError(_too_few(table, settings.provider, len(ids.names)))
     rows = np.argsort(ids.codes, kind="stable")
     table, codes = table.take(rows), ids.codes[rows]
-    design = design_matrix(table, settings.covariates)
+    design, imputed = with_gaps_filled(table, design_matrix(table, settings.covariates), codes)
     design = design.only(identified(table, design))
     same_provider = np.diff(codes) == 0
     fixed = ~np.diff(design.matrix, axis=0)[same_provider].any(axis=0)
@@ -40,7 +53,7 @@ def arranged(settings: IndicatorAnalysis, table: Table) -> Arranged:
             f"providers, with {counted(fixed.sum(), 'term')} fixed for each provider. "
             "Use fewer `covariates`."
         )
-    return Arranged(table, ids.names, codes, design)
+    return Arranged(table, ids.names, codes, design, imputed)
 
 
 def _too_few(table: Table, provider: str, providers: int) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 
 from provstat.errors import InputError, counted, listing
 from provstat.inputs.covariates import check_separation
+from provstat.inputs.events import refuse_more_than_total
 from provstat.inputs.indicator import IndicatorAnalysis
 from provstat.inputs.indicator.case_mix import arranged
 from provstat.inputs.indicator.indicator import Indicator, Kind, Units
@@ -40,7 +41,7 @@ def read_counts(settings: IndicatorAnalysis, table: Table) -> Indicator:
         table = table.drop_gaps(name)
         table = table.drop(_amounts(table, name) == 0, f"'{table.header(name)}' is zero")
 
-    rows = arranged(settings, table)
+    rows = arranged(settings, table, by_patient=by_patient)
     least, most, sizes = _checked_counts(settings, rows.table, size, by_patient=by_patient)
     risk = float(least.sum() / sizes.sum()) if settings.total or not size else 0.0
     patients = sizes if settings.total or not size else None
@@ -74,6 +75,7 @@ def read_counts(settings: IndicatorAnalysis, table: Table) -> Indicator:
         lost_to_suppression=lost,
         risk=risk,
         trials=trials,
+        design_effects=rows.design_effects(least - data.pooled_rate * sizes),
         rows=len(rows.table),
     )
 
@@ -191,12 +193,8 @@ def _checked_counts(
     else:
         least, most = event_bounds(table, events, settings.suppressed)
     if settings.total:
-        table.refuse(
-            events,
-            least > sizes,
-            f"has more events than the total in '{table.header(settings.total)}'",
-            "Correct them or, if one patient can have several events, use `exposure`, not `total`.",
-        )
+        remedy = "Correct them or, if a patient can have several, use `exposure`, not `total`."
+        refuse_more_than_total(table, (events, settings.total), least, sizes, remedy)
         most = np.where(most > least, np.minimum(most, np.floor(sizes)), most)
     if (least % 1).any():
         table.note(

@@ -92,6 +92,7 @@ class Indicator:
     shrunken: bool = False
     overall: float | None = None
     trials: Floats | None = None
+    design_effects: Floats | None = None  # on counts' variances, for imputed covariates
     predicted: bool = False
     lost_to_suppression: int = 0
     risk: float = 0.0

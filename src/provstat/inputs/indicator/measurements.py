@@ -32,12 +32,13 @@ def read_scores(settings: IndicatorAnalysis, table: Table) -> Indicator:
     score = str(settings.score)
     table.numbers(score)
     table = table.drop_gaps(score, *filter(None, [settings.expected]))
-    rows = arranged(settings, table)
+    rows = arranged(settings, table, by_patient=True)
     scores = rows.table.numbers(score)
     if settings.expected:
         predictions = rows.table.numbers(settings.expected)
         scores = scores - predictions + predictions.mean()
-    data = Measurements(rows.codes, rows.design.matrix, "identity", scores)
+    effects = rows.design_effects(scores)
+    data = Measurements(rows.codes, rows.design.matrix, "identity", scores, None, effects)
     if data.providers == len(data.values) or not (data.is_constant or data.varies_within()):
         raise InputError(
             f"'{table.header(score)}' does not vary within any provider"

@@ -21,11 +21,19 @@ _NUDGE = 1e-5
 
 @dataclass(frozen=True)
 class Measurements(Rows):
-    """`values` (rows,) are on the link scale. With `errors`, each provider has one row."""
+    """`values` (rows,) are on the link scale. With `errors`, each provider has one row.
+
+    `design_effects` (providers,) multiply the variances of the providers' means.
+    """
 
     link: Literal["identity", "log"]
     values: Floats
     errors: Floats | None = None
+    design_effects: Floats | None = None
+
+    @property
+    def effective_sizes(self) -> Floats:
+        return self.sizes if self.design_effects is None else self.sizes / self.design_effects
 
     @property
     def sizes(self) -> Floats:
@@ -42,9 +50,11 @@ class Measurements(Rows):
     def take(self, rows: Ints) -> "Measurements":
         """Some whole providers."""
         errors = None if self.errors is None else self.errors[rows]
-        covariates = self.covariates[rows]
+        covariates, effects = self.covariates[rows], self.design_effects
+        if effects is not None:
+            effects = effects[self.provider[rows][np.diff(self.provider[rows], prepend=-1) != 0]]
         return Measurements(
-            self._renumbered(rows), covariates, self.link, self.values[rows], errors
+            self._renumbered(rows), covariates, self.link, self.values[rows], errors, effects
         )
 
     def adjusted_means(self, fit: Variation) -> Floats:
@@ -53,7 +63,9 @@ class Measurements(Rows):
         return self.sums(self.values - case_mix) / self.sizes
 
     def mean_errors(self, fit: Variation) -> Floats:
-        return fit.patient_sd / np.sqrt(self.sizes) if self.errors is None else self.errors
+        return (
+            fit.patient_sd / np.sqrt(self.effective_sizes) if self.errors is None else self.errors
+        )
 
     def varies_within(self) -> bool:
         """Whether providers and covariates leave any of the values' variance unexplained."""
@@ -107,7 +119,7 @@ class _Likelihood:
         self._within = centred @ centred.T
         self._rows = len(data.values)
         self._freedom = self._rows - data.providers
-        self._variances = 1 / data.sizes if known is None else (known / self.unit) ** 2
+        self._variances = 1 / data.effective_sizes if known is None else (known / self.unit) ** 2
 
     def unexplained_within(self) -> float:
         products, cross = self._within[:-1, :-1], self._within[:-1, -1]

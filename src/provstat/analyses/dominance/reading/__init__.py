@@ -16,7 +16,7 @@ def read(settings: Dominance, table: Table) -> Dataset:
             "dominance needs outcomes. Name those where more is better in `higher`, and those "
             "where less is better in `lower`."
         )
-    by_provider = settings.standard_errors or settings.totals or settings.measure or settings.value
+    by_provider = settings.has_estimates or settings.totals or settings.measure or settings.value
     dataset = (read_results if by_provider else read_patients)(settings, table, settings.provider)
     refuse_unjudgeable(dataset)
     return dataset

@@ -11,6 +11,7 @@ from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.methods.dominance.fitting.choice import ChoiceFit
 from provstat.methods.dominance.fitting.summary_fit import Summaries
 from provstat.methods.dominance.model.patients import Patients
+from provstat.methods.regression_calibration import Imputed
 from provstat.results.fields import NUMBER, SHARE, Better, Quantity
 from provstat.tables import Table
 
@@ -92,6 +93,7 @@ class Dataset:
     observed: Floats
     unadjusted: list[str]
     choice: ChoiceFit | None = None
+    imputed: Imputed | None = None
     recorded: Floats | None = None  # patients' outcomes (K, N) in their own units, after any cap
     suppressed: int = 0  # counts that the publisher hid for being small
 

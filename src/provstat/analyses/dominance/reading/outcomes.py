@@ -126,7 +126,7 @@ def refuse_derived(outcomes: Sequence[Outcome], values: Floats, design: Floats) 
 
 def refuse_coded_outcomes(settings: Dominance, table: Table) -> None:
     """Patients' outcomes with a handful of values, of which the event is not known."""
-    if settings.standard_errors or settings.totals or settings.measure:
+    if settings.has_estimates or settings.totals or settings.measure:
         return
     named = [*settings.event, *settings.continuous, *settings.counts, *settings.censored]
     explained = set(map(table.header, named))

@@ -12,7 +12,6 @@ from provstat.analyses.dominance.reading.dataset import (
     refuse_too_few_providers,
 )
 from provstat.errors import InputError
-from provstat.inputs.covariates import drop_numeric_gaps
 from provstat.methods.arrays import Floats
 from provstat.methods.dominance.model.patients import Patients
 from provstat.tables import Table
@@ -24,9 +23,9 @@ def read_patients(settings: Dominance, table: Table, column: str) -> Dataset:
     places = place_columns(settings)
     table = table.drop_gaps(column)
     _refuse_one_row_each(table, column)
-    table = drop_numeric_gaps(table, terms.headers_of(covariates)).drop_gaps(*places)
+    table = table.drop_gaps(*places, *filter(None, [settings.period]))
     values, binary = outcomes.read_outcomes(settings, table, names)
-    table, values = _large_enough(table, values, column, settings.min_patients)
+    table, values = _large_enough(settings, table, values, column)
 
     ids = table.ids(column).in_order()
     provider, providers = ids.codes, ids.names
@@ -66,6 +65,7 @@ def read_patients(settings: Dominance, table: Table, column: str) -> Dataset:
         observed=observed,
         unadjusted=[name for name, own in covariates.items() if not own],
         choice=choice,
+        imputed=equations.imputed,
         recorded=read.recorded,
     )
 
@@ -78,17 +78,19 @@ def _refuse_one_row_each(table: Table, column: str) -> None:
         )
 
 
-def _large_enough(table: Table, values: Floats, column: str, fewest: int) -> tuple[Table, Floats]:
+def _large_enough(
+    settings: Dominance, table: Table, values: Floats, column: str
+) -> tuple[Table, Floats]:
     """Without patients who have no outcome, and then without providers who have too few."""
     empty = np.isnan(values).all(axis=0)
     table, values = table.drop(empty, "No value for any outcome"), values[:, ~empty]
-    ids = table.ids(column)
-    large = ids.sizes() >= fewest
+    ids, fewest = table.ids(column, *filter(None, [settings.period])), settings.min_patients
+    small, when = ids.sizes()[ids.codes] < fewest, " in the period" * bool(settings.period)
     refuse_too_few_providers(
-        int(large.sum()),
-        f"{fewest:,} or more patients with usable rows",
+        len(np.unique(table.ids(column).codes[~small])),
+        f"{fewest:,} or more patients with usable rows{when}",
         "Lower `min_patients`, or check `provider`. Providers' results need `standard_errors` or "
         "`totals`.",
     )
-    small = ~large[ids.codes]
-    return table.drop(small, f"The provider has fewer than {fewest:,} patients"), values[:, ~small]
+    reason = f"The provider has fewer than {fewest:,} patients{when}"
+    return table.drop(small, reason), values[:, ~small]

@@ -1,4 +1,4 @@
-"""Providers' results: estimates with standard errors, or events with totals, wide or long."""
+"""Providers' results: estimates with errors or intervals, or events with totals, wide or long."""
 
 from dataclasses import dataclass
 
@@ -13,9 +13,10 @@ from provstat.analyses.dominance.reading.dataset import (
     outcome_names,
     refuse_too_few_providers,
 )
-from provstat.errors import InputError
+from provstat.errors import InputError, listing
 from provstat.inputs.covariates import drop_numeric_gaps
 from provstat.inputs.estimates import read_estimates
+from provstat.inputs.events import refuse_more_than_total
 from provstat.inputs.levels import written_as_shares
 from provstat.inputs.long_form import long_form
 from provstat.inputs.per_measure import PerMeasure, own_and_shared
@@ -28,7 +29,7 @@ from provstat.methods.dominance.fitting.summary_fit import Summaries
 from provstat.tables import Table
 
 _FOR_PATIENTS = (
-    *("event", "continuous", "log", "counts", "censored", "top_code", "provider_means"),
+    *("event", "continuous", "log", "counts", "censored", "top_code", "provider_means", "period"),
     *("patient_location", "provider_location", "coordinates", "distances", "origin"),
 )
 
@@ -42,6 +43,7 @@ class _Source:
     sizes: str
     binary: bool
     measure: str | None
+    upper: str | None  # with an interval, whose lower limits are then in `sizes`
 
     def rows(self, table: Table) -> Bools:
         if self.measure is None:
@@ -113,21 +115,29 @@ def _long(settings: Dominance, table: Table, column: str) -> tuple[Table, Names,
 
 
 def _sources(settings: Dominance, table: Table, names: Names, value: str | None) -> list[_Source]:
-    errors, any_error = _per_outcome("standard_errors", settings.standard_errors, names, value)
-    totals, any_total = _per_outcome("totals", settings.totals, names, value)
-    if len(errors | totals) == len(names.outcomes) and (spare := any_error or any_total):
-        raise InputError(f"Every outcome has a column of its own, so '{spare}' would not be used.")
-    sources = []
+    given = {
+        setting: _per_outcome(setting, getattr(settings, setting), names, value)
+        for setting in ("standard_errors", "interval_low", "interval_high", "totals")
+    }
+    for_all = {setting: shared for setting, (_, shared) in given.items() if shared}
+    sources, unused = [], dict(for_all)
     for name in names.outcomes:
-        named = name in errors or name in totals
-        error, total = (errors.get(name), totals.get(name)) if named else (any_error, any_total)
-        if bool(error) == bool(total):
+        own = {setting: each[name] for setting, (each, _) in given.items() if name in each}
+        if not own:
+            own, unused = for_all, {}
+        if list(own) not in (["standard_errors"], ["interval_low", "interval_high"], ["totals"]):
+            has = listing((f"`{setting}`" for setting in own), quote=False) if own else "none"
             raise InputError(
-                f"The outcome '{name}' needs a column in one of `standard_errors` and `totals`, "
-                f'but has {"both" if error else "neither"}. Give it as "{name}=COLUMN".'
+                f"The outcome '{name}' needs a column in one of `standard_errors` and `totals`, or "
+                f'in `interval_low` and `interval_high`, but has {has}. Give it as "{name}=COLUMN".'
             )
-        sizes = table.header(str(error or total))
-        sources.append(_Source(name, value or name, sizes, bool(total), settings.measure))
+        sizes, upper, *_ = [*map(table.header, own.values()), None]
+        sources.append(
+            _Source(name, value or name, str(sizes), "totals" in own, settings.measure, upper)
+        )
+    if unused:
+        spare = listing(unused.values())
+        raise InputError(f"Every outcome has a column of its own, so {spare} would not be used.")
     return sources
 
 
@@ -143,7 +153,7 @@ def _per_outcome(
 
 def event_columns(settings: Dominance, table: Table) -> list[str]:
     """The outcomes that are counts out of `totals`, and so add up over providers."""
-    if not settings.totals or settings.standard_errors:
+    if not settings.totals or settings.has_estimates:
         return []
     outcomes = headers(settings, table, "measure", "value")
     return [header for header in outcomes if not written_as_shares(table, [header])]
@@ -157,15 +167,18 @@ def _read(table: Table, source: _Source) -> Floats:
         sizes = rows.counts(source.sizes)
         values = _events(rows, source, sizes)
     else:
-        read = read_estimates(rows, source.values, [source.sizes])
+        read = read_estimates(rows, source.values, [source.sizes, *filter(None, [source.upper])])
         values, sizes = read.values, read.errors
         remedy = "Correct it, or leave it blank to treat the estimate as a gap."
+        problem = (
+            "an interval of no width" if source.upper else "a standard error that is not positive"
+        )
         unusable = (sizes <= 0) & ~np.isnan(values)
-        rows.refuse(source.sizes, unusable, "has a standard error that is not positive", remedy)
+        rows.refuse(source.sizes, unusable, f"has {problem}", remedy)
     if (lone := np.count_nonzero(~np.isnan(values) & ~(sizes > 0))) > 0:
         table.note(
             f"'{source.name}' was treated as a gap in {lone:,} of its rows, where "
-            f"'{source.sizes}' is empty or zero.",
+            f"{listing(filter(None, [source.sizes, source.upper]), last='or')} is empty or zero.",
             "gaps",
         )
     found = np.full((2, len(table)), np.nan)
@@ -181,8 +194,7 @@ def _events(rows: Table, source: _Source, totals: Floats) -> Floats:
         return events * np.where(np.isnan(totals), 1, totals)
     remedy = "Give counts or shares, write percentages with a % sign, or use `standard_errors`."
     rows.refuse(source.values, events % 1 > 0, "has events that are not whole numbers", remedy)
-    problem = f"has more events than '{source.sizes}'"
-    rows.refuse(source.values, events > totals, problem, "Check `totals`.")
+    refuse_more_than_total(rows, (source.values, source.sizes), events, totals, "Check `totals`.")
     return events
 
 

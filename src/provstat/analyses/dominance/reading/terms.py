@@ -9,8 +9,15 @@ from provstat.analyses.dominance import Dominance
 from provstat.analyses.dominance.reading.dataset import Names, provider_means
 from provstat.declaration import EVERY
 from provstat.errors import InputError, counted, listing
-from provstat.inputs.covariates import Design, check_separation, design_matrix, identified
+from provstat.inputs.covariates import (
+    Design,
+    check_separation,
+    design_matrix,
+    identified,
+    with_gaps_filled,
+)
 from provstat.methods.arrays import Bools, Floats, Ints
+from provstat.methods.regression_calibration import Imputed
 from provstat.tables import Table
 
 Covariates = dict[str, list[str]]
@@ -26,6 +33,7 @@ class Terms:
     uses: Bools
     columns: list[str]  # the header behind each term
     indicators: Bools
+    imputed: Imputed | None  # its terms leave out the intercept
 
     def design(self, terms: Ints, rows: Ints) -> Design:
         names, columns = ([each[term] for term in terms] for each in (self.names, self.columns))
@@ -38,7 +46,9 @@ class Terms:
             np.vstack([self.matrix, values - values.mean()]),
             np.append(self.indicators, False),
         )
-        return Terms([*self.names, name], matrix, uses, [*self.columns, name], indicators)
+        return Terms(
+            [*self.names, name], matrix, uses, [*self.columns, name], indicators, self.imputed
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,16 +82,17 @@ def headers_of(covariates: Covariates) -> list[str]:
 def build_terms(settings: Dominance, table: Table, covariates: Covariates, provider: Ints) -> Terms:
     headers = headers_of(covariates)
     _refuse_provider_in_disguise(table, headers, provider)
-    terms = []
-    for header in headers:
-        design = design_matrix(table, [header])
-        for name, values in zip(design.terms, design.matrix.T, strict=True):
-            terms.append(_Term(name, header, values - values.mean()))
+    design, imputed = with_gaps_filled(table, design_matrix(table, headers), provider)
+    columns = zip(design.terms, design.columns, design.matrix.T, strict=True)
+    terms = [_Term(name, header, values - values.mean()) for name, header, values in columns]
     plain = terms.copy()
     for header in _among(table, "squares", settings.squares, headers):
         if table.is_categorical(header):
             raise InputError(f"'{header}' holds categories, so it cannot be in `squares`.")
-        squares = next(term.values for term in plain if term.header == header) ** 2
+        place = design.columns.index(header)
+        squares = plain[place].values ** 2
+        if imputed:
+            squares += imputed.variances @ (imputed.terms == place)
         terms.append(_Term(f"{header}, squared", header, squares - squares.mean()))
     averaged = _among(table, "provider_means", settings.provider_means, headers)
     for term in plain:
@@ -94,6 +105,7 @@ def build_terms(settings: Dominance, table: Table, covariates: Covariates, provi
         np.array([[True, *(term.header in own for term in terms)] for own in covariates.values()]),
         ["", *(term.header for term in terms)],
         np.array([False, *(table.is_categorical(term.header) for term in terms)]),
+        imputed,
     )
 
 

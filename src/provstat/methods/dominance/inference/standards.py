@@ -10,6 +10,7 @@ from provstat.methods.arrays import Floats, Ints
 from provstat.methods.dominance.algebra.normals import density
 from provstat.methods.dominance.model.intervals import Intervals
 from provstat.methods.dominance.model.regression import IntervalRegression
+from provstat.methods.regression_calibration import shrunken_means
 
 _BINS = 200
 _COUNTS_ADDED = 30  # above these, rounding no longer changes a mean
@@ -86,7 +87,7 @@ class LogLink:
         weights *= counts[provider] / np.bincount(provider, weights)[provider]
         # Each patient's part in their provider's log mean, beyond that in its mean log.
         influence = weights * (np.exp(residuals) / smearing - 1) - residuals
-        shifts = _shrunken_means(influence, provider, counts)
+        shifts = shrunken_means(influence, provider, counts)
         return cls(sizes.mean() * smearing, offset, influence.var() / seen.sum(), *shifts)
 
     def level(self, effects: Floats) -> Floats:
@@ -153,7 +154,7 @@ class IntervalLink:
         by_mean = ((values - floor) / smearing - fitted) / typical(fitted * steepness)
         learnt = typical(1 - second + first**2)
         influence = by_mean * learnt - sd * first
-        shifts = _shrunken_means(influence, provider, counts)
+        shifts = shrunken_means(influence, provider, counts)
         offsets, shares = _binned(predictors)
         effects = sd * np.linspace(-8, 8, 161)
         means = np.exp(np.interp(effects[:, None] + offsets, grid, logs)) @ shares
@@ -216,14 +217,3 @@ def _log_means(centres: Floats, sd: float, least: float | None) -> Floats:
     beyond = np.exp(centres + sd**2 / 2) * ndtr(z + sd) - last * ndtr(z)
     means = ndtr((centres[:, None] - np.log(cuts)) / sd).sum(axis=1) + beyond
     return np.asarray(np.log(means.clip(1e-300)))
-
-
-def _shrunken_means(values: Floats, provider: Ints, counts: Floats) -> tuple[Floats, Floats]:
-    """Providers' means about the grand mean, and their variances, by one-way random effects."""
-    total, groups = counts.sum(), np.count_nonzero(counts)
-    means = np.bincount(provider, values - values.mean(), len(counts)) / counts.clip(1)
-    explained = counts @ means**2
-    within = (total * values.var() - explained) / (total - groups)
-    between = max(explained - (groups - 1) * within, 0) / (total - counts @ counts / total)
-    reliability = counts * between / (counts * between + within)
-    return reliability * means, (1 - reliability) * between

@@ -120,6 +120,23 @@ class Fit:
         covariance = self.coefficient_covariance[np.ix_(among, among)]
         return float(values @ covariances.inverse(covariance) @ values)
 
+    def with_added_variances(self, added: Floats) -> "Fit":
+        """With more noise (K, K, J) in the providers' estimates, and Σ estimated again."""
+        return self.with_evidence(
+            Evidence(self.evidence.estimates, self.evidence.variances + added)
+        )
+
+    @breakdown_is_failure()
+    def with_evidence(self, evidence: Evidence) -> "Fit":
+        """Σ is estimated again, but no SD passes a ceiling that it was held to."""
+        # In units of the patient SDs, as the search expects.
+        units = self.within.sds if self.within else np.ones(len(self.uses))
+        squares, standard = np.outer(units, units), evidence.scaled(1 / units)
+        best = effects.best_between(standard, self.between.matrix / squares)
+        best = effects.capped(best, np.where(self.at_ceiling, self.ceiling, np.inf))
+        between = Covariance(best * squares, between_with_errors(standard, best).errors)
+        return replace(self, evidence=evidence, between=between)
+
     def scaled(self, scales: Floats, observations: Floats) -> "Fit":
         """The fit to outcomes multiplied by `scales`, each seen this many times."""
         squares = np.outer(scales, scales)
