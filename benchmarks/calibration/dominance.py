@@ -41,6 +41,8 @@ def checks(effort):
     for design in DESIGNS[:2]:
         yield from of_results(design, round(100 * effort))
     yield of_choice(round(150 * effort))
+    yield from of_fixed_effects(DESIGNS[1], round(100 * effort))
+    yield from of_imputation(DESIGNS[1], round(60 * effort))
 
 
 def of_patients(design, trials, *, intervals=False):
@@ -79,6 +81,44 @@ def of_results(design, trials):
         results = results.assign(Event=groups["Event"].sum(), Patients=groups.size())
         claims.append(_claims(provstat.dominance(results.reset_index(), **_RESULTS), effects))
     yield from _status("status, from providers' results", design.name, claims, trials)
+
+
+def of_fixed_effects(design, trials):
+    hits, rejected = defaultdict(list), []
+    for seed in range(trials):
+        data, _, levels = _simulate(design, seed)
+        result = provstat.dominance(data, **_PATIENTS, min_patients=1, effects="fixed")
+        for name, own in result.comparisons.set_index("provider").groupby("measure"):
+            hits[name.lower()].extend(_holds(own, levels[name][own.index]))
+        rejected.append(result.summary["hausman_p_value"] < 0.05)
+    for name, each in hits.items():
+        yield Check(f"fixed effects: {name}", design.name, "interval", 0.95, np.mean(each), trials)
+    yield Check("Hausman test", design.name, "test", 0.05, np.mean(rejected), trials)
+
+
+def of_imputation(design, trials):
+    """A strong risk factor that differs between providers, who lack from none to 90% of it."""
+    hits, claims = defaultdict(list), []
+    for seed in range(trials):
+        data, effects, levels = _simulate(design, seed)
+        rng, (provider, ids) = np.random.default_rng(seed), pd.factorize(data["Id"])
+        risk = rng.normal(0, 0.5, len(ids))[provider] + rng.normal(size=len(data))
+        risk -= risk.mean()
+        gaps = rng.random(len(data)) < rng.uniform(0, 0.9, len(ids))[provider]
+        data = data.assign(Score=data["Score"] + risk, Risk=np.where(gaps, np.nan, risk))
+        roles = {"provider": "Id", "covariates": ["Age", "Risk"]}
+        result = provstat.dominance(data, **_PATIENTS | roles, min_patients=1)
+        claims.append(_claims(result, effects))
+        found = {
+            "DOMINANCE": result.comparisons.query("measure == 'Score'"),
+            "MIDRANGE": provstat.midrange(data, **roles, score="Score").comparisons,
+            "FUNNEL": provstat.funnel(data, **roles, score="Score").comparisons,
+        }
+        for name, own in found.items():
+            hits[name].extend(_holds(own.set_index("provider"), levels["Score"][own["provider"]]))
+    yield from _status("imputed: status", design.name, claims, trials)
+    for name, each in hits.items():
+        yield Check(f"imputed: {name}", design.name, "interval", 0.95, np.mean(each), trials)
 
 
 def of_choice(trials):

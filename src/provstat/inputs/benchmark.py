@@ -12,7 +12,8 @@ from provstat.tables import Table
 
 def without_benchmark(table: Table, settings: Analysis) -> Table:
     """The benchmark is no provider. `benchmark_rows` finds it again."""
-    if not (name := getattr(settings, "benchmark", None)):
+    name = getattr(settings, "benchmark", None)
+    if not name or not isinstance(name, str):  # DOMINANCE's is a target for each outcome
         return table
     if settings.hide_below:
         raise InputError(

@@ -107,6 +107,7 @@ class ChartWriter:
 
     def _series(self, series: Series, chart: XYChart, points: int) -> dict[str, Any]:
         colour, shape = TONES[series.tone]
+        shape = series.shape or shape
         options: dict[str, Any] = {
             "name": literal(series.name),
             "categories": self._numbers(chart.x.title, series.x),

@@ -115,7 +115,7 @@ def _series(axes: Any, series: Series, layout: Layout) -> tuple[Any, list[int]]:
         ends = np.column_stack([series.low, series.high, np.full(len(x), np.nan)])
         ink, width = theme.error_bar(layout.points)
         axes.plot(np.repeat(x, 3), ends.ravel(), color=ink, linewidth=max(width, 0.5), zorder=1)
-    look: dict[str, Any] = {"marker": _MARKERS[shape], "color": colour}
+    look: dict[str, Any] = {"marker": _MARKERS[series.shape or shape], "color": colour}
     look["markersize"] = theme.marker_size(layout.points) * 0.8
     if series is layout.marked:
         look = {"marker": "o", "color": theme.HIGHLIGHT, "markersize": 10, "mec": "black"}

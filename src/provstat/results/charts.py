@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 Tone = Literal["main", "muted", "good", "bad", "accent", "reference"]
 """What a series means. Tones differ in marker as well as colour, and avoid red against green."""
 
+SHAPES = ("circle", "triangle", "square", "diamond")
+
 
 @dataclass(frozen=True, slots=True)
 class Series:
@@ -29,6 +31,7 @@ class Series:
     providers: Sequence[str] | None = None  # whose each point is, to highlight or hide it
     labels: Sequence[str] | None = None  # written beside the points
     labels_below: bool = False
+    shape: str | None = None  # one of SHAPES, in place of the tone's own
 
 
 @dataclass(frozen=True, slots=True)

@@ -204,13 +204,21 @@ def test_transforms_and_derived_terms_equal_columns_made_by_hand(hips, run):
     )
     assert coefficients["term"].tolist()[1:4] == ["Age", "Age, squared", "Age, provider mean"]
     assert "unadjusted 'Length of stay'" in found.verdict
-    assert all("partly adjusted" in chart.title for chart in found.charts)
+    assert all("partly adjusted" in chart.title for chart in found.charts[:-3])
 
 
 def test_charts_mark_the_groups_and_profile_the_chosen_provider(hips, run):
     result = run(hips, highlight="H34")
-    panel, *_, profile = result.charts
-    assert len(result.charts) == 1 + 3 + 1
+    panel, _, _, _, profile, region, *distributions = result.charts
+    assert len(distributions) == 3
+    edge = region.series[1].x
+    row = (
+        result.tables["estimates"]
+        .loc["H34"]
+        .set_index("outcome")
+        .loc[region.x.title.split(" (")[0]]
+    )
+    assert edge.min() < row["low"] < row["high"] < edge.max()
     dominant = next(each for each in panel.series if each.name == "Better on all 3 outcomes")
     assert set(dominant.providers) == set(result.providers.query("status == 'dominant'").index)
     own = result.providers.loc[dominant.providers]

@@ -104,6 +104,9 @@ fits$fixed_probit <- list(
   rates = sapply(1:30, function(j) mean(pnorm(coef(probit)[j] + coef(probit)["x"] * data$x)))
 )
 
+smooth <- lowess(data$x, data$score, f = 0.5, iter = 0, delta = 0)
+fits$lowess <- list(smooth = smooth$y[match(c(-1, 0, 0.5, 1), smooth$x)])
+
 pairs <- function(x) paste0("{", paste0('"', names(x), '": ', x, collapse = ",\n"), "}")
 numbers <- function(x) paste0("[", paste(signif(x, 10), collapse = ", "), "]")
 writeLines(pairs(sapply(fits, function(fit) pairs(sapply(fit, numbers)))), "intervals.json")

@@ -29,9 +29,17 @@ class Dominance(Analysis):
         formula=("provider", "higher", "lower", "covariates"),
         shows="providers",
         tables=(
-            *("providers", "profiles", "estimates", "pairs", "outcomes", "characteristics"),
+            *(
+                "providers",
+                "profiles",
+                "estimates",
+                "pairs",
+                "sensitivity",
+                "outcomes",
+                "characteristics",
+            ),
             *("provider_correlation", "patient_correlation", "correlations", "approaches"),
-            *("coefficients", "choice", "posteriors"),
+            *("descriptives", "coefficients", "choice", "posteriors"),
         ),
         icon="ChartTypeXYScatterInsertGallery",
     )
@@ -60,6 +68,10 @@ class Dominance(Analysis):
         Literal["cautious", "paper"],
         Option("The chances behind the status. The paper's are too bold with few providers."),
     ] = "cautious"
+    effects: Annotated[
+        Literal["random", "fixed"],
+        Option("Fixed effects are not shrunk, and adjust by differences within providers only."),
+    ] = "random"
     min_patients: Annotated[int, Option("Leave out providers with fewer patients.", 1)] = 30
     period: Annotated[
         str | None,
@@ -85,6 +97,13 @@ class Dominance(Analysis):
     provider_means: Annotated[
         list[str], Role("Covariates whose mean at each provider also enters (Mundlak terms).")
     ] = field(default_factory=list)
+    lowess: Annotated[
+        list[str], Role("Covariates whose form to check, by a chart of smoothed residuals.")
+    ] = field(default_factory=list)
+    missing_shift: Annotated[
+        float | None,
+        Option("Check the status if missing outcomes were so many SDs worse, or better.", 0, 3),
+    ] = None
 
     percentile: Annotated[
         float, Option("The benchmark provider: 50 is the average, 90 the best tenth.", 1, 99)
@@ -107,6 +126,9 @@ class Dominance(Analysis):
     characteristics: Annotated[
         list[str], Role("Columns that describe the dominant and dominated, such as ownership.")
     ] = field(default_factory=list)
+    provider_type: Annotated[
+        str | None, Role("Each provider's type, to mark in the charts.", holds="ids")
+    ] = None
 
     standard_errors: Annotated[
         PerMeasure,

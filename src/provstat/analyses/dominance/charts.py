@@ -15,16 +15,18 @@ from provstat.analyses.dominance.fitting import (
 from provstat.analyses.dominance.reading.dataset import Outcome
 from provstat.analyses.dominance.wording import adjustment, benchmark_name
 from provstat.methods.arrays import Bools
+from provstat.methods.dominance.algebra.covariances import correlations
 from provstat.results.caterpillar import caterpillar
-from provstat.results.charts import Axis, BarChart, Bars, Chart, Series, Tone, XYChart
+from provstat.results.charts import SHAPES, Axis, BarChart, Bars, Chart, Series, Tone, XYChart
 from provstat.results.fields import COUNT, number, share
 
 _MOST_PANELS = 15
 _MOST_PROFILES = 6
+_RADIUS = np.sqrt(-2 * np.log(0.05))  # in SDs, of the ellipse that holds 95%
 _REACH = 2.5  # of the benchmark's lines, in SDs between providers
 
 
-def charts(found: Assessment, chosen: Sequence[int]) -> list[Chart]:
+def charts(found: Assessment, chosen: Sequence[int], types: dict[str, Bools]) -> list[Chart]:
     """Profiles are drawn for the chosen providers, or else for the one that just missed out."""
     order = found.best_first
     missed = order[found.status[order] == NON_COMPARABLE][:1].tolist()
@@ -32,9 +34,13 @@ def charts(found: Assessment, chosen: Sequence[int]) -> list[Chart]:
     if len(pairs) > _MOST_PANELS:
         text = f"Only {_MOST_PANELS} of the {len(pairs)} pairs of outcomes are charted."
         found.dataset.table.note(text, "left_out")
-    panels = [_panel(found, pair) for pair in islice(pairs, _MOST_PANELS)] or [_ranking(found)]
+    panels = [_panel(found, pair, types) for pair in islice(pairs, _MOST_PANELS)] or [
+        _ranking(found)
+    ]
     profiles = [_profile(found, place) for place in (chosen or missed)[:_MOST_PROFILES]]
-    return [*panels, _chances(found), *profiles]
+    judged = [place for place in chosen or missed if found.complete[place]]
+    regions = [_region(found, place) for place in judged[:1] if pairs]
+    return [*panels, _chances(found), *profiles, *regions]
 
 
 def _groups(found: Assessment) -> dict[str, tuple[Bools, Tone]]:
@@ -71,7 +77,7 @@ def _ranking(found: Assessment) -> XYChart:
     )
 
 
-def _panel(found: Assessment, pair: tuple[int, int]) -> XYChart:
+def _panel(found: Assessment, pair: tuple[int, int], types: dict[str, Bools]) -> XYChart:
     """The paper's figure 3, in the outcomes' own units."""
     across, up = (found.dataset.outcomes[k] for k in pair)
     x, y = found.estimates[list(pair)]
@@ -80,6 +86,20 @@ def _panel(found: Assessment, pair: tuple[int, int]) -> XYChart:
         Series(name, x[own], y[own], tone=tone, providers=names[own].tolist())
         for name, (own, tone) in _groups(found).items()
     ]
+    if types:
+        series = [
+            Series(
+                f"{name}: {kind}",
+                x[both],
+                y[both],
+                tone=tone,
+                providers=names[both].tolist(),
+                shape=shape,
+            )
+            for name, (own, tone) in _groups(found).items()
+            for (kind, members), shape in zip(types.items(), SHAPES, strict=False)
+            if (both := own & members).any()
+        ]
     corner = f"{'top' if up.higher_is_better else 'bottom'} "
     corner += "right" if across.higher_is_better else "left"
     return XYChart(
@@ -99,6 +119,27 @@ def _benchmark_lines(found: Assessment, pair: tuple[int, int]) -> Series:
     x, y = found.benchmark[list(pair)]
     lines = [left, right, np.nan, x, x], [y, y, np.nan, bottom, top]
     return Series(_reference(found), *lines, "dashed", "reference")
+
+
+def _region(found: Assessment, place: int) -> XYChart:
+    """The paper's figure 1: where one provider may truly lie, on its two least certain outcomes."""
+    dataset, cautious = found.dataset, found.cautious
+    first, second = sorted(np.argsort(np.abs(found.leads[:, place]), kind="stable")[:2].tolist())
+    linked = np.nan_to_num(correlations(found.posterior.covariance[..., place])[first, second])
+    angles, offsets = np.linspace(0, 2 * np.pi, 73), np.zeros((len(dataset.outcomes), 73))
+    offsets[first], offsets[second] = np.cos(angles), np.cos(angles - np.arccos(linked))
+    edge = found.reported(cautious.means[:, [place]] + _RADIUS * cautious.sds[:, [place]] * offsets)
+    name, (x, y) = dataset.providers[place], found.estimates[[first, second], place]
+    return XYChart(
+        f"Where {name} may truly lie ({adjustment(dataset)})",
+        _axis(dataset.outcomes[first]),
+        _axis(dataset.outcomes[second]),
+        [
+            Series("Estimate", [x], [y], providers=[name]),
+            Series("95% region", edge[first], edge[second], "line"),
+            _benchmark_lines(found, (first, second)),
+        ],
+    )
 
 
 def _chances(found: Assessment) -> XYChart:

@@ -37,6 +37,11 @@ def figures(found: Assessment) -> dict[str, Figure]:
     if dataset.patients is not None:
         summary["patients"] = Figure(len(dataset.table), "Patients", PEOPLE)
     summary["log_likelihood"] = Figure(fit.log_likelihood, "Log-likelihood", number(2))
+    statistic, degrees = fit.hausman
+    if degrees:
+        label = f"Hausman test of random effects: chi-squared on {degrees} degrees of freedom"
+        summary["hausman_chi_squared"] = Figure(statistic, label, number(2))
+        summary["hausman_p_value"] = Figure(chdtrc(degrees, statistic), "Hausman p-value", P_VALUE)
     if dataset.choice:
         residuals = np.zeros_like(fit.uses)
         residuals[:, -1] = True

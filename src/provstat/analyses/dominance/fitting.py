@@ -1,6 +1,6 @@
 """The fits, and every provider against the benchmark."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
@@ -9,7 +9,7 @@ from provstat import progress
 from provstat.analyses.dominance import Dominance
 from provstat.analyses.dominance.reading.criteria import Criteria
 from provstat.analyses.dominance.reading.dataset import Dataset
-from provstat.errors import FitError, listing
+from provstat.errors import FitError, InputError, listing
 from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.methods.dominance.algebra import stacks
 from provstat.methods.dominance.fitting import joint_fit, summary_fit
@@ -30,6 +30,7 @@ from provstat.methods.dominance.inference.standards import (
 )
 from provstat.methods.dominance.model.effects import Evidence, Posterior
 from provstat.methods.dominance.model.estimates import Fit, NotConverged, UnivariateFit
+from provstat.methods.dominance.model.fixed_effects import FixedForProviders
 from provstat.methods.dominance.model.patients import Patients
 from provstat.methods.dominance.model.regression import Separation
 
@@ -111,14 +112,20 @@ class Assessment:
         return np.array([scale.level(own) for scale, own in zip(self.scales, effects, strict=True)])
 
     @property
+    def _means(self) -> Floats:
+        """A fixed effect cannot be inferred from the provider's other outcomes."""
+        means = self.cautious.means
+        return means if self.draws.shrunken else self.where_observed(means)
+
+    @property
     def estimates(self) -> Floats:
-        return self.reported(self.cautious.means)
+        return self.reported(self._means)
 
     @property
     def interval(self) -> tuple[Floats, Floats]:
         variances = self.cautious.sds**2 + [[scale.variance] for scale in self.scales]
         margins = stdtrit(self.cautious.degrees, 0.975) * np.sqrt(variances)
-        means = self.cautious.means
+        means = self._means
         return self.reported(means - margins), self.reported(means + margins)
 
     @property
@@ -145,18 +152,20 @@ class Assessment:
 
 
 def assess(settings: Dominance, dataset: Dataset, criteria: Criteria) -> Assessment:
-    fit, univariate = _fits_or_refusal(dataset)
+    fixed = settings.effects == "fixed"
+    fit, univariate = _fits_or_refusal(dataset, fixed)
     if dataset.imputed:
         slopes = fit.coefficients[:, 1 + dataset.imputed.terms]
         fit = fit.with_added_variances(dataset.imputed.added_covariance(slopes).T)
-    posterior = fit.posterior
-    scales = _scales(dataset, fit, fit.coefficients, posterior)
+    posterior = fit.evidence.unshrunken if fixed else fit.posterior
+    scales = _scales(dataset, fit, fit.coefficients, fit.posterior)
     standard = criteria.benchmark(scales)
     benchmark = standard.effects(fit.between.sds)
     rays = criteria.rays(scales, benchmark)
     lead = probabilities.over_benchmark(posterior, benchmark)
     on_step = progress.stage("Allowing for uncertainty in the model", uncertainty.ROUNDS)
     draws = Draws.of(_about_means(fit.evidence, scales), fit.between.matrix, settings.seed, on_step)
+    draws = replace(draws, shrunken=not fixed)
     return Assessment(
         dataset=dataset,
         criteria=criteria,
@@ -167,22 +176,28 @@ def assess(settings: Dominance, dataset: Dataset, criteria: Criteria) -> Assessm
         scales=scales,
         rays=rays,
         leads=probabilities.standard_leads(lead, dataset.directions),
-        univariate_leads=_univariate_leads(dataset, criteria, fit, univariate),
+        univariate_leads=_univariate_leads(dataset, criteria, fit, univariate, fixed),
         paper=probabilities.chances(lead, rays),
         draws=draws,
         cautious=against_benchmark(draws, standard, rays),
     )
 
 
-def _fits_or_refusal(dataset: Dataset) -> tuple[Fit, list[UnivariateFit]]:
+def _fits_or_refusal(dataset: Dataset, fixed: bool) -> tuple[Fit, list[UnivariateFit]]:
     try:
-        return _fits(dataset)
+        return _fits(dataset, fixed)
     except Separation as found:
         terms = listing(dataset.terms[term] for term in found.terms)
         raise FitError(
             f"Separation: for some patients, '{dataset.outcomes[found.outcome].name}' is predicted "
             f"perfectly by {terms}, so no slope can be estimated. Adjust only the other outcomes "
             "for that covariate, with `covariates` as OUTCOME=COLUMN."
+        ) from None
+    except FixedForProviders as found:
+        terms = listing(np.array(dataset.terms, dtype=object)[found.terms])
+        raise InputError(
+            f"With fixed effects, {terms} cannot be told from the providers' own effects. Leave "
+            "out what does not vary within providers, or leave out `effects`."
         ) from None
     except NotConverged:
         raise FitError(
@@ -192,14 +207,14 @@ def _fits_or_refusal(dataset: Dataset) -> tuple[Fit, list[UnivariateFit]]:
         ) from None
 
 
-def _fits(dataset: Dataset) -> tuple[Fit, list[UnivariateFit]]:
+def _fits(dataset: Dataset, fixed: bool) -> tuple[Fit, list[UnivariateFit]]:
     """The joint model, and that of each outcome alone."""
     data, count = dataset.data, len(dataset.outcomes)
     on_step = progress.stage("Fitting the joint model")
     if isinstance(data, Patients):
         problem = joint_fit.prepare(data)
-        joint = joint_fit.fit(problem, on_step)
-        each = (joint_fit.fit_univariate(problem, joint, k) for k in range(count))
+        joint = joint_fit.fit(problem, on_step, fixed=fixed)
+        each = (joint_fit.fit_univariate(problem, joint, k, fixed=fixed) for k in range(count))
     else:
         joint = summary_fit.fit(data, on_step)
         each = (summary_fit.fit_univariate(data, k) for k in range(count))
@@ -261,14 +276,19 @@ def _about_means(evidence: Evidence, scales: list[Standardised]) -> Evidence:
 
 
 def _univariate_leads(
-    dataset: Dataset, criteria: Criteria, joint: Fit, fits: list[UnivariateFit]
+    dataset: Dataset, criteria: Criteria, joint: Fit, fits: list[UnivariateFit], fixed: bool
 ) -> Floats:
-    each = [fit.posterior for fit in fits]
-    posterior = Posterior(
+    posterior = _side_by_side([fit.posterior for fit in fits])
+    scales = _scales(dataset, joint, np.array([fit.coefficients for fit in fits]), posterior)
+    benchmark = criteria.benchmark(scales).effects(np.sqrt([fit.between[0, 0] for fit in fits]))
+    if fixed:
+        posterior = _side_by_side([fit.evidence.unshrunken for fit in fits])
+    lead = probabilities.over_benchmark(posterior, benchmark)
+    return probabilities.standard_leads(lead, dataset.directions)
+
+
+def _side_by_side(each: list[Posterior]) -> Posterior:
+    return Posterior(
         np.vstack([own.mean for own in each]),
         stacks.diagonal_matrices(np.vstack([own.covariance[0] for own in each])),
     )
-    scales = _scales(dataset, joint, np.array([fit.coefficients for fit in fits]), posterior)
-    benchmark = criteria.benchmark(scales).effects(np.sqrt([fit.between[0, 0] for fit in fits]))
-    lead = probabilities.over_benchmark(posterior, benchmark)
-    return probabilities.standard_leads(lead, dataset.directions)

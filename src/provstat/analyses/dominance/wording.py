@@ -64,7 +64,12 @@ def add_notes(found: Assessment, table: Table) -> None:
     # The cautious chances allow for these, so they could change a decision only without them.
     on_the_boundary = table.caution if found.by_paper else table.note
     between, names = found.fit.between, np.array(dataset.names.outcomes, dtype=object)
-    if (between.sds == 0).any():
+    if not found.draws.shrunken:
+        table.caution(
+            "The estimates are not shrunk, so small providers are picked out by luck more often "
+            "than their chances suggest."
+        )
+    elif (between.sds == 0).any():
         on_the_boundary(
             f"Providers differ no more than chance would give on {listing(names[between.sds == 0])}"
             ", so the paper's chances put them all at the average. The cautious chances allow "
@@ -78,6 +83,12 @@ def add_notes(found: Assessment, table: Table) -> None:
             "standard errors of the provider correlations rough.",
             "model",
         )
+    _add_notes_on_data(found, table)
+
+
+def _add_notes_on_data(found: Assessment, table: Table) -> None:
+    dataset = found.dataset
+    names = np.array(dataset.names.outcomes, dtype=object)
     if incomplete := found.count(INCOMPLETE):
         table.caution(
             f"{counted(incomplete, 'provider')} had no data on some outcome, and could not be "
@@ -113,6 +124,15 @@ def add_notes(found: Assessment, table: Table) -> None:
             "Chance is taken to act on each outcome separately. If the same patients lie behind "
             "several outcomes, rows of patients give a sounder answer."
         )
+
+
+def add_sensitivity(table: Table, shift: float, changed: int) -> None:
+    whose = counted(changed, "provider") if changed else "no provider"
+    (table.caution if changed else table.note)(
+        f"If the missing outcomes were {shift:g} standard deviations worse, or better, than "
+        f"predicted, the status of {whose} would change.",
+        "gaps",
+    )
 
 
 def method(found: Assessment) -> Iterator[str]:
@@ -154,6 +174,12 @@ def method(found: Assessment) -> Iterator[str]:
             "The estimates and the cautious chances allow for patients varying more at some "
             "providers than at others."
         )
+    if not found.draws.shrunken:
+        yield (
+            "The providers' effects are fixed: the case mix is weighed by differences within "
+            "providers only, and no estimate is shrunk. The spread between providers serves only "
+            "to place the benchmark."
+        )
     if dataset.imputed:
         yield (
             "Gaps in the case mix were filled by regression calibration, and the error that this "
@@ -165,13 +191,14 @@ def method(found: Assessment) -> Iterator[str]:
             "of provider was added to every equation. A Wald test asks whether it matters. The "
             "coefficients' standard errors allow for that first stage (Murphy and Topel)."
         )
+    prior = "empirical Bayes " * found.draws.shrunken
     region = (
         "gains under every set of weights within the bounds given"
         if found.criteria.bounded
         else "is better on every outcome"
     )
     yield (
-        "A provider's chance of being dominant is the probability, under its empirical Bayes "
+        f"A provider's chance of being dominant is the probability, under its {prior}"
         f"posterior, that it {region}, compared with {benchmark_name(found.criteria)}."
     )
     yield (

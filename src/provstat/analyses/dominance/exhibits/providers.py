@@ -8,6 +8,7 @@ import pandas as pd
 
 from provstat.analyses.dominance.fitting import DOMINANT, DOMINATED, NON_COMPARABLE, Assessment
 from provstat.methods.arrays import Floats
+from provstat.methods.dominance.inference.probabilities import Chances
 from provstat.results.comparisons import Comparison, comparison, sides_of_interval
 from provstat.results.exhibits import Columns, Exhibit, exhibit
 from provstat.results.fields import PEOPLE, SHARE, Field, number, share
@@ -78,10 +79,10 @@ def estimates(found: Assessment) -> Exhibit:
         "high": (high, Field("95% high", number(3))),
         "p_better": (found.p_better, Field("Chance better than benchmark", SHARE)),
     }
+    shrunk = ", shrunk towards the average. With no data, it is inferred from the other outcomes"
     caption = (
-        "An estimate is the mean or rate that the provider would have with everybody's case mix, "
-        "shrunk towards the average. With no data, it is inferred from the other outcomes. "
-        "The limits allow for the model itself being an estimate."
+        "An estimate is the mean or rate that the provider would have with everybody's case mix"
+        f"{shrunk * found.draws.shrunken}. The limits allow for the model itself being an estimate."
     )
     return _by_outcome("Estimates by outcome", found, columns, caption)
 
@@ -109,6 +110,22 @@ def pairs(found: Assessment, chosen: Sequence[int]) -> Exhibit:
         "p_non_comparable": (chances.non_comparable, Field("Chance neither", SHARE)),
     }
     return exhibit("Providers compared in pairs", names[own], columns)
+
+
+def sensitivity(found: Assessment, shifted: dict[str, Chances]) -> Exhibit:
+    dataset = found.dataset
+    gaps = 1 - dataset.counts.min(axis=0) / np.bincount(dataset.provider)
+    columns: Columns = {
+        "missing": (gaps, Field("Most missing on any outcome", SHARE)),
+        "status": (found.status_by(found.cautious.chances), Field("Status")),
+    }
+    for way, own in shifted.items():
+        columns[f"status_if_{way}"] = (found.status_by(own), Field(f"If {way}: status"))
+        for name, chances in ((DOMINANT, own.dominant), (DOMINATED, own.dominated)):
+            columns[f"p_{name}_if_{way}"] = (chances, Field(f"If {way}: chance {name}", SHARE))
+    caption = "If the missing outcomes were worse, or better, than the model predicts."
+    title = "Sensitivity to missing outcomes"
+    return exhibit(title, _index(found), columns, caption, order=found.best_first)
 
 
 def on_each_outcome(found: Assessment) -> list[Comparison]:

@@ -6,9 +6,11 @@ import numpy as np
 
 from provstat.analyses.dominance import Dominance
 from provstat.analyses.dominance.reading.dataset import Dataset, provider_means
-from provstat.errors import InputError, suggestion
-from provstat.methods.arrays import Floats
-from provstat.tables import limits
+from provstat.analyses.dominance.reading.terms import among
+from provstat.errors import InputError, listing, suggestion
+from provstat.methods.arrays import Bools, Floats
+from provstat.results.charts import SHAPES
+from provstat.tables import Table, limits
 
 _MOST_COMPARED = 100
 
@@ -44,13 +46,51 @@ def describe_providers(dataset: Dataset, headers: Sequence[str]) -> dict[str, Fl
     table = dataset.table
     values = {} if dataset.patients is None else {"Patients": dataset.patients}
     for header in map(table.header, headers):
-        if table.is_categorical(header):
-            ids = table.ids(header)
-            remedy = "Group them, or leave the column out of `characteristics`."
-            limits.refuse_over(limits.CATEGORIES, len(ids.names), f"values in '{header}'", remedy)
-            for name in sorted(ids.names):
-                shares = np.where(ids.gaps, np.nan, ids.codes == ids.names.index(name))
-                values[f"{header}: {name}"] = provider_means(shares, dataset.provider)[1]
-        else:
-            values[header] = provider_means(table.numbers(header), dataset.provider)[1]
+        levels = sorted(table.ids(header).names) if table.is_categorical(header) else None
+        if levels is None:
+            table.numbers(header)  # refuses what is not a number
+        remedy = "Group them, or leave the column out of `characteristics`."
+        limits.refuse_over(limits.CATEGORIES, len(levels or []), f"values in '{header}'", remedy)
+        for name, own in as_numbers(table, header, levels).items():
+            values[name] = provider_means(own, dataset.provider)[1]
     return values
+
+
+def as_numbers(table: Table, header: str, levels: list[str] | None) -> dict[str, Floats]:
+    """A column's numbers, or else an indicator for each of its levels. Gaps are NaN."""
+    if levels is None:
+        return {header: table.peek(header)}
+    ids = table.ids(header)
+    places = {name: place for place, name in enumerate(ids.names)}
+    return {
+        f"{header}: {name}": np.where(ids.gaps, np.nan, ids.codes == places.get(name, -1))
+        for name in levels
+    }
+
+
+def smoothed(settings: Dominance, dataset: Dataset) -> list[str]:
+    headers = among(dataset.table, "lowess", settings.lowess, dataset.covariates)
+    if coded := list(filter(dataset.table.is_categorical, headers)):
+        raise InputError(f"{listing(coded)} holds categories, so it cannot be in `lowess`.")
+    return headers
+
+
+def provider_types(settings: Dominance, dataset: Dataset) -> dict[str, Bools]:
+    """The providers (J,) of each type, commonest first."""
+    if settings.provider_type is None:
+        return {}
+    table, header = dataset.table, dataset.table.header(settings.provider_type)
+    ids = table.ids(header)
+    codes = np.full(len(dataset.providers), len(ids.names))
+    np.minimum.at(codes, dataset.provider[~ids.gaps], ids.codes[~ids.gaps])
+    moved = ~ids.gaps & (ids.codes != codes[dataset.provider])
+    table.refuse(header, moved, "differs between the rows of one provider", "Give each one type.")
+    types = {
+        name: codes == code for code, name in enumerate([*ids.names, "no type"]) if code in codes
+    }
+    if len(types) > len(SHAPES):
+        raise InputError(
+            f"'{header}' has {len(types)} types, and the charts can mark {len(SHAPES)}. Group "
+            "them, or list the column in `characteristics`."
+        )
+    return dict(sorted(types.items(), key=lambda each: (-each[1].sum(), each[0])))

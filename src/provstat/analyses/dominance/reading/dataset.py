@@ -93,6 +93,7 @@ class Dataset:
     observed: Floats
     unadjusted: list[str]
     choice: ChoiceFit | None = None
+    covariates: Sequence[str] = ()  # the patients'
     imputed: Imputed | None = None
     recorded: Floats | None = None  # patients' outcomes (K, N) in their own units, after any cap
     suppressed: int = 0  # counts that the publisher hid for being small

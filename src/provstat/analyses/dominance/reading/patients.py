@@ -65,6 +65,7 @@ def read_patients(settings: Dominance, table: Table, column: str) -> Dataset:
         observed=observed,
         unadjusted=[name for name, own in covariates.items() if not own],
         choice=choice,
+        covariates=terms.headers_of(covariates),
         imputed=equations.imputed,
         recorded=read.recorded,
     )

@@ -29,7 +29,18 @@ from provstat.methods.dominance.fitting.summary_fit import Summaries
 from provstat.tables import Table
 
 _FOR_PATIENTS = (
-    *("event", "continuous", "log", "counts", "censored", "top_code", "provider_means", "period"),
+    *(
+        "event",
+        "continuous",
+        "log",
+        "counts",
+        "censored",
+        "top_code",
+        "provider_means",
+        "period",
+        "lowess",
+        "missing_shift",
+    ),
     *("patient_location", "provider_location", "coordinates", "distances", "origin"),
 )
 
@@ -56,6 +67,8 @@ def read_results(settings: Dominance, table: Table, column: str) -> Dataset:
     table, names, value = (_long if settings.measure else _wide)(settings, table, column)
     sources = _sources(settings, table, names, value)
     covariates = terms.covariates_of(settings, table, names)
+    if terms.headers_of(covariates):
+        refuse_unused(settings, ["effects"], "to providers' results with `covariates`")
     table = drop_numeric_gaps(table, terms.headers_of(covariates))
     values, sizes = np.array([_read(table, source) for source in sources]).swapaxes(0, 1)
     suppressed = sum(_suppressed(table, source) for source in sources if source.binary)

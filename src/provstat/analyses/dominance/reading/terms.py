@@ -86,7 +86,7 @@ def build_terms(settings: Dominance, table: Table, covariates: Covariates, provi
     columns = zip(design.terms, design.columns, design.matrix.T, strict=True)
     terms = [_Term(name, header, values - values.mean()) for name, header, values in columns]
     plain = terms.copy()
-    for header in _among(table, "squares", settings.squares, headers):
+    for header in among(table, "squares", settings.squares, headers):
         if table.is_categorical(header):
             raise InputError(f"'{header}' holds categories, so it cannot be in `squares`.")
         place = design.columns.index(header)
@@ -94,7 +94,7 @@ def build_terms(settings: Dominance, table: Table, covariates: Covariates, provi
         if imputed:
             squares += imputed.variances @ (imputed.terms == place)
         terms.append(_Term(f"{header}, squared", header, squares - squares.mean()))
-    averaged = _among(table, "provider_means", settings.provider_means, headers)
+    averaged = among(table, "provider_means", settings.provider_means, headers)
     for term in plain:
         if term.header in averaged:
             means = provider_means(term.values, provider)[1][provider]
@@ -131,7 +131,7 @@ def check_events(
     check_separation(table, design, name, events > 0, events < totals)
 
 
-def _among(table: Table, setting: str, typed: Sequence[str], headers: Sequence[str]) -> list[str]:
+def among(table: Table, setting: str, typed: Sequence[str], headers: Sequence[str]) -> list[str]:
     wanted = list(dict.fromkeys(map(table.header, typed)))
     if strangers := [header for header in wanted if header not in headers]:
         raise InputError(f"`{setting}` names {listing(strangers)}. Add it to `covariates` too.")

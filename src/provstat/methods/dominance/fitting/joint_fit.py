@@ -16,6 +16,7 @@ from provstat.methods.dominance.fitting.scores import LastPass, Pass, State
 from provstat.methods.dominance.model import effects, estimates, intercepts
 from provstat.methods.dominance.model.effects import Evidence
 from provstat.methods.dominance.model.estimates import Fit, NotConverged, UnivariateFit
+from provstat.methods.dominance.model.fixed_effects import FixedForProviders, within_estimator
 from provstat.methods.dominance.model.patients import (
     Block,
     Parameters,
@@ -130,16 +131,19 @@ def prepare(patients: Patients) -> Problem:
     )
 
 
-def fit(problem: Problem, on_step: OnStep = silent) -> Fit:
+def fit(problem: Problem, on_step: OnStep = silent, *, fixed: bool = False) -> Fit:
+    """With `fixed` effects, the slopes rest only on differences within providers."""
     no_effects = np.zeros((len(problem.uses), sum(len(block.sizes) for block in problem.blocks)))
 
     def attempt(ceiling: float) -> Fit:
-        return _with_errors(problem, _iterate(problem, no_effects, ceiling, on_step))
+        return _with_errors(problem, _iterate(problem, no_effects, ceiling, on_step), fixed)
 
     return estimates.under_a_ceiling(attempt, bool(problem.blocks[0].latent.any()))
 
 
-def fit_univariate(problem: Problem, joint: Fit, outcome: int) -> UnivariateFit:
+def fit_univariate(
+    problem: Problem, joint: Fit, outcome: int, *, fixed: bool = False
+) -> UnivariateFit:
     """The univariate model of one outcome, started from the joint fit."""
     assert joint.within is not None
     one, scale = slice(outcome, outcome + 1), problem.scales[outcome]
@@ -154,6 +158,10 @@ def fit_univariate(problem: Problem, joint: Fit, outcome: int) -> UnivariateFit:
         bool(alone.blocks[0].latent.any()),
         joint.ceiling,
     )
+    if fixed:
+        with estimates.breakdown_is_failure():
+            found = _with_errors(alone, converged, fixed)
+        return UnivariateFit(found.coefficients[0], found.between.matrix, found.evidence)
     return UnivariateFit(
         converged.parameters.coefficients[0] * scale,
         converged.parameters.between * scale**2,
@@ -255,7 +263,7 @@ def _step(
     return new, evidence, max(coefficient_step.length, between_step.length, within_step.length)
 
 
-def _with_errors(problem: Problem, converged: _Converged) -> Fit:
+def _with_errors(problem: Problem, converged: _Converged, fixed: bool) -> Fit:
     parameters, basis = converged.parameters, problem.basis
     passes = [scores.last_pass(state, parameters, basis) for state in converged.states]
     evidence = Evidence.joined([each.evidence for each in passes])
@@ -283,8 +291,34 @@ def _with_errors(problem: Problem, converged: _Converged) -> Fit:
     for k in np.flatnonzero(problem.blocks[0].binary).tolist():
         counts = intercepts.Counts.of_patients(problem.blocks, k, parameters.coefficients[k, 1:])
         found = intercepts.allowing_for_sd(found, k, counts)
+    found = _with_hausman(problem, passes, found, fixed)
     seen = np.sum([block.observed.sum(axis=1) for block in problem.blocks], axis=0)
     return found.scaled(problem.scales, seen * ~problem.blocks[0].latent)
+
+
+def _with_hausman(problem: Problem, passes: Sequence[LastPass], found: Fit, fixed: bool) -> Fit:
+    uses, between = problem.uses, found.between.matrix
+    total, with_first_stage = problem.coefficient_information(passes, between)
+    used = np.pad(uses, [(0, 0), (0, with_first_stage.shape[-1])]).ravel()
+    within = np.sum([each.curvature.within for each in passes], axis=0)[np.ix_(used, used)]
+    means = np.concatenate([each.curvature.means[..., used] for each in passes])
+    residuals = effects.marginal(found.evidence, between).weighted_residuals
+    own = within_estimator(
+        total, within + np.diag(problem.ridge[uses]), np.einsum("jku,kj->u", means, residuals)
+    )
+    found = replace(found, hausman=own.hausman)
+    if not fixed:
+        return found
+    absorbed, coefficients = np.zeros_like(uses), found.coefficients.copy()
+    absorbed[uses] = own.absorbed
+    absorbed[:, 0] = False
+    if absorbed.any():
+        raise FixedForProviders(np.asarray(absorbed.any(axis=0)))
+    coefficients[uses] += own.change
+    covariance = found.coefficient_covariance + own.added_covariance
+    evidence = replace(found.evidence, estimates=found.evidence.estimates - (means @ own.change).T)
+    found = replace(found, coefficients=coefficients, coefficient_covariance=covariance)
+    return found.with_evidence(evidence)
 
 
 def _coefficient_covariance(

@@ -29,11 +29,15 @@ _MOST_PAIRS = 30_000  # × chains, at a time
 
 @dataclass(frozen=True, slots=True)
 class Draws:
-    """Draws of Σ, (rounds, K, K, chains), and the evidence, with outcomes divided by `scales`."""
+    """Draws of Σ, (rounds, K, K, chains), and the evidence, with outcomes divided by `scales`.
+
+    Unless they are `shrunken`, the effects are fixed, and Σ only places the benchmark.
+    """
 
     between: Floats
     evidence: Evidence
     scales: Floats
+    shrunken: bool = True
 
     @classmethod
     def of(cls, evidence: Evidence, best: Floats, seed: int, on_step: OnStep = silent) -> "Draws":
@@ -69,10 +73,10 @@ def against_benchmark(draws: Draws, benchmark: Benchmark, rays: Floats) -> Cauti
     found, above, means, variances, shifts = [], [], [], [], []
     for turn, drawn in enumerate(draws.between):
         given = given_between(evidence, drawn)
-        lead = _leads(evidence, given, scaled)
+        lead = _leads(draws, given, scaled)
         found.append(_mean_chances(lead, rays * scales, turn, chains))
         above.append(ndtr(standard_leads(lead, np.ones(size))).reshape(size, chains, -1))
-        level, _ = _effects(evidence, given, np.ones(size, dtype=bool))
+        level, _ = _effects(draws, given, np.ones(size, dtype=bool))
         means.append(level.mean)
         variances.append(stacks.diagonal(level.covariance))
         shifts.append(given.shift)
@@ -100,7 +104,7 @@ def against_others(draws: Draws, providers: Ints, others: Ints, rays: Floats) ->
     found = []
     for turn, drawn in enumerate(between):
         given = given_between(draws.evidence, drawn)
-        each, shrinkage = _effects(draws.evidence, given, np.zeros(size, dtype=bool))
+        each, shrinkage = _effects(draws, given, np.zeros(size, dtype=bool))
         # The two effects are linked only by the error in the intercepts.
         link = stacks.product(
             stacks.product(shrinkage[..., providers], given.shift_covariance[..., None]),
@@ -122,10 +126,10 @@ def _mean_chances(lead: Posterior, rays: Floats, turn: int, chains: int) -> Floa
     return np.asarray(np.reshape([own.dominant, own.dominated], (2, chains, -1)).mean(axis=1))
 
 
-def _leads(evidence: Evidence, given: Conditional, benchmark: Benchmark) -> Posterior:
+def _leads(draws: Draws, given: Conditional, benchmark: Benchmark) -> Posterior:
     """Each provider's lead under each Σ, as chains × J distributions."""
     # A fixed benchmark stays put when an intercept moves; one drawn from the providers moves too.
-    effects, _ = _effects(evidence, given, ~np.isnan(benchmark.fixed))
+    effects, _ = _effects(draws, given, ~np.isnan(benchmark.fixed))
     target = benchmark.effects(np.sqrt(stacks.diagonal(given.between)).T).T
     size = len(target)
     mean = effects.mean - target[..., None]
@@ -133,19 +137,16 @@ def _leads(evidence: Evidence, given: Conditional, benchmark: Benchmark) -> Post
     return Posterior(mean.reshape(size, -1), effects.covariance.reshape(size, size, -1) + doubt)
 
 
-def _effects(
-    evidence: Evidence, given: Conditional, with_intercept: Bools
-) -> tuple[Posterior, Floats]:
+def _effects(draws: Draws, given: Conditional, with_intercept: Bools) -> tuple[Posterior, Floats]:
     """The posteriors (K, chains, J) of the effects, some with their intercept's error added.
 
     Also the shrinkage matrices, Σ(Σ + D)⁻¹.
     """
-    between = given.between[..., None]
-    shrinkage = stacks.product(between, given.weights)
-    mean = (
-        stacks.times(between, given.weighted_residuals)
-        + (given.shift * with_intercept[:, None])[..., None]
-    )
+    evidence, shrinkage = draws.evidence, stacks.product(given.between[..., None], given.weights)
+    if not draws.shrunken:
+        shrinkage = np.broadcast_to(np.eye(len(shrinkage))[..., None, None], shrinkage.shape)
+    mean = stacks.times(shrinkage, evidence.estimates[:, None] - given.shift[..., None])
+    mean += (given.shift * with_intercept[:, None])[..., None]
     exposure = np.diag(with_intercept)[:, :, None, None] - shrinkage
     own = stacks.product(shrinkage, evidence.variances[:, :, None])
     return Posterior(

@@ -6,5 +6,6 @@ regression  starting values, and the ridge penalty for separation
 effects     Σ and the providers' posteriors
 steps       how far the parameters move
 estimates   what a fit returns, with robust standard errors
+fixed_effects  slopes from within providers only, and Hausman's test
 intercepts  the error of a binary outcome's intercept
 """

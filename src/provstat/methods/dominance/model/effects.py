@@ -37,6 +37,11 @@ class Evidence:
             np.concatenate([part.variances for part in parts], axis=-1),
         )
 
+    @property
+    def unshrunken(self) -> "Posterior":
+        """The posterior under a flat prior, as for fixed effects."""
+        return Posterior(self.estimates, self.variances)
+
     def scaled(self, scales: Floats) -> "Evidence":
         squares = np.outer(scales, scales)[:, :, None]
         return Evidence(self.estimates * scales[:, None], self.variances * squares)

@@ -96,6 +96,7 @@ class Fit:
     penalised: Bools
     regressions: Mapping[int, IntervalRegression] = field(default_factory=dict)
     ceiling: float = np.inf
+    hausman: tuple[float, int] = (0.0, 0)  # chi-squared, and its degrees of freedom
 
     @property
     def posterior(self) -> Posterior:

@@ -1,0 +1,106 @@
+"""The patients themselves: the paper's tables 1 and A1, its figure 2, and its LOWESS plots."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from provstat.analyses.dominance.fitting import Assessment
+from provstat.analyses.dominance.reading.chosen import as_numbers
+from provstat.analyses.dominance.reading.dataset import Dataset, Outcome
+from provstat.methods.arrays import Floats
+from provstat.methods.dominance.model.intervals import Intervals
+from provstat.methods.dominance.model.patients import Patients
+from provstat.methods.lowess import lowess
+from provstat.results.charts import Axis, BarChart, Bars, Series, XYChart
+from provstat.results.exhibits import Columns, Exhibit, exhibit
+from provstat.results.fields import PEOPLE, Field, number, share
+
+_BARS = 50
+_POINTS = 40
+
+
+def descriptives(dataset: Dataset, recorded: Floats) -> Exhibit:
+    table, dropped = dataset.table, dataset.table.dropped
+    used, left_out = dict(zip(dataset.names.outcomes, recorded, strict=True)), {}
+    for header in dataset.covariates:
+        levels = sorted(table.ids(header).names) if table.is_categorical(header) else None
+        used |= as_numbers(table, header, levels)
+        left_out |= as_numbers(dropped, header, levels)
+    columns = _moments(used, list(used), "", "")
+    if len(dropped):
+        columns |= _moments(left_out, list(used), "excluded_", " (left out)")
+    caption = (
+        "Unadjusted, after any cap and before any imputation. The mean of a category, or of a "
+        "yes/no outcome, is its share."
+    )
+    return exhibit(
+        "Descriptive statistics", pd.Index(list(used), name="variable"), columns, caption
+    )
+
+
+def _moments(values: dict[str, Floats], names: list[str], key: str, label: str) -> Columns:
+    each = [pd.Series(values.get(name, []), dtype=float) for name in names]
+    counts = [
+        own.count() if name in values else np.nan for name, own in zip(names, each, strict=True)
+    ]
+    return {
+        f"{key}patients": (counts, Field(f"Patients{label}", PEOPLE)),
+        f"{key}mean": ([own.mean() for own in each], Field(f"Mean{label}", number(2))),
+        f"{key}sd": ([own.std() for own in each], Field(f"SD{label}", number(2))),
+    }
+
+
+def distribution(outcome: Outcome, values: Floats) -> BarChart:
+    """The last bar also holds the highest 1%, which would otherwise squeeze the rest."""
+    values = values[~np.isnan(values)]
+    if outcome.binary:
+        names, places = ["No", "Yes"], values.astype(int)
+    else:
+        low, high = values.min(), np.percentile(values, 99, method="higher")
+        widths = np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10((high - low) / _BARS or 1))
+        width = max(widths[widths * _BARS >= high - low][0], not (values % 1).any())
+        first, last = np.floor(np.array([low, high]) / width + 1e-9).astype(int)
+        places = np.floor(values / width + 1e-9).clip(first, last).astype(int) - first
+        names = [f"{width * step:,.10g}" for step in range(first, last + 1)]
+        names[-1] += "+" * bool(values.max() > high)
+    return BarChart(
+        f"{outcome.name}: all patients, unadjusted",
+        outcome.name,
+        names,
+        Axis("Share of patients", share(0)),
+        [Bars("Patients", np.bincount(places, minlength=len(names)) / len(values))],
+        layout="upright" if outcome.binary else "histogram",
+    )
+
+
+def forms(found: Assessment, headers: Sequence[str]) -> list[XYChart]:
+    """Residuals smoothed against a covariate. A curve beyond the band means a wrong form."""
+    dataset, data, charts = found.dataset, found.dataset.data, []
+    for header in headers:
+        assert isinstance(data, Patients)
+        values = dataset.table.numbers(header)
+        for k in np.flatnonzero(data.uses[:, dataset.terms.index(header)]).tolist():
+            known = ~np.isnan(values + data.outcomes[k])
+            x, residuals = values[known], _residuals(found, data, k)[known]
+            at = np.linspace(*np.percentile(x, [1, 99]), _POINTS)
+            smooth, errors = lowess(x, residuals, at)
+            band = 1.96 * residuals.std() * errors
+            limits = [*at, np.nan, *at], [*band, np.nan, *-band]
+            series = [
+                Series("Smoothed residual (LOWESS)", at, smooth, "line"),
+                Series("95% range if the form is right", *limits, "dashed", "reference"),
+            ]
+            title = f"{dataset.outcomes[k].name}: what the model misses about {header}"
+            up = Axis("Residual, in SDs between patients", number(2))
+            charts.append(XYChart(title, Axis(header), up, series))
+    return charts
+
+
+def _residuals(found: Assessment, data: Patients, k: int) -> Floats:
+    """A latent outcome's is the mean of its error, given what was seen (a generalised residual)."""
+    assert found.fit.within is not None
+    fitted = found.fit.coefficients[k] @ data.design + found.posterior.mean[k, data.provider]
+    sd, values = found.fit.within.sds[k], np.nan_to_num(data.outcomes[k])
+    known = Intervals.of_events(values) if data.binary[k] else data.intervals.get(k)
+    return (values - fitted) / sd if known is None else known.moments(fitted, sd)[1]
