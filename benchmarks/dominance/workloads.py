@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from benchmarks.dominance import hips
@@ -20,6 +21,15 @@ def patients(size: Size, seed: int) -> pd.DataFrame:
     return hips.hips(*_SIZES[size], hips.PAPER_COVARIATES, seed).data
 
 
+def with_count_and_time(size: Size, seed: int) -> pd.DataFrame:
+    """Stay in whole days, and a wait of which a third are censored, in place of the score."""
+    data = patients(size, seed)
+    wait = np.exp(data["Oxford score"] / 10)
+    end = np.random.default_rng(seed).uniform(0, 180, len(data))
+    stay = np.exp(data["Log stay"]).round()
+    return data.assign(Stay=stay, Wait=wait.clip(upper=end), Censored=wait > end)
+
+
 def results(size: Size, seed: int) -> pd.DataFrame:
     providers = _PROVIDERS[size]
     return hips.by_provider(hips.hips(380 * providers, providers, 2, seed).data)
@@ -31,6 +41,18 @@ def four_lme4_fits(frame: pd.DataFrame) -> float:
 
 WORKLOADS = [
     Workload("dominance", "dominance", patients, SETTINGS, four_lme4_fits),
+    Workload(
+        "dominance, with a count and a censored time",
+        "dominance",
+        with_count_and_time,
+        SETTINGS
+        | {
+            "higher": [],
+            "lower": ["Stay", "Wait", *hips.OUTCOMES[2:]],
+            "counts": ["Stay"],
+            "censored": {"Wait": "Censored"},
+        },
+    ),
     Workload(
         "dominance, with choice of provider",
         "dominance",

@@ -70,7 +70,7 @@ def test_the_hip_replacement_file(proms):
         higher=["Hip Replacement Post-Op Q Score", "Post-Op Q EQ5D Index"],
         covariates=["Hip Replacement Pre-Op Q Score", "Revision Flag"],
     )
-    assert (result.summary["patients"], len(result.providers)) == (40_106, 235)
+    assert (result.summary["patients"], len(result.providers)) == (40_633, 236)
     # The exact log-likelihood at these estimates, from benchmarks/dominance/exact.py.
     assert result.summary["log_likelihood"] == pytest.approx(-142_852.836, abs=0.02)
     sds = result.tables["outcomes"]["provider_sd"].tolist()

@@ -22,7 +22,8 @@ _POINTS = 40
 
 def descriptives(dataset: Dataset, recorded: Floats) -> Exhibit:
     table, dropped = dataset.table, dataset.table.dropped
-    used, left_out = dict(zip(dataset.names.outcomes, recorded, strict=True)), {}
+    used = dict(zip(dataset.names.outcomes, recorded, strict=True))
+    left_out: dict[str, Floats] = {}
     for header in dataset.covariates:
         levels = sorted(table.ids(header).names) if table.is_categorical(header) else None
         used |= as_numbers(table, header, levels)
@@ -83,7 +84,7 @@ def forms(found: Assessment, headers: Sequence[str]) -> list[XYChart]:
         for k in np.flatnonzero(data.uses[:, dataset.terms.index(header)]).tolist():
             known = ~np.isnan(values + data.outcomes[k])
             x, residuals = values[known], _residuals(found, data, k)[known]
-            at = np.linspace(*np.percentile(x, [1, 99]), _POINTS)
+            at = np.linspace(np.percentile(x, 1), np.percentile(x, 99), _POINTS)
             smooth, errors = lowess(x, residuals, at)
             band = 1.96 * residuals.std() * errors
             limits = [*at, np.nan, *at], [*band, np.nan, *-band]

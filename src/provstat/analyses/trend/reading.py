@@ -65,7 +65,7 @@ def read(settings: Trend, table: Table) -> History:
     if isinstance(data, Measurements):
         columns = _measured(data)
     else:
-        columns = _counted(data, indicator.trials)
+        columns = _counted(data, indicator.trials, indicator.design_effects)
         if indicator.terms:
             link, units = "log", Units(units.header, "ratio", 1, False, 1)
     grids = np.zeros((len(columns), *shape))
@@ -93,7 +93,7 @@ def _refuse_one_period(table: Table, column: str) -> None:
         )
 
 
-def _counted(data: Counts, trials: Floats | None) -> list[Floats]:
+def _counted(data: Counts, trials: Floats | None, effects: Floats | None) -> list[Floats]:
     """Values, sizes, noise and slack. With covariates, the sizes are expected events."""
     sizes = data.sums(data.size)
     noise = np.ones(len(sizes)) if trials is None else 1 - sizes / trials
@@ -102,6 +102,7 @@ def _counted(data: Counts, trials: Floats | None) -> list[Floats]:
         sizes = data.sums(rates * data.size).clip(1e-12)
         if data.link == "logit":
             noise = 1 - data.sums(rates**2 * data.size) / sizes
+    noise = noise if effects is None else noise * effects
     slack = data.sums(data.most - data.least) / 2
     return [data.sums(data.events) / sizes, sizes, noise.clip(1e-6), ratio(slack, sizes)]
 

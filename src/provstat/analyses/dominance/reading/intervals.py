@@ -31,7 +31,7 @@ def of(
     if censoring is not None:
         censored = seen & (table.binary(censoring) == 1)
         outcome = replace(outcome, censored=float(censored[seen].mean()))
-        if (events := np.count_nonzero(seen & ~censored)) < FEWEST_EVENTS:
+        if (events := int((seen & ~censored).sum())) < FEWEST_EVENTS:
             raise InputError(
                 f"The outcome '{name}' has only {counted(events, 'time')} not censored. Check that "
                 f"'{table.header(censoring)}' is yes where follow-up ended before the event."

@@ -140,5 +140,5 @@ def _pairs(block: Block, observations: Observations, solution: Solution) -> Iter
         truncation = truncate_pair(
             signs, values - residuals - cuts, spread - stacks.diagonal_matrices(extra)
         )
-        counted = 1.0 * (truncation.chance > _SMALLEST_CHANCE)
+        counted = (truncation.chance > _SMALLEST_CHANCE).astype(float)
         yield _Pair(members, rows, counted, scores, information, spread, log_density, truncation)

@@ -50,7 +50,7 @@ class Intervals:
 
     @property
     def open(self) -> Bools:
-        return self.widths == OPEN
+        return np.asarray(self.widths == OPEN)
 
     @property
     def log_exact_widths(self) -> float:
