@@ -69,6 +69,7 @@ def exact_log_likelihood(data: pd.DataFrame, tables: dict[str, pd.DataFrame]) ->
 
 def main() -> None:
     data = pd.read_csv(sys.argv[1], usecols=["Provider Code", *SCORES, *BINARIES, *COVARIATES])
+    data = data.dropna(subset=COVARIATES)
     data[BINARIES] = data[BINARIES].replace({2: 0, 9: np.nan})
     result = provstat.dominance(
         data, provider="Provider Code", higher=SCORES, lower=BINARIES, covariates=COVARIATES

@@ -69,8 +69,9 @@ def test_the_hip_replacement_file(proms):
     result = proms(
         higher=["Hip Replacement Post-Op Q Score", "Post-Op Q EQ5D Index"],
         covariates=["Hip Replacement Pre-Op Q Score", "Revision Flag"],
+        exclude={"Hip Replacement Pre-Op Q Score": [""]},
     )
-    assert (result.summary["patients"], len(result.providers)) == (40_633, 236)
+    assert (result.summary["patients"], len(result.providers)) == (40_106, 235)
     # The exact log-likelihood at these estimates, from benchmarks/dominance/exact.py.
     assert result.summary["log_likelihood"] == pytest.approx(-142_852.836, abs=0.02)
     sds = result.tables["outcomes"]["provider_sd"].tolist()

@@ -143,7 +143,7 @@ def on_each_outcome(found: Assessment) -> list[Comparison]:
             interval=(low[k], high[k]),
             size=dataset.counts[k],
             reason=np.where(dataset.lacking[k], "No data on this outcome", ""),
-            shrunken=True,
+            shrunken=found.draws.shrunken,
         )
         for k, outcome in enumerate(dataset.outcomes)
     ]
