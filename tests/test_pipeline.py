@@ -142,3 +142,17 @@ def test_every_provider_that_is_lost_is_named():
 def test_no_figure_shares_a_tables_name_so_that_a_formula_can_show_either(name):
     result = demo_result(ANALYSES[name])
     assert not set(result.summary) & set(result.tables)
+
+
+def test_groups_are_called_by_their_names_and_keep_their_codes(years):
+    years["year name"] = years["year"].map({2024: "First", 2025: "Second", 2026: "Third"})
+    result = provstat.compqual(years, **CALL, by="year")
+    assert [group.name for group in result.groups] == ["First", "Second", "Third"]
+    assert set(result.comparisons["year"]) == {"2024", "2025"}
+
+
+@pytest.mark.parametrize(("gaps", "said"), [(1, False), (4, True)])
+def test_the_verdict_says_when_a_tenth_of_the_providers_were_left_out(gaps, said):
+    frame = pd.DataFrame({"id": range(20), "events": [None] * gaps + [5] * (20 - gaps), "n": 50})
+    verdict = provstat.funnel(frame, provider="id", events="events", total="n").verdict
+    assert (f"leaves out {gaps} of 20 providers" in verdict) == said

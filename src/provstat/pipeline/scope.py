@@ -17,7 +17,9 @@ def title_and_scope(settings: Analysis, unfiltered: Table) -> tuple[str, str]:
     for verb, filters in ((": ", settings.where), (": not ", settings.exclude)):
         for column, given in filters.items():
             header = unfiltered.header(column)
-            values = _names(unfiltered, header, given) or [each or "blank" for each in given]
+            called = names_of_codes(unfiltered, header)
+            codes = unfiltered.take(unfiltered.matches(header, given)).written(header).names
+            values = [called[x] for x in codes] if called else [x or "blank" for x in given]
             if filters is settings.where and len(values) == 1 and _MEASURES.search(header):
                 title = f"{values[0]}: {settings.about.title}"
             shown = listing(values, 4, quote=False, last="or")
@@ -25,14 +27,14 @@ def title_and_scope(settings: Analysis, unfiltered: Table) -> tuple[str, str]:
     return settings.title or title, "; ".join(parts)
 
 
-def _names(table: Table, header: str, values: list[str]) -> list[str]:
+def names_of_codes(table: Table, header: str) -> dict[str, str]:
     """What the values are called, if a column of names goes one to one with theirs."""
     if _NAMES.search(header):
-        return []
+        return {}
     codes = table.written(header).codes.astype(np.int64)
     for other in filter(_NAMES.search, table.headers):
         names = table.written(other)
         pairs = len(np.unique(codes * (len(names.names) + 1) + names.codes))
         if 1 < pairs == len(np.unique(codes)) == len(np.unique(names.codes)):
-            return list(names.take(table.matches(header, values)).names)
-    return []
+            return dict(zip(table.written(header).text, names.text, strict=True))
+    return {}

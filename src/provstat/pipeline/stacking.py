@@ -12,6 +12,7 @@ from provstat.errors import InputError, counted, listing
 from provstat.inputs.periods import in_natural_order
 from provstat.methods.arrays import Ints
 from provstat.pipeline.outcome import Outcome, exclusion_notes, run_once
+from provstat.pipeline.scope import names_of_codes
 from provstat.results.exhibits import Exhibit, group_column
 from provstat.results.fields import COUNT, NUMBER, Field, Figure
 from provstat.results.findings import Findings, Group
@@ -25,10 +26,7 @@ class _Part:
     values: dict[str, str]  # by header
     outcome: Outcome | None
     failure: InputError | None
-
-    @property
-    def name(self) -> str:
-        return ", ".join(self.values.values())
+    name: str
 
 
 def run_by(settings: Analysis, table: Table) -> Outcome:
@@ -49,7 +47,7 @@ def run_by(settings: Analysis, table: Table) -> Outcome:
     left_out = [] if settings.hide_below else exclusion_notes(table.excluded)
     notes = [*_failures(parts), *table.remarks, *left_out, *_notes(done)]
     groups = [
-        Group(x.values, x.outcome.findings if x.outcome else None, str(x.failure or ""))
+        Group(x.values, x.name, x.outcome.findings if x.outcome else None, str(x.failure or ""))
         for x in parts
     ]
     findings = Findings(
@@ -87,16 +85,18 @@ def _run_parts(settings: Analysis, table: Table, headers: list[str]) -> Iterator
         table, deciding = table.take(~groups.gaps), deciding.take(~groups.gaps)
         groups = groups.take(~groups.gaps)
     columns = {header: in_natural_order(deciding.ids(header)) for header in headers}
+    called = {header: names_of_codes(deciding, header) for header in headers}
     order = np.lexsort([ids.codes for ids in reversed(columns.values())])
     ends = np.flatnonzero(np.diff(groups.codes[order], append=-1)) + 1
     on_step = progress.stage("Groups", len(ends))
     for step, rows in enumerate(np.split(order, ends)[:-1], start=1):
         values = {header: ids.names[ids.codes[rows[0]]] for header, ids in columns.items()}
+        name = ", ".join(called[header].get(value, value) for header, value in values.items())
         try:
-            yield _Part(values, run_once(settings, _group(table, rows, values)), None)
+            yield _Part(values, run_once(settings, _group(table, rows, values)), None, name)
         except InputError as failure:
             table.take(rows).drop(np.ones(len(rows), bool), "its `by` group was not analysed")
-            yield _Part(values, None, failure)
+            yield _Part(values, None, failure, name)
         on_step(step)
 
 

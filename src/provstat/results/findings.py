@@ -46,12 +46,9 @@ class Group:
     """The rows that share their `by` values, and what was found in them or why nothing was."""
 
     values: Mapping[str, str]  # by header
+    name: str  # with codes in words, where the table has them
     findings: Findings | None
     failure: str = ""
-
-    @property
-    def name(self) -> str:
-        return ", ".join(self.values.values())
 
 
 @dataclass(frozen=True, slots=True)

@@ -95,6 +95,10 @@ class Table:
     def header(self, name: str) -> str:
         return self.whole.column(name).header
 
+    def title(self, name: str) -> str:
+        """The header, with as much of any banner as a reader needs."""
+        return self.whole.column(name).heading.title
+
     def letter(self, name: str) -> str:
         return self.whole.column(name).heading.reference
 

@@ -82,3 +82,10 @@ def test_hospitals_with_few_stays_barely_move_the_share(real_data):
         for each in (stays, larger)
     )
     assert every["share_real"] == pytest.approx(most["share_real"], abs=0.02)
+
+
+def test_a_numerator_is_called_by_its_banner_and_an_outlier_by_its_name(real_data):
+    columns = {"provider": "col:I", "label": "CCG name", "events": "col:AJ", "total": "col:AK"}
+    result = provstat.midrange(real_data / "qof-1819-ccg.xlsx", sheet="HYP", **columns)
+    assert "'HYP006 Numerator'" in result.verdict
+    assert any("Check the data of NHS City and Hackney CCG" in note for note in result.notes)

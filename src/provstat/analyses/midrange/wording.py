@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from provstat.analyses.midrange.fitting import Model
 from provstat.errors import counted, listing
 from provstat.methods.arrays import Ints
@@ -99,7 +97,8 @@ def _true_range(model: Model, ends: list[float]) -> str:
 
 
 def _names(model: Model, providers: Ints) -> str:
-    return listing(np.array(model.indicator.providers)[providers[:_MOST_NAMED]], quote=False)
+    ids = [model.indicator.providers[code] for code in providers[:_MOST_NAMED]]
+    return listing([model.indicator.names.get(each, each) for each in ids], quote=False)
 
 
 def _sentence(text: str) -> str:

@@ -43,7 +43,6 @@ def read_counts(settings: IndicatorAnalysis, table: Table) -> Indicator:
 
     rows = arranged(settings, table, by_patient=by_patient)
     least, most, sizes = _checked_counts(settings, rows.table, size, by_patient=by_patient)
-    risk = float(least.sum() / sizes.sum()) if settings.total or not size else 0.0
     patients = sizes if settings.total or not size else None
     if settings.expected_rate:
         sizes = _expected_counts(rows.table, settings.expected_rate, sizes, (least + most) / 2)
@@ -66,14 +65,13 @@ def read_counts(settings: IndicatorAnalysis, table: Table) -> Indicator:
     percent = is_share and settings.per is None
     typical = min(data.pooled_rate, 0.5) if is_share else data.pooled_rate
     out_of = table.header(size) if size else "Patients"
-    units = Units(table.header(events), kind, settings.per or 1.0, percent, typical, out_of)
+    units = Units(table.title(events), kind, settings.per or 1.0, percent, typical, out_of)
     return Indicator(
         providers=rows.providers,
         data=data,
         terms=rows.design.terms,
         units=units,
         lost_to_suppression=lost,
-        risk=risk,
         trials=trials,
         design_effects=rows.design_effects(least - data.pooled_rate * sizes),
         rows=len(rows.table),

@@ -1,7 +1,8 @@
 """An indicator that has been read and checked, and how its values are shown."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -19,7 +20,6 @@ from provstat.results.fields import COUNT, NUMBER, PEOPLE, Field, Figure, Quanti
 
 Kind = Literal["proportion", "rate", "ratio", "score", "estimate"]
 
-_COMMON = 0.1
 _NOUNS = {"proportion": "rate", "ratio": "ratio", "score": "mean score", "estimate": "value"}
 
 
@@ -74,8 +74,8 @@ class Units:
 class Indicator:
     """`providers` are the ids behind the codes in `data`, and `terms` name its covariates.
 
-    `lost_to_suppression` counts the rows left out because their counts were hidden. `risk` is
-    the share of patients with the event, where that is known.
+    `lost_to_suppression` counts the rows left out because their counts were hidden. `names`
+    are the providers' by id, where `label` gives them.
 
     `published` has estimates as they were given, in the units shown. Their `data` may be the counts
     that they imply, which are never shown. `shrunken` ones vary less than their errors allow.
@@ -95,7 +95,7 @@ class Indicator:
     design_effects: Floats | None = None  # on counts' variances, for imputed covariates
     predicted: bool = False
     lost_to_suppression: int = 0
-    risk: float = 0.0
+    names: Mapping[str, str] = field(default_factory=dict)
     rows: int
 
     @property
@@ -139,14 +139,6 @@ class Indicator:
             f"The figures are {'unadjusted for case mix, and ' * unadjusted}biased by leaving out "
             f"{lost} with suppressed small counts: the average is likely too high, and the spread "
             "and the low end are misjudged."
-        ]
-
-    def cautions(self) -> list[str]:
-        if self.units.kind != "ratio" or self.risk < _COMMON:
-            return []
-        return [
-            f"{self.risk:.0%} of patients have the event. A ratio to expected events is treated as "
-            "Poisson, which overstates chance for common events, so differences are understated."
         ]
 
     def sameness(self) -> str:

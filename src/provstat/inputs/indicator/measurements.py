@@ -179,4 +179,4 @@ def _error_columns(settings: IndicatorAnalysis) -> list[str]:
 
 def _units(table: Table, column: str, kind: Kind, values: Floats) -> Units:
     typical = float(np.abs(values).mean())
-    return Units(table.header(column), kind, 1.0, table.holds_percentages(column), typical)
+    return Units(table.title(column), kind, 1.0, table.holds_percentages(column), typical)

@@ -12,6 +12,7 @@ from provstat.inputs.indicator.measurements import (
     read_standardised_rates,
 )
 from provstat.inputs.indicator.overall import overall_value
+from provstat.inputs.providers import provider_names
 from provstat.inputs.settings_checks import refuse_double_roles
 from provstat.tables import Table
 
@@ -40,7 +41,8 @@ def read_indicator(settings: IndicatorAnalysis, table: Table) -> Indicator:
     _refuse_strays(settings, forms)
     _refuse_shared_columns(settings, table)
     indicator = _READERS[forms](settings, table.drop_gaps(settings.provider))
-    return replace(indicator, overall=overall_value(settings, table, indicator))
+    names = provider_names(table, settings.provider, settings.label) if settings.label else {}
+    return replace(indicator, names=names, overall=overall_value(settings, table, indicator))
 
 
 def _refuse_strays(settings: IndicatorAnalysis, forms: tuple[str, ...]) -> None:

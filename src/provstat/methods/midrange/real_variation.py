@@ -32,6 +32,9 @@ _SWAYING_SHARE = 0.01  # fewer outliers than this cannot decide where a 95% rang
 _MATERIAL_SHIFT = 0.1  # of the range's width, at either end
 _LEAST_GAIN = 4.0  # in log-likelihood; small counts fail a test of normality by being whole
 _FAR_RESIDUAL = 3.0
+# With fewer providers, long tails often pass the check of fit, so intervals allow for them anyway.
+_TAILS_SHOW = 100
+_UNSEEN_TAILS = 1.2
 
 
 class UnboundedSd(FitError):
@@ -56,6 +59,7 @@ class RealVariation:
     set_aside: Ints
     extreme: Ints
     bounds: tuple[float, float] = (-math.inf, math.inf)
+    stretch: float = 1.0  # of the doubt about the SD, where its own interval has not had it
 
     @property
     def median(self) -> float:
@@ -97,7 +101,7 @@ class RealVariation:
         if math.isnan(self.median_error):
             return np.full(2, np.nan)
         moves = np.sort(z * (np.array([fit.sd_low, fit.sd_high]) - fit.sd)) if z else np.zeros(2)
-        reach = np.hypot(moves, Z_95 * self.median_error)
+        reach = np.hypot(self.stretch * moves, Z_95 * self.median_error)
         if self.mixing:
             providers = np.array(len(fit.effects), float)
             levels = np.array(wilson_interval(providers * centile / 100, providers))
@@ -168,6 +172,9 @@ def real_variation(
         own, errors = (each[set_aside] for each in likelihoods.own)
         limits[:, set_aside] = own, *normal_interval(own, errors)
     estimates, low, high = np.clip(limits, *bounds)
+    stretch = _UNSEEN_TAILS if data.providers < _TAILS_SHOW else 1.0
+    if isinstance(data, Measurements):  # for counts, the SD's interval covers as it is
+        reference, fit, stretch = _stretched(reference, stretch), _stretched(fit, stretch), 1.0
     return RealVariation(
         reference=reference,
         fit=fit,
@@ -177,6 +184,7 @@ def real_variation(
         set_aside=set_aside,
         extreme=extreme,
         bounds=bounds,
+        stretch=stretch,
     )
 
 
@@ -189,7 +197,14 @@ def _allowing_for_tails(fit: Variation, residuals: Floats) -> Variation:
     if not fit.sd:
         return fit
     scores = fit.reliability * (residuals**2 - 1)
-    stretch = math.sqrt(max(scores @ scores / (2 * fit.reliability @ fit.reliability), 1))
+    ratio = scores @ scores / (2 * fit.reliability @ fit.reliability)
+    return _stretched(fit, math.sqrt(max(ratio, 1)))
+
+
+def _stretched(fit: Variation, stretch: float) -> Variation:
+    """With the SD's interval that many times as wide, on the log scale."""
+    if not fit.sd or stretch == 1:
+        return fit
     with np.errstate(over="ignore"):
         low, high = fit.sd * (np.array([fit.sd_low, fit.sd_high]) / fit.sd) ** stretch
     return replace(fit, sd_low=low, sd_high=high)

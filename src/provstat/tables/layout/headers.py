@@ -10,6 +10,7 @@ from unicodedata import normalize
 from provstat.errors import InputError, listing, suggestion
 
 _TYPOGRAPHY = str.maketrans("–—−‘’“”", "---''\"\"")  # noqa: RUF001
+_GENERIC = re.compile(r"numerator|count|number|events|value|rate|score|per ?cent(age)?|%", re.I)
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,15 @@ class Heading:
     letter: str
     aliases: tuple[str, ...] = ()
     origin: str | None = None  # the sheet or file that it was joined from
+    banners: tuple[str, ...] = ()  # the header's cells above the name, top first
+
+    @property
+    def title(self) -> str:
+        """What a report calls it. "Numerator" says nothing without the code or words above it."""
+        if not (self.banners and _GENERIC.fullmatch(self.name)):
+            return self.name
+        codes = (each for each in self.banners if re.search(r"[A-Z]\d", each))
+        return f"{next(codes, self.banners[-1])} {self.name}"
 
     @property
     def reference(self) -> str:
@@ -52,7 +62,8 @@ def name_columns(rows: Sequence[Sequence[str]], letters: Sequence[str]) -> list[
             name = f"col:{letter}"
         elif uses[name_key(name)] > 1:
             name = f"{name} (col:{letter})"
-        headings.append(Heading(name, letter, (*cells, *pairs, " ".join(cells))))
+        banners = tuple(cells[: cells.index(name)]) if name in cells else ()
+        headings.append(Heading(name, letter, (*cells, *pairs, " ".join(cells)), banners=banners))
     return headings
 
 
