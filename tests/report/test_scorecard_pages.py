@@ -187,7 +187,7 @@ def test_a_formula_cannot_write_packs():
 def test_many_outliers_are_named_under_their_indicator():
     frame = pd.DataFrame({"id": range(200), "n": [300] * 13 + [100] * 187, "of": 1000})
     text = str(provstat.scorecard(frame, provider="id", lower="n", total="of"))
-    assert "Worse on n: 0, 1, 10, 11, 12 and 8 more." in text
+    assert "Worse on n: 0; 1; 10; 11; 12; and 8 more." in text
 
 
 def test_names_stay_text_in_a_web_page(tmp_path):

@@ -7,6 +7,7 @@ from pandas.testing import assert_frame_equal
 
 import provstat
 from provstat import InputError, cli
+from provstat.tables import sheet_grids
 
 PUBLISHED = {
     "provider": "Code",
@@ -200,6 +201,14 @@ def test_other_analyses_sit_on_one_page(tmp_path, capsys):
     assert cli.main(["scorecard", first, "--results", second, "--show", "worse"]) == 0
     assert int(capsys.readouterr().out) == card.summary["worse"] > 0
     assert cli.main(["scorecard", first, "--results", second, "-o", second]) == 2
+
+
+def test_a_range_of_comparisons_is_data_too(hospitals, call, tmp_path):
+    result = provstat.scorecard(hospitals, **call, tables="comparisons")
+    result.to_excel(tmp_path / "a.xlsx")
+    again = provstat.scorecard(sheet_grids(tmp_path / "a.xlsx")["Comparisons"])
+    assert_frame_equal(again.comparisons, result.comparisons)
+    assert balances(again)
 
 
 def test_fingertips_flags_are_reproduced(real_data):

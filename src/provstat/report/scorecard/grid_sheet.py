@@ -12,7 +12,7 @@ from provstat.report.theme import INK, MARKED, PANEL, VERDICTS
 
 _FEW = 10  # measures, whose names then have room to be written across
 _UPRIGHT_CHARACTERS = 44  # in one line of a heading that is turned on its side
-_ONE_PAGE_WIDE = 34  # measures
+_PORTRAIT, _LANDSCAPE = 110, 180  # characters across the paper, in print that can still be read
 
 
 def add_grid_sheet(book: Book, name: str, page: GridPage) -> Sheet:
@@ -49,8 +49,8 @@ def add_grid_sheet(book: Book, name: str, page: GridPage) -> Sheet:
     sheet.freeze_panes(top + 1, first)
     sheet.repeat_rows(HEADER_ROW, top)
     sheet.repeat_columns(0, first - 1)
-    sheet.fit_to_pages(math.ceil(len(grid.measures) / _ONE_PAGE_WIDE), 0)
-    if sum(widths) > 110:
+    sheet.fit_to_pages(math.ceil(sum(widths[first:]) / (_LANDSCAPE - sum(widths[:first]))), 0)
+    if sum(widths) > _PORTRAIT:
         sheet.set_landscape()
     return sheet
 

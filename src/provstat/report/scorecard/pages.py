@@ -1,5 +1,6 @@
 """What a report with a grid has in place of the usual pages, and one provider's pack."""
 
+from collections.abc import Callable
 from typing import cast
 
 import numpy as np
@@ -49,7 +50,8 @@ def _standouts(grid: VerdictGrid, most: int) -> list[Text]:
     """
     far = bool(grid.outlier.any())
     cells = {word: (grid.verdict == word) & (grid.outlier | (not far)) for word in VERDICTS}
-    found, line = _gathered(cells), _provider_line
+    line: Callable[[VerdictGrid, int, str, list[int]], Text] = _provider_line
+    found = _gathered(cells)
     by_measure = _gathered({word: own.T for word, own in cells.items()})
     if far and len(found) > most and len(by_measure) < len(found):
         found, line = by_measure, _measure_line
@@ -80,7 +82,8 @@ def _provider_line(grid: VerdictGrid, row: int, word: str, columns: list[int]) -
 
 def _measure_line(grid: VerdictGrid, column: int, word: str, rows: list[int]) -> Text:
     rows = sorted(rows, key=lambda row: -abs(np.nan_to_num(grid.place[row, column])))
-    names = names_of([grid.names[row] for row in rows], _PROVIDERS_NAMED).rstrip(".")
+    rest = [f"and {len(rows) - _PROVIDERS_NAMED:,} more"] * (len(rows) > _PROVIDERS_NAMED)
+    names = "; ".join([grid.names[row] for row in rows[:_PROVIDERS_NAMED]] + rest).rstrip(".")
     lead = f"{word.capitalize()} on {grid.measures[column].name}:"
     return Text(f"{names}.", cast("Style", word), lead)
 
