@@ -9,7 +9,7 @@ from provstat.errors import InputError
 NOTHING = "(none)"
 
 _QUOTED = r'"(?:[^"]|"")*"'
-_KEY = re.compile(rf'\s*({_QUOTED}|[^"=;\n][^=;\n]*)[ \t]*=')
+_KEY = re.compile(rf'\s*({_QUOTED}|[^"=;\s][^=;\n]*)[ \t]*=')
 _VALUE = re.compile(rf"[ \t\r]*({_QUOTED}|[^;\n]*)[ \t\r]*(?:[;\n]|\Z)")
 
 Pair = tuple[str | None, str]  # a key, if there is one, and a value
