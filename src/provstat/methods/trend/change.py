@@ -72,7 +72,7 @@ def fit_changes(panel: Panel) -> Changes:
             usual = _usual(z, judged, None if turn == 1 else excess, freedom)
         if turn > 2 and (before == usual).all():
             break
-        say = np.where(usual, 1, 1e-6) / erratic
+        say = np.where(usual, 1, 1e-6) / erratic * _capped(found.weights.max(axis=1))
 
     error = np.where(judged, error * excess, np.nan)
     p_values = 2 * stdtr(freedom, -np.maximum(np.abs(rise) - slack, 0) / error)
@@ -116,6 +116,12 @@ def _in_natural_units(panel: Panel, course: Floats, rises: list[Floats]) -> list
 
     level = line(np.zeros(len(contrasts)))
     return [line(rise) - level for rise in rises]
+
+
+def _capped(precisions: Floats) -> Floats:
+    """Multipliers that keep one giant's drift from being taken for everyone's."""
+    cap = np.quantile(precisions[precisions > 0], 0.75) if precisions.any() else 1
+    return np.asarray(cap / np.maximum(precisions, cap))
 
 
 def _usual(z: Floats, judged: Bools, scale: float | None, freedom: int) -> Bools:

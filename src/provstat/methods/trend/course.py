@@ -11,6 +11,7 @@ from provstat.methods.trend.panel import Panel, mean, ratio
 _PSEUDO_COUNT = 5.0
 _EDGE = 1e-10
 _STEPS = 30
+_LONGEST_STEP = 2
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ def departures(panel: Panel, course: Floats, drift: float, say: Floats) -> Depar
     own = usable / np.where(usable, noise + drift, 1)
     weights = own * say[:, None]
     step = _period_effects(residuals, weights)
+    if panel.counted:  # scoring overshoots where next to no events are expected
+        step = step.clip(-_LONGEST_STEP, _LONGEST_STEP)
     residuals = residuals - step
     residuals -= mean(residuals, own)[:, None]
 
