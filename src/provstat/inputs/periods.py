@@ -43,7 +43,8 @@ _FORMS = (
     _DAY_FIRST,
     _MONTH_FIRST,
 )
-_RANGE = re.compile(r" (?:-|–|to) ")
+_RANGE = re.compile(r" (?:-|–|to) |(?<=\d/\d\d)[-–](?=\d+/\d)|(?<=\d)[-–](?=[A-Za-z]{3})")
+_YEAR_TO = re.compile(r"(?:rolling )?(?:(?:year|12 months) (?:to|end(?:ing|ed)?)|ye) (.+)", re.I)
 _EARLY = re.compile(r"\b(before|pre|prior|previous|last|baseline|earlier|old)\b")
 _LATE = re.compile(r"\b(after|post|current|this|latest|follow ?up|later|new)\b")
 
@@ -65,6 +66,9 @@ def spans(names: Sequence[str]) -> list[Span] | None:
 
     A financial year is counted from the January of its first year, which keeps order and overlap.
     """
+    closing = [match[1] for name in names if (match := _YEAR_TO.fullmatch(name))]
+    if closing and len(closing) == len(names) and (last := spans(closing)):
+        return [(_year_before(end), end) for _, end in last]
     ends = [_RANGE.split(name, maxsplit=1) for name in names]
     if all(len(each) == 2 for each in ends) and (both := spans([x for e in ends for x in e])):
         return [(first[0], last[1]) for first, last in zip(both[::2], both[1::2], strict=True)]
@@ -107,7 +111,9 @@ def read_periods(table: Table, column: str) -> Labels:
     """Numbered from the earliest."""
     labels = table.ids(column)
     order = time_order(labels.names)
-    if order is None:
+    # Months with no year may be a financial year's, so the rows must be in the calendar's order.
+    yearless = all(re.fullmatch(_MONTH, name.lower()) for name in labels.names)
+    if order is None or (yearless and order not in (sorted(order), sorted(order)[::-1])):
         raise InputError(
             f"The order in time of {listing(labels.names)} in '{table.header(column)}' is not "
             "clear. Write them with the year first, such as 2024-03 or 2024 Q1."
@@ -230,6 +236,10 @@ def _span(parts: dict[str, str | None]) -> Span:
 def _months(year: int, month: int, length: int) -> Span:
     years, last = divmod(month - 1 + length, 12)
     return date(year, month, 1), date(year + years, last + 1, 1)
+
+
+def _year_before(day: date) -> date:
+    return date(day.year - 1, day.month, 1) + timedelta(day.day - 1)
 
 
 def _full_year(digits: str) -> int:

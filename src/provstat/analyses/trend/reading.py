@@ -52,7 +52,10 @@ def read(settings: Trend, table: Table) -> History:
     indicator = read_plain_values(settings, table) or read_indicator(settings, table)
 
     cells = table.ids(*settings.key_columns)
-    table = table.take(first_rows(cells)[pd.Index(cells.names).get_indexer(indicator.providers)])
+    rows = first_rows(cells)[pd.Index(cells.names, object).get_indexer(indicator.providers)]
+    # Periods are read in the order of the file, which can be all that shows their order in time.
+    in_file = np.argsort(rows)
+    table = table.take(rows[in_file])
     _refuse_one_period(table, settings.period)
     ids, periods = table.ids(settings.provider).in_order(), read_periods(table, settings.period)
     shape = len(ids.names), len(periods.names)
@@ -69,7 +72,7 @@ def read(settings: Trend, table: Table) -> History:
         if indicator.terms:
             link, units = "log", Units(units.header, "ratio", 1, False, 1)
     grids = np.zeros((len(columns), *shape))
-    grids[:, ids.codes, periods.codes] = columns
+    grids[:, ids.codes, periods.codes] = np.array(columns)[:, in_file]
     values, sizes, noise, slack = grids
     panel = Panel(
         link=link,

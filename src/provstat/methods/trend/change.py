@@ -16,6 +16,7 @@ FALSE_DISCOVERIES = 0.05
 MOST_PERIODS = 0.8
 
 _ROUNDS = 8
+_LARGEST_RISE = 15  # in logs or log odds: from next to nothing to everything
 _SET_ASIDE_P = 0.002
 _MEDIAN_Z = 0.6745
 
@@ -77,8 +78,8 @@ def fit_changes(panel: Panel) -> Changes:
     error = np.where(judged, error * excess, np.nan)
     p_values = 2 * stdtr(freedom, -np.maximum(np.abs(rise) - slack, 0) / error)
     margin = np.nan_to_num(stdtrit(freedom, 0.975) * error + slack)
-    rises = _in_natural_units(panel, course, [rise, rise - margin, rise + margin])
-    estimate, low, high = np.where(judged, rises, np.nan)
+    rises = _in_natural_units(panel, course, [rise - margin, rise, rise + margin])
+    low, estimate, high = np.where(judged, rises, np.nan)
     return Changes(estimate, low, high, p_values, q_values(p_values), found, drift, erratic, usual)
 
 
@@ -111,6 +112,7 @@ def _in_natural_units(panel: Panel, course: Floats, rises: list[Floats]) -> list
     contrasts, elapsed = panel.line(panel.sizes), ratio(panel.times, panel.lengths[:, None])
 
     def line(rise: Floats) -> Floats:
+        rise = rise if panel.link == "identity" else rise.clip(-_LARGEST_RISE, _LARGEST_RISE)
         path = following(panel, (course + rise[:, None] * elapsed) * panel.present)
         return np.asarray((contrasts * to_natural(panel.link, path * panel.present)).sum(axis=1))
 
