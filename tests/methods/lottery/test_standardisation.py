@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import statsmodels.api as sm
 from scipy.special import ndtr
 
 from provstat.analyses.lottery.example import shifted_profiles
+from provstat.methods.lottery.coefficients import slope_errors
 from provstat.methods.lottery.estimates import (
     FULL,
     Plan,
@@ -34,7 +37,10 @@ def test_profiles_agree_with_statsmodels_on_explicit_dummies(link):
     quality = covariates @ [0.3, -0.004, 0] + rng.normal(0, 0.2, 8)[groups]
     counts = rng.multinomial(100, shifted_profiles(quality)).astype(float)
     weights = rng.uniform(1, 9, 200)
-    found = standardise(sample_of(counts, covariates, groups, weights), groups, link)
+    trials = rng.integers(20, 300, 200).astype(float)
+    sample = replace(sample_of(counts, covariates, groups, weights), trials=trials)
+    found = standardise(sample, groups, link)
+    errors = slope_errors(sample, groups, link, found)
 
     dummies = np.eye(8)[groups]
     design = np.hstack([covariates, dummies])
@@ -43,9 +49,18 @@ def test_profiles_agree_with_statsmodels_on_explicit_dummies(link):
     for cut, share in enumerate(counts.cumsum(axis=1).T[:-1] / 100):
         if link == "linear":
             fit = sm.WLS(share, design, weights).fit()
+            robust = fit.HC3_se
         else:
             family = sm.families.Binomial(sm.families.links.Probit())
-            fit = sm.GLM(share, design, family, var_weights=weights).fit(tol=1e-13)
+            fit = sm.GLM(share, design, family, var_weights=trials).fit(tol=1e-13)
+            scores, curvature = (
+                fit.model.score_obs(fit.params),
+                fit.model.hessian_factor(fit.params),
+            )
+            bread = np.linalg.inv(-fit.model.hessian(fit.params))
+            leverage = curvature * np.vecdot(design @ bread, design)
+            robust = np.linalg.norm(scores @ bread / (1 - leverage[:, None]), axis=0)
+        assert errors[:, cut] == pytest.approx(robust[:3], rel=1e-6)
         assert found.slopes[:, cut] == pytest.approx(fit.params[:3], rel=1e-6)
         clipped = fit.predict(averaged).clip(0, 1)
         predicted.append((clipped * (weights @ share) / (weights @ clipped)).clip(0, 1))
@@ -54,11 +69,39 @@ def test_profiles_agree_with_statsmodels_on_explicit_dummies(link):
     assert found.profiles.min() >= 0
 
 
+@pytest.mark.parametrize(("link", "tolerance"), [("linear", 1e-6), ("probit", 0.03)])
+@pytest.mark.parametrize("per_stratum", [1, 10])
+def test_errors_of_patient_rows_match_refits_without_each_provider(link, tolerance, per_stratum):
+    rng = np.random.default_rng(6)
+    providers = np.repeat(np.arange(30), 40)
+    strata, covariates = providers // per_stratum, rng.normal(size=(1200, 2))
+    low = rng.random(1200) < ndtr(0.4 * covariates[:, 0] + rng.normal(0, 0.3, 30)[providers])
+    answers = Answers.of_levels(1 - low, 2)
+    sample = Sample(answers, np.ones(1200), providers, np.zeros(30, int), covariates)
+
+    def slopes(rows):
+        dummies = strata[rows, None] == np.unique(strata[rows])
+        model = sm.OLS if link == "linear" else sm.Probit
+        return model(1.0 * low[rows], np.hstack([covariates[rows], dummies])).fit(disp=0).params[:2]
+
+    moves = [slopes(providers != each) for each in range(30)] - slopes(providers >= 0)
+    errors = slope_errors(sample, strata, link, standardise(sample, strata, link))
+    assert errors[:, 0] == pytest.approx(np.linalg.norm(moves, axis=0), rel=tolerance)
+
+
+def test_a_slope_that_rests_on_one_provider_has_no_error():
+    rng, strata = np.random.default_rng(7), np.zeros(20, int)
+    covariates = np.column_stack([rng.normal(size=20), np.arange(20) == 3])
+    sample = sample_of(rng.integers(5, 50, (20, 2)), covariates, strata)
+    errors = slope_errors(sample, strata, "linear", standardise(sample, strata, "linear"))
+    assert np.isnan(errors[:, 0]).tolist() == [False, True]
+
+
 def test_a_group_on_one_side_of_the_cut_does_not_derail_the_probit():
     covariates, strata = np.random.default_rng(2).normal(size=(90, 1)), np.repeat([0, 1, 2], 30)
     outcome = np.where(strata == 2, 0, ndtr(0.7 * covariates[:, 0] + strata))
-    intercept, slopes = probit_fit(covariates, outcome, np.ones(90), strata)
-    assert (intercept, slopes[0]) == pytest.approx((0.5, 0.7))
+    intercepts, slopes = probit_fit(covariates, outcome, np.ones(90), strata)
+    assert [*intercepts, *slopes] == pytest.approx([0, 1, np.nan, 0.7], abs=1e-7, nan_ok=True)
 
 
 def test_a_covariate_that_separates_the_cut_has_no_probit():

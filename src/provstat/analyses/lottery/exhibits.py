@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtr, stdtrit
 
 from provstat.analyses.lottery.figures import COMPARISONS, SCALES, every_index
 from provstat.analyses.lottery.fitting import AT_CUT, RAW, Fit
@@ -18,7 +19,7 @@ from provstat.methods.lottery.sample import dense
 from provstat.methods.ranks import league_ranks
 from provstat.results.comparisons import Comparison, comparison, sides_of_interval
 from provstat.results.exhibits import Columns, Exhibit, exhibit
-from provstat.results.fields import COUNT, NUMBER, PEOPLE, RANK, SHARE, Field, number
+from provstat.results.fields import COUNT, NUMBER, P_VALUE, PEOPLE, RANK, SHARE, Field, number
 
 MOST_LEVELS_SHOWN = 12
 _MOST_PAIRED, _MOST_CHOSEN = 20, 200
@@ -243,11 +244,19 @@ def _coefficients(fit: Fit, terms: list[str]) -> Exhibit:
     cuts = np.array(level_names(scale))[np.flatnonzero(np.diff(fit.plan.rounding))]
     model, cut, term = (each.ravel() for each in np.meshgrid(links, cuts, terms, indexing="ij"))
     slopes = np.ravel([fit.estimates.fits[FULL, link].slopes.T for link in links])
+    errors = np.ravel([fit.slope_errors[link].T for link in links])
+    errors[errors == 0] = np.nan  # nobody is on one side of the cut
+    freedom = len(fit.survey.providers) - 1
+    reach = stdtrit(freedom, 0.975) * errors
     columns: Columns = {
         "model": (model, Field("Model")),
         "cut": (cut, Field("Share at or below" if scale.directed else "Share up to")),
         "term": (term, Field("Term")),
         "coefficient": (slopes, Field("Coefficient")),
+        "se": (errors, Field("Standard error")),
+        "low": (slopes - reach, Field("95% low")),
+        "high": (slopes + reach, Field("95% high")),
+        "p_value": (2 * stdtr(freedom, -np.abs(slopes / errors)), Field("p-value", P_VALUE)),
     }
     caption = "A positive coefficient puts more patients at the worse, or lower, end of the scale."
     return exhibit("Distribution regression", None, columns, caption)

@@ -9,7 +9,7 @@ from provstat.analyses.lottery import Lottery
 from provstat.analyses.lottery.reading.case_mix import CaseMix, read_case_mix
 from provstat.analyses.lottery.reading.survey import Survey
 from provstat.errors import InputError, listing, suggestion
-from provstat.methods.arrays import Ints
+from provstat.methods.arrays import Floats, Ints
 from provstat.methods.lottery import scales
 from provstat.methods.lottery.chance import (
     Floor,
@@ -17,6 +17,7 @@ from provstat.methods.lottery.chance import (
     chance_floor,
     chance_p_value,
 )
+from provstat.methods.lottery.coefficients import slope_errors
 from provstat.methods.lottery.estimates import (
     FULL,
     Estimates,
@@ -58,6 +59,7 @@ class Fit:
     estimates: Estimates
     errors: dict[Key, Indices]
     case_mix: CaseMix | None
+    slope_errors: dict[Link, Floats]
     step: float | None
     permuted: Indices | None  # standardised, for covariates that mean nothing
     chance: Chance | None
@@ -100,6 +102,12 @@ def fitted(survey: Survey, settings: Lottery) -> Fit:
         estimates=estimates,
         errors=errors,
         case_mix=case_mix,
+        slope_errors={
+            link: slope_errors(
+                sample.on_scale(plan.rounding), plan.strata, link, estimates.fits[FULL, link]
+            )
+            for link in plan.links
+        },
         step=step,
         permuted=with_permuted_covariates(sample, plan, settings.seed) if case_mix else None,
         chance=_chance(survey, settings, profiles, raw.overall),

@@ -70,8 +70,11 @@ def method(fit: Fit) -> Iterator[str]:
             f"Standardised indices are those that case mix alone would give, by weighted "
             f"{listing(fit.plan.links, quote=False)} distribution regression on "
             f"{listing(fit.case_mix.design.terms, 30)}, "
-            f"with {fit.case_mix.intercepts}.{rounding}"
+            f"with {fit.case_mix.intercepts}.{rounding} The coefficients' standard errors come "
+            "from leaving out each provider in turn."
         )
+    if "probit" in fit.plan.links:
+        yield "The probit weighs each row by its responses, or equally where they are not known."
     if fit.errors:
         units = "rows within providers" if survey.sample.pools_rows else "providers within groups"
         yield (

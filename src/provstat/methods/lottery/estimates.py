@@ -94,10 +94,10 @@ def _resampled(sample: Sample, rng: np.random.Generator) -> Sample:
     within-group index and its spread.
     """
     if sample.pools_rows:
-        return replace(sample, weights=sample.weights * _multipliers(sample.providers, rng))
-    return replace(
-        sample, weights=sample.weights * _multipliers(sample.groups, rng)[sample.providers]
-    )
+        times = _multipliers(sample.providers, rng)
+    else:
+        times = _multipliers(sample.groups, rng)[sample.providers]
+    return replace(sample, weights=sample.weights * times, trials=sample.trials * times)
 
 
 def _multipliers(clusters: Ints, rng: np.random.Generator) -> Floats:

@@ -60,7 +60,8 @@ class Sample:
     """Rows within providers within groups. Providers are numbered group by group.
 
     `weights`, `providers` and `covariates` have an entry per row, and `groups` one per
-    provider. What a bootstrap did not draw has no weight.
+    provider. What a bootstrap did not draw has no weight. `trials` is the responses behind each
+    row, which weigh it in a probit.
     """
 
     answers: Answers
@@ -68,6 +69,11 @@ class Sample:
     providers: Ints
     groups: Ints
     covariates: Floats
+    trials: Floats | float = 1.0
+
+    @property
+    def row_trials(self) -> Floats:
+        return np.broadcast_to(self.trials, len(self.weights))
 
     @property
     def provider_count(self) -> int:
@@ -98,13 +104,15 @@ class Sample:
         """Rows by provider, then by content, so that random draws ignore the file's order."""
         answers = self.answers
         mean_level = np.bincount(answers.rows, answers.levels * answers.shares)
-        order = np.lexsort([*self.covariates.T, self.weights, mean_level, self.providers])
+        keys = [self.row_trials, *self.covariates.T, self.weights, mean_level, self.providers]
+        order = np.lexsort(keys)
         return replace(
             self,
             answers=replace(answers, rows=np.argsort(order)[answers.rows]),
             weights=self.weights[order],
             providers=self.providers[order],
             covariates=self.covariates[order],
+            trials=self.row_trials[order],
         )
 
 

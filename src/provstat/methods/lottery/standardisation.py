@@ -20,36 +20,46 @@ class Standardised:
     profiles: Floats  # (providers, levels): the weight that case mix alone would put at each
     slopes: Floats  # (covariates, cuts), for the share at or below each cut
     linear_cuts: int  # cuts where a probit has no finite fit, so that the linear one stands in
+    probit_intercepts: dict[int, Floats]  # by cut, for each stratum
 
 
 def standardise(sample: Sample, strata: Ints, link: Link) -> Standardised:
     """Fit every cut with an intercept per stratum, then predict with the strata's mean."""
     rows = np.flatnonzero(sample.weights)
-    everyone = np.arange(len(sample.weights))
-    shares = sample.answers.table(everyone, np.ones(len(everyone)), len(everyone))[rows]
-    at_or_below = shares.cumsum(axis=1)[:, :-1]
+    at_or_below, trials = cumulative_shares(sample)[rows], sample.row_trials[rows]
     weights, strata = sample.weights[rows] / sample.weights.sum(), strata[rows]
-    centred = sample.covariates[rows] - weights @ sample.covariates[rows]
+    centre = weights @ sample.covariates[rows]
+    centred = sample.covariates[rows] - centre
     means = weights @ at_or_below
 
     slopes = within_slopes(centred, at_or_below, weights, strata)
     predicted = means + centred @ slopes
-    linear_cuts = 0
+    linear_cuts, probit_intercepts = 0, {}
     for cut in range(len(means) if link == "probit" else 0):
-        fit = probit_fit(centred, at_or_below[:, cut], weights, strata)
+        fit = probit_fit(centred, at_or_below[:, cut], trials, strata)
         if fit is None:
             slopes[:, cut] = np.nan
             linear_cuts += 1
         else:
-            intercept, slopes[:, cut] = fit
+            intercepts, slopes[:, cut] = fit
+            probit_intercepts[cut] = intercepts - centre @ slopes[:, cut]
+            known = ~np.isnan(intercepts)
+            populations = np.bincount(strata, weights)
+            intercept = np.average(intercepts[known], weights=populations[known])
             predicted[:, cut] = ndtr(intercept + centred @ slopes[:, cut])
 
     amounts = _as_shares(predicted, weights, means) * sample.weights[rows, None]
     providers = sample.providers[rows]
-    profiles = np.zeros((sample.provider_count, shares.shape[1]))
+    profiles = np.zeros((sample.provider_count, sample.answers.level_count))
     starts = starts_of(providers)
     profiles[providers[starts]] = np.add.reduceat(amounts, starts)
-    return Standardised(profiles, slopes, linear_cuts)
+    return Standardised(profiles, slopes, linear_cuts, probit_intercepts)
+
+
+def cumulative_shares(sample: Sample) -> Floats:
+    """(rows, cuts): the share at or below each cut."""
+    rows = np.arange(len(sample.weights))
+    return sample.answers.table(rows, np.ones(len(rows)), len(rows)).cumsum(axis=1)[:, :-1]
 
 
 def within_strata(values: Floats, weights: Floats, strata: Ints) -> Floats:
@@ -74,10 +84,10 @@ def within_slopes(covariates: Floats, outcomes: Floats, weights: Floats, strata:
 
 def probit_fit(
     covariates: Floats, outcome: Floats, weights: Floats, strata: Ints
-) -> tuple[float, Floats] | None:
-    """The mean intercept and the slopes, by Newton's method, or None if they are infinite.
+) -> tuple[Floats, Floats] | None:
+    """The strata's intercepts and the slopes, by Newton's method, or None if they are infinite.
 
-    A stratum that lies wholly on one side of the cut says nothing of the slopes, and is left out.
+    A stratum that lies wholly on one side of the cut says nothing of the slopes, and gets NaN.
     """
     totals = np.maximum(np.bincount(strata, weights), np.finfo(float).tiny)
     rates = (np.bincount(strata, weights * outcome) / totals)[strata]
@@ -87,18 +97,20 @@ def probit_fit(
     covariates, outcome, strata = covariates[mixed], outcome[mixed], strata[mixed]
     weights, index = weights[mixed] / weights[mixed].sum(), ndtri(rates[mixed])
     for _ in range(_MOST_STEPS):
-        score, curvature = _probit_derivatives(index, outcome)
+        score, curvature = probit_derivatives(index, outcome)
         working = weights * curvature
         target = (index + score / curvature)[:, None]
         slopes = within_slopes(covariates, target, working / working.sum(), strata)
         residual = within_strata(target - covariates @ slopes, working, strata)
         index, previous = (target - residual)[:, 0], index
         if np.abs(index - previous).max() < 1e-7:
-            return float(weights @ (index - covariates @ slopes[:, 0])), slopes[:, 0]
+            intercepts = np.full(len(totals), np.nan)
+            intercepts[strata] = index - covariates @ slopes[:, 0]
+            return intercepts, slopes[:, 0]
     return None
 
 
-def _probit_derivatives(index: Floats, outcome: Floats) -> tuple[Floats, Floats]:
+def probit_derivatives(index: Floats, outcome: Floats) -> tuple[Floats, Floats]:
     log_density = -(index**2 + np.log(2 * np.pi)) / 2
     up, down = np.exp(log_density - log_ndtr(index)), np.exp(log_density - log_ndtr(-index))
     curvature = outcome * up * (up + index) + (1 - outcome) * down * (down - index)

@@ -86,7 +86,8 @@ def read_survey(table: Table, settings: Lottery) -> Survey:
 
     weights, responses = _weights_and_responses(rows, settings, ids.codes)
     weights = made_up(weights, table, kept, settings)
-    sample = Sample(rows.answers, weights, ids.codes, group_of, covariates=np.empty((len(kept), 0)))
+    trials = 1.0 if responses is None else responses
+    sample = Sample(rows.answers, weights, ids.codes, group_of, np.empty((len(kept), 0)), trials)
     subject = table.header(settings.score) if settings.score else described(rows.scale.names)
     group_names = groups.names if groups else []
     survey = Survey(kept, sample, rows.scale, subject, ids.names, group_names, None)
