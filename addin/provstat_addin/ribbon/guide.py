@@ -17,7 +17,7 @@ _TROUBLE = (
     "Hidden and filtered rows are analysed like any other. To leave rows out, use Keep only or "
     "Leave out on the setup sheet.",
     'A formula that shows an error explains it if you give "notes" as its `show` argument.',
-    "If nothing runs, give the command: python -m provstat_addin doctor",
+    "If nothing runs, open Doctor in provstat's folder, or run: python -m provstat_addin doctor",
     "Where add-ins are blocked, this command runs the same setup sheets: provstat run book.xlsx",
 )
 

@@ -111,6 +111,7 @@ Private Sub CleanUp()
     problem = TextOf(LogPath())
     DeleteLog
     Application.StatusBar = False
+    Application.DisplayAlerts = True
     If problem <> "" Then MsgBox Diagnosis(Right$(problem, 800)), vbCritical, "provstat"
 End Sub
 
