@@ -1,4 +1,7 @@
 import os
+import sys
+from importlib import import_module
+from pathlib import Path
 
 import pytest
 
@@ -38,6 +41,8 @@ def modules(addin):
 @pytest.fixture
 def home(tmp_path, monkeypatch, addin):
     """A temporary home folder on a computer with no Excel."""
+    if sys.platform == "win32":  # the real account's name may lie outside the code page
+        tmp_path = Path(import_module("win32api").GetShortPathName(str(tmp_path)))
     folder = tmp_path / "Zoë O'Neill & Müller"
     folder.mkdir()
     for variable in ("HOME", "USERPROFILE"):

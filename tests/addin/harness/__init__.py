@@ -17,6 +17,8 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
 
+from pyopenvba.exceptions import VBARuntimeError
+
 ADDIN = "provstat.xlam"
 
 
@@ -54,7 +56,10 @@ def _excel(com):
 
 
 def _call(com, function, arguments, keywords):
-    return function(_excel(com), *arguments, **keywords)
+    try:
+        return function(_excel(com), *arguments, **keywords)
+    except VBARuntimeError as error:  # it cannot be unpickled, which would break the pool
+        raise RuntimeError(f"VBA stopped: {error}") from error
 
 
 def _method(excel, name, /, *arguments, **keywords):
