@@ -70,10 +70,10 @@ class References:
 
     def moves(self, sheet: str, old: Grid, new: Grid) -> dict[Area, Area]:
         """The figures of a page that are pointed at and have moved, with their new places."""
-        after, wanted = _figures(new), {area for _, area in self._to(sheet)}
+        after, wanted = figure_cells(new), {area for _, area in self._to(sheet)}
         return {
             cell: after[key]
-            for key, cell in _figures(old).items()
+            for key, cell in figure_cells(old).items()
             if after.get(key, cell) != cell and (cell in wanted or self._any_hidden())
         }
 
@@ -112,7 +112,7 @@ def headers(sheet: Grid, row: int, area: Area = _EVERY_CELL) -> Row:
     return [cell for each in rows for cell in each if cell is not None]
 
 
-def _figures(page: Grid) -> dict[tuple[str, str], Area]:
+def figure_cells(page: Grid) -> dict[tuple[str, str], Area]:
     """The cells of each value that follows a label of its own, and of that label."""
     rows = [
         (label, top, next(at for at, cell in enumerate(rest, 2) if cell is not None))
@@ -133,8 +133,8 @@ def _lost(old: Grid, new: Grid, area: Area) -> bool:
 
     Any other cell must keep the label that starts its row, and the nearest text above it.
     """
-    if key := next((key for key, cell in _figures(old).items() if cell == area), None):
-        return key not in _figures(new)
+    if key := next((key for key, cell in figure_cells(old).items() if cell == area), None):
+        return key not in figure_cells(new)
     used = Area.of(area.within(old))
     places = product(range(used.top - 1, used.bottom), range(used.left - 1, used.right))
     before, after = old.rows(), new.rows()

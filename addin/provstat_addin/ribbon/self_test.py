@@ -31,6 +31,7 @@ from provstat_addin.formulas.wrappers import formula_name
 from provstat_addin.ribbon.copying import add_sheets, new_workbook
 from provstat_addin.ribbon.known_answers import KNOWN_ANSWERS, KnownAnswer
 from provstat_addin.ribbon.live_formula import enter_formula, insert_formula
+from provstat_addin.ribbon.references import figure_cells
 from provstat_addin.ribbon.results import Sheets
 from provstat_addin.ribbon.running import run_one
 from provstat_addin.ribbon.workbook import OpenWorkbook
@@ -101,7 +102,8 @@ def _check_known_answer(workbook: OpenWorkbook, setup: str, known: KnownAnswer) 
     name, rows = known.analysis, len(known.example.data) + 1
     label = _direct(ANALYSES[name], known.example).figures[known.figure].label
     summary = run_one(workbook, read_setup(workbook.sheet(setup)))["Summary"]
-    found = [next(row[1] for row in workbook.sheet(summary).rows(1) if row[0] == label)]
+    page = workbook.sheet(summary)
+    found = [*figure_cells(page)[label, "value"].within(page).rows()[0]]
     if not places.on_mac():
         data = on_sheet(known.source, f"A1:{column_letter(known.example.data.shape[1])}{rows}")
         entries = to_entries(from_keywords(ANALYSES[name], known.example.settings))

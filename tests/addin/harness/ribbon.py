@@ -51,7 +51,8 @@ def fill_in(excel, setup, label, text, under="Value"):
 
 def figure(excel, sheet, label):
     """The figure on a summary sheet whose label is this."""
-    return next(row[1] for row in cells(excel, sheet)[1:] if row[0] == label)
+    row = next(row for row in cells(excel, sheet)[1:] if row[0] == label)
+    return next(cell for cell in row[1:] if cell is not None)
 
 
 def load(excel, analysis, frame, settings):

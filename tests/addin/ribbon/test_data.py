@@ -2,6 +2,7 @@
 
 import pytest
 
+from provstat.setting_labels import setting_label
 from tests.addin.harness.ribbon import cells, fill_in, sheets
 from tests.addin.ribbon.test_runs import MORE, SETUP, SUMMARY, index_of, index_on
 from tests.setup_sheet.books import SURVEY
@@ -14,7 +15,8 @@ def data_of(excel):
 
 
 def notes(excel):
-    return " ".join(str(row[0]) for row in excel.inside(cells, SUMMARY))
+    rows = excel.inside(cells, SUMMARY) + excel.inside(cells, "Lottery Method")
+    return " ".join(str(row[0]) for row in rows)
 
 
 @pytest.mark.parametrize(

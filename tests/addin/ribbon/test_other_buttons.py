@@ -112,7 +112,7 @@ def test_help_opens_with_no_workbook_and_covers_every_analysis(excel):
 
 def outcomes(excel):
     title, _, _, *rows = excel.inside(cells, "Self-test")
-    return title[0], {row[0]: row[1] for row in rows}
+    return title[0], {row[0]: f"{row[1]} {row[2] or ''}".strip() for row in rows}
 
 
 def test_the_self_test_passes_for_every_formula_within_its_budget_of_calls(excel):
