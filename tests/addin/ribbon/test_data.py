@@ -2,7 +2,6 @@
 
 import pytest
 
-from provstat.setting_labels import setting_label
 from tests.addin.harness.ribbon import cells, fill_in, sheets
 from tests.addin.ribbon.test_runs import MORE, SETUP, SUMMARY, index_of, index_on
 from tests.setup_sheet.books import SURVEY

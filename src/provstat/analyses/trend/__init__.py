@@ -28,7 +28,7 @@ class Trend(IndicatorAnalysis):
         formula=("provider", "period", "events", "total", "exposure"),
         shows="providers",
         tables=("providers", "xmr", "persistent", "periods", "alarms"),
-        icon="ChartTypeLineInsertGallery",
+        icon="ChartTrendline",
     )
 
     period: Annotated[
