@@ -1,4 +1,4 @@
-"""WRSCOST's ratings and the interval of the mean percentile, with default settings."""
+"""WRSCOST's ratings, its interval and its test of differing by set, with default settings."""
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,12 @@ from benchmarks.calibration.designs import DESIGNS
 SETS = 3
 
 
-def claims(design, rng, spread, episodes_each):
+def claims(design, rng, spread, episodes_each, by_set=0):
     """Episodes, and each provider's true mean percentile.
 
     Log costs have an SD of 1 within a provider, and half of that variance is the patient's. In the
-    designs about a rate, only that share of episodes costs more than a fixed fee.
+    designs about a rate, only that share of episodes costs more than a fixed fee. `by_set` is
+    the SD of a provider's style between sets; the truth ignores it.
     """
     sizes, style = design.sizes(rng), spread * design.effects(rng)
     provider = np.repeat(np.arange(design.providers), sizes)
@@ -25,7 +26,10 @@ def claims(design, rng, spread, episodes_each):
     noise = rng.normal(size=patient.max() + 1)[patient] + rng.normal(size=len(patient))
     condition = rng.integers(SETS, size=len(patient))
     at_fee = 0 if design.rate == 0.1 else 1 - design.rate
-    cost = np.exp(style[provider] + noise / np.sqrt(2)) * (rng.random(len(patient)) >= at_fee)
+    special = rng.normal(0, by_set, (design.providers, SETS))[provider, condition] if by_set else 0
+    cost = np.exp(style[provider] + special + noise / np.sqrt(2)) * (
+        rng.random(len(patient)) >= at_fee
+    )
     data = {"MD": provider, "Patient": patient, "Set": condition, "Cost": 100 * (cost + condition)}
     exceeds = ndtr((style[:, None] - style) / np.sqrt(2)) @ sizes / sizes.sum()
     return pd.DataFrame(data), 50 + 100 * (1 - at_fee) ** 2 * (exceeds - 0.5)
@@ -37,16 +41,19 @@ def rated(data):
 
 
 def design_checks(design, episodes_each, trials):
-    rng, flagged, covered = np.random.default_rng(1), [], []
+    rng, flagged, covered, by_set = np.random.default_rng(1), [], [], []
     for _ in range(trials):
         flagged += list(rated(claims(design, rng, 0, episodes_each)[0])["rating"] != "average")
         data, truth = claims(design, rng, 0.3, episodes_each)
         found = rated(data)
+        by_set += list(found["interaction_p_value"].dropna() < 0.05)
         truth = pd.Series(truth[found.index.astype(int)], found.index)
         covered += list(truth.between(found["mean_percentile_low"], found["mean_percentile_high"]))
     how = ", repeat patients" * (episodes_each > 1)
     yield Check(f"Rated low or high{how}", design.name, "test", 0.05, np.mean(flagged), trials)
     yield Check(f"Mean percentile{how}", design.name, "interval", 0.95, np.mean(covered), trials)
+    if len(by_set) >= 200:  # with rare events, hardly any provider can be tested
+        yield Check(f"Differs by set{how}", design.name, "test", 0.05, np.mean(by_set), trials)
 
 
 def checks(effort):

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 import provstat
+from benchmarks.calibration.designs import Design
+from benchmarks.calibration.wrscost import claims as calibration_claims
 from benchmarks.wrscost.claims import ROLES, overlapping_periods, synthetic_claims
 from provstat.methods.intervals import two_sided_p
 from provstat.methods.spearman import spearman_difference_z
@@ -123,6 +125,23 @@ def interval_coverage() -> None:
     show("Coverage of the mean percentile's 95% interval, 3,000 physicians", pd.DataFrame(coverage))
 
 
+def differing_by_set() -> None:
+    rates = {}
+    for spread in (0, 0.15, 0.5):
+        claims = synthetic_claims(*PAPER, seed=7, physician_sd=spread)
+        rates[f"Paper's size, SD {spread} in every set"] = _differing(claims, **ROLES)
+    for by_set in (0.15, 0.3):
+        claims, _ = calibration_claims(Design("", 1000), np.random.default_rng(7), 0.3, 1, by_set)
+        roles = {"provider": "MD", "cost": "Cost", "treatment_set": "Set"}
+        rates[f"Three sets, SD {by_set} between them"] = _differing(claims, **roles)
+    show("Physicians found to differ by treatment set, at 5%", pd.Series(rates))
+
+
+def _differing(claims: pd.DataFrame, **roles: object) -> float:
+    summary = provstat.wrscost(claims, **roles).summary
+    return summary["interaction"] / summary["interaction_tested"]
+
+
 def stability() -> None:
     claims = overlapping_periods(synthetic_claims(*PAPER, seed=5))
     result = provstat.wrscost(claims, **ROLES, period="period")
@@ -156,5 +175,6 @@ if __name__ == "__main__":
     nearly_one_fee()
     repeated_patients()
     interval_coverage()
+    differing_by_set()
     stability()
     difference_of_correlations()

@@ -67,6 +67,7 @@ _LABELS = {
     "outliers": "Costliest episodes",
     "outlier_percentile": "Cap or trim at percentile",
     "low_cost_percentile": "Leave out below percentile",
+    "cost_of": "What a row's cost is for",
     "min_share": "Least share of an episode's cost",
     "current_period": "Period rated",
     "drivers": "Cost drivers listed",
@@ -83,6 +84,7 @@ _LABELS = {
     "intervals_high": "95% intervals to",
     "directions": "Which is better, for each",
     "packs": "Folder for providers' packs",
+    "packs_for": "Write packs only for",
     "pack_format": "Format of the packs",
     # Tiers
     "cuts": "Cut points",

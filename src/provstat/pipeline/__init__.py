@@ -32,7 +32,9 @@ from provstat.version import __version__
 def analyse(settings: Analysis, data: Any) -> Result:
     """Run an analysis on a DataFrame, a file or a grid of cells."""
     with limits.within_memory():
-        if not isinstance(settings, PackedAnalysis) or settings.packs is None:
+        if not isinstance(settings, PackedAnalysis) or (
+            settings.packs is None and not settings.packs_for
+        ):
             return _analyse(settings, data)
         from provstat.report.packs.writing import pack_folder, write_packs
 

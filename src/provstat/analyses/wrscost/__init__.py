@@ -3,15 +3,17 @@
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 
-from provstat.declaration import About, Analysis, Example, Option, Role
+from provstat.declaration import About, Example, Option, Role
+from provstat.report.packs import PackedAnalysis
 
 if TYPE_CHECKING:
-    from provstat.results.findings import Findings
+    from provstat.report.blocks import Document
+    from provstat.results.findings import Findings, Run
     from provstat.tables import Table
 
 
 @dataclass(frozen=True, kw_only=True)
-class Wrscost(Analysis):
+class Wrscost(PackedAnalysis):
     """Which providers cost more, or less, than their peers for the same kind of care?
 
     Each episode's cost becomes a percentile among comparable episodes, so a few very costly cases
@@ -29,10 +31,18 @@ class Wrscost(Analysis):
         safe_figures=("lower_quartile", "upper_quartile"),
         tables=(
             *("providers", "drivers", "stability_periods", "null_simulation", "stability_outliers"),
-            *("treatment_sets", "period_ratings", "method_ratings"),
+            *(
+                "treatment_sets",
+                "period_ratings",
+                "method_ratings",
+                "episodes",
+                "episodes_left_out",
+            ),
         ),
         icon="AccountingFormat",
     )
+    episode_tables: ClassVar[tuple[str, ...]] = ("episodes", "episodes_left_out")
+    pack_tables: ClassVar[tuple[str, ...]] = ("providers", *episode_tables)
 
     provider: Annotated[
         str,
@@ -130,6 +140,10 @@ class Wrscost(Analysis):
         Literal["zero", "unknown"] | None,
         Option("What a claim line's blank cost means. Zero if no episode has two costed lines."),
     ] = None
+    cost_of: Annotated[
+        Literal["line", "episode"] | None,
+        Option("Whether a row's cost is one claim line's or a whole episode's. Asked if in doubt."),
+    ] = None
 
     def run(self, table: "Table") -> "Findings":
         from provstat.analyses.wrscost.findings import findings
@@ -138,13 +152,20 @@ class Wrscost(Analysis):
 
     def completed(self, table: "Table") -> Self:
         from provstat.analyses.wrscost.reading.patients import patient_column
+        from provstat.analyses.wrscost.reading.row_kinds import check_rows
 
+        check_rows(self, table)
         return replace(self, patient=self.patient or patient_column(self, table))
 
     def deciding_rows(self, table: "Table") -> "Table":
         from provstat.analyses.wrscost.reading.claim_lines import leading_lines
 
         return table.take(leading_lines(self, table)) if self.episode else table
+
+    def pack(self, run: "Run", provider: str) -> "Document":
+        from provstat.analyses.wrscost.appeal import pack
+
+        return pack(self, run, provider)
 
     @classmethod
     def example(cls) -> Example:

@@ -1,5 +1,7 @@
 """The ranked percentiles, and the rank-sum result against the O:E result."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from provstat.analyses.wrscost.fitting import Fit
@@ -7,6 +9,7 @@ from provstat.methods.arrays import Bools
 from provstat.methods.wrscost.ratings import AVERAGE, HIGH, LOW
 from provstat.results.caterpillar import caterpillar
 from provstat.results.charts import Axis, Chart, Series, Tone, XYChart
+from provstat.results.comparisons import Comparison
 from provstat.results.fields import number
 
 _RATINGS: dict[int, tuple[str, Tone]] = {
@@ -34,6 +37,20 @@ def charts(fit: Fit, cost: str) -> list[Chart]:
     )
     title = f"{cost}: the typical episode against the total spent{suffix}"
     return [ranked, _against_oe(fit, title, groups)]
+
+
+def among_peers(own: Comparison) -> XYChart:
+    """The first provider of an anonymous comparison. An exact value could identify another."""
+    first, title = np.arange(len(own.providers)) == 0, "You among the providers rated"
+    groups: dict[str, tuple[Bools, Tone]] = {
+        "Other providers": (~first, "muted"),
+        "Your result and its 95% interval": (first, "accent"),
+    }
+    points = own.providers, np.where(first, own.estimate, own.estimate.round())
+    chart = caterpillar(title, _PERCENTILE, *points, groups=groups, reference=("Typical", 50))
+    others, you, typical = (replace(x, providers=None, labels=None) for x in chart.series)
+    you = replace(you, low=own.low[:1], high=own.high[:1], providers=own.providers[:1])
+    return replace(chart, series=[others, you, typical])
 
 
 def _against_oe(fit: Fit, title: str, groups: dict[str, tuple[Bools, Tone]]) -> XYChart:

@@ -102,6 +102,11 @@ def _providers(fit: Fit) -> Exhibit:
         "oe_p_value": (each(oe.p_value), Field("O:E p-value", P_VALUE)),
         "oe_rating": (_named(each(fit.oe_rating)), Field("O:E rating")),
         "reason": (pd.array(_reasons(fit), dtype="str"), Field("Reason or caution")),
+        "reliability": (each(fit.reliability), Field("Reliability", number(2))),
+        "interaction_p_value": (
+            each(fit.interaction),
+            Field("p-value, same standing in every set", P_VALUE),
+        ),
     }
     caption = (
         "A mean cost percentile of 50 is typical of comparable episodes. A positive z is costlier."

@@ -5,7 +5,7 @@ import numpy as np
 from provstat.analyses.wrscost.exhibits import PERCENTILE
 from provstat.analyses.wrscost.fitting import Fit
 from provstat.methods.wrscost.ratings import RATINGS
-from provstat.results.fields import COUNT, PEOPLE, SHARE, Figure
+from provstat.results.fields import COUNT, PEOPLE, SHARE, Figure, number
 
 
 def figures(fit: Fit) -> dict[str, Figure]:
@@ -28,6 +28,16 @@ def figures(fit: Fit) -> dict[str, Figure]:
         "lower_quartile": Figure(lower, "Mean cost percentile, lower quartile", PERCENTILE),
         "upper_quartile": Figure(upper, "Mean cost percentile, upper quartile", PERCENTILE),
         "same_rating": Figure(same, "Given the same rating by the O:E ratio", SHARE),
+    }
+    tested = fit.interaction[~np.isnan(fit.interaction)]
+    differing = int((tested < fit.settings.significance).sum())
+    known = fit.reliability[~np.isnan(fit.reliability)]
+    summary |= {
+        "median_reliability": Figure(
+            float(np.median(known)) if len(known) else np.nan, "Median reliability", number(2)
+        ),
+        "interaction_tested": Figure(len(tested), "Tested for differing by treatment set", COUNT),
+        "interaction": Figure(differing, "Standing differs by treatment set", COUNT),
     }
     if patients := fit.profiles.patients:
         label = "Correlation of a patient's episodes"

@@ -2,6 +2,7 @@
 
 from provstat.analyses.wrscost import Wrscost, wording
 from provstat.analyses.wrscost.charts import charts
+from provstat.analyses.wrscost.episodes import episode_exhibits
 from provstat.analyses.wrscost.exhibits import Supplement, against_peers, exhibits
 from provstat.analyses.wrscost.figures import figures
 from provstat.analyses.wrscost.fitting import fitted
@@ -17,7 +18,7 @@ def findings(settings: Wrscost, table: Table) -> Findings:
     claims, cost = read_claims(settings, table), table.header(settings.cost)
     fit = fitted(settings, claims)
     wording.add_notes(table, fit)
-    summary, tables, method = figures(fit), exhibits(fit), wording.method(settings)
+    summary, tables, method = figures(fit), exhibits(fit), wording.method(fit, table)
     for supplement in _supplements(settings, claims):
         summary |= supplement.figures
         tables |= supplement.exhibits
@@ -25,7 +26,7 @@ def findings(settings: Wrscost, table: Table) -> Findings:
     return Findings(
         verdict=wording.verdict(fit, cost, summary),
         figures=summary,
-        exhibits=tables,
+        exhibits=tables | episode_exhibits(fit, table),
         measures=[against_peers(fit, cost)],
         rows_used=claims.rows,
         charts=charts(fit, cost),

@@ -9,8 +9,10 @@ from provstat.analyses.wrscost import Wrscost
 from provstat.analyses.wrscost.reading.claims import Claims
 from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.methods.intervals import two_sided_p
+from provstat.methods.wrscost.interaction import interaction_p_values
 from provstat.methods.wrscost.profiles import Caseloads, Profiles, caseloads, profiles
 from provstat.methods.wrscost.ratings import AVERAGE, by_shares, by_significance
+from provstat.methods.wrscost.reliability import reliability
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +25,8 @@ class Fit:
     profiles: Profiles
     rating: Ints
     oe_rating: Ints
+    reliability: Floats
+    interaction: Floats  # p-values
 
     @property
     def rated(self) -> list[str]:
@@ -43,10 +47,22 @@ class Fit:
 def fitted(settings: Wrscost, claims: Claims) -> Fit:
     loads = caseloads(claims.compared, settings.min_episodes)
     found = profiles(claims.compared, loads, progress.stage("Rank sums", len(loads.panels)))
+    return Fit(
+        settings,
+        claims,
+        loads,
+        found,
+        *_ratings(settings, found),
+        reliability(loads.sets, loads.panels, found.variance),
+        interaction_p_values(loads.sets, loads.panels, claims.compared.patient, found.patients),
+    )
+
+
+def _ratings(settings: Wrscost, found: Profiles) -> tuple[Ints, Ints]:
     statistic, oe = found.statistic(settings.rate_by), found.oe
     if settings.ratings == "shares":
-        return Fit(settings, claims, loads, found, by_shares(statistic), by_shares(oe.t))
+        return by_shares(statistic), by_shares(oe.t)
     p_value = found.percentiles.p_value if settings.rate_by == "z" else two_sided_p(statistic)
     rating = by_significance(statistic, p_value, settings.significance)
     oe_rating = by_significance(oe.t, oe.p_value, settings.significance)
-    return Fit(settings, claims, loads, found, rating, oe_rating)
+    return rating, oe_rating

@@ -2,14 +2,18 @@
 
 from itertools import compress
 
+import numpy as np
+
 from provstat.analyses.wrscost import Wrscost
 from provstat.analyses.wrscost.fitting import Fit
 from provstat.errors import counted, listing
+from provstat.methods.false_discovery import q_values
+from provstat.methods.wrscost.interaction import FEWEST_EPISODES
 from provstat.methods.wrscost.ratings import HIGH, LOW
 from provstat.results.fields import Figure
 from provstat.tables import Table
 
-_FEWEST_EPISODES = 10  # for the normal approximation
+_FEWEST_FOR_Z = 10  # for the normal approximation
 
 
 def verdict(fit: Fit, cost: str, summary: dict[str, Figure]) -> str:
@@ -61,11 +65,19 @@ def _disagreement(fit: Fit) -> str:
 
 def add_notes(table: Table, fit: Fit) -> None:
     one_fee = fit.profiles.percentiles.one_fee
-    few = fit.loads.with_peers[fit.loads.rated] < _FEWEST_EPISODES
+    few = fit.loads.with_peers[fit.loads.rated] < _FEWEST_FOR_Z
     if rough := list(compress(fit.rated, few & ~one_fee)):
         table.caution(
             f"P-values are rough for {counted(len(rough), 'provider')} with fewer than "
-            f"{_FEWEST_EPISODES} episodes: {listing(rough, 20)}."
+            f"{_FEWEST_FOR_Z} episodes: {listing(rough, 20)}."
+        )
+    tested = fit.interaction[~np.isnan(fit.interaction)]
+    if (q_values(tested) < 0.05).any():
+        differing = int((tested < fit.settings.significance).sum())
+        table.caution(
+            f"For {differing:,} of the {counted(len(tested), 'provider')} that could be tested, "
+            "standing among peers differs between treatment sets, so one rating does not describe "
+            f"all their care. Chance alone would give {_by_chance(fit.settings, len(tested))}."
         )
     if tied := list(compress(fit.rated, one_fee)):
         table.note(
@@ -95,7 +107,8 @@ def _caution(settings: Wrscost, summary: dict[str, Figure]) -> str:
     return ""
 
 
-def method(settings: Wrscost) -> list[str]:
+def method(fit: Fit, table: Table) -> list[str]:
+    settings, repeated = fit.settings, fit.settings.cost_of == "episode"
     test = {
         "z": "z, which tests the sum of a provider's percentiles against shuffling within each set",
         "z_paper": "the published z, a tie-corrected rank-sum test in the provider's combined set",
@@ -106,8 +119,15 @@ def method(settings: Wrscost) -> list[str]:
     }[settings.ratings]
     limit = f"percentile {settings.outlier_percentile:g} of their treatment set"
     sentences = [
+        settings.treatment_set
+        and "A treatment set is the episodes that have the same "
+        f"{listing(map(table.header, settings.treatment_set), 20)}.",
+        fit.claims.other and f"The period rated is {fit.claims.current.name}.",
+        f"A set is used if it has {counted(settings.min_set_size, 'episode')}, and a provider is "
+        f"rated if it has {settings.min_episodes:,} in sets where others work too.",
         settings.episode
-        and f"An episode goes to the provider with the largest share of its cost, if that share is "
+        and "An episode goes to the provider with the largest share of its "
+        f"{'claim lines' if repeated else 'cost'}, if that share is "
         f"at least {settings.min_share * 100:g}%. Where providers tie, it goes to none of them.",
         settings.outliers == "cap"
         and f"Costs are capped at {limit}, for both methods and in every sum of money.",
@@ -121,5 +141,9 @@ def method(settings: Wrscost) -> list[str]:
         "and Hochberg's, over the rated providers.",
         "The O:E ratio is a provider's cost over the sum of its episodes' set means. Its standard "
         "error is the root of the sum of their set variances, over that expected cost.",
+        "Reliability is the variance between providers' true mean percentiles, over that plus the "
+        "provider's own error variance.",
+        "An F-test asks whether a provider's standing is the same in each set where both it and "
+        f"the others have {FEWEST_EPISODES} episodes, or more if many costs are equal.",
     ]
     return [each for each in sentences if isinstance(each, str) and each]

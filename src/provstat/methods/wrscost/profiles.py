@@ -46,6 +46,7 @@ class Profiles:
     percentiles: PercentileTest
     oe: OERatio
     patients: PatientCorrelation | None
+    variance: Floats  # of the sum of percentiles, if providers were alike
 
     def statistic(self, name: Statistic) -> Floats:
         return self.percentiles.z if name == "z" else self.rank_sums.z
@@ -73,4 +74,5 @@ def profiles(episodes: Episodes, loads: Caseloads, on_step: OnStep = silent) -> 
         percentiles=percentile_test(sets, panels, variance),
         oe=oe_ratio(sets, panels),
         patients=patients,
+        variance=variance,
     )

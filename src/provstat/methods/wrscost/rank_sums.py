@@ -4,6 +4,7 @@ The combined set is every episode of every treatment set that the panel works in
 or sorted: an episode's rank in it is a count of those sets' episodes at lower percentiles.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,7 +33,10 @@ class RankSums:
 
 def rank_sums(sets: TreatmentSets, panels: Panels, on_step: OnStep = silent) -> RankSums:
     pooled = pool(sets)
-    observed = _observed(pooled, panels, len(sets.size), on_step)
+    observed = np.empty(len(panels))
+    for panel, ranks in enumerate(_ranks(pooled, panels, len(sets.size))):
+        observed[panel] = ranks.sum()
+        on_step(panel + 1)
     combined = panels.sum_to_panels(sets.size[panels.cell_set])
     expected = panels.size * (combined + 1) / 2
 
@@ -42,10 +46,14 @@ def rank_sums(sets: TreatmentSets, panels: Panels, on_step: OnStep = silent) -> 
     return RankSums(observed, expected, ratio(observed - expected, np.sqrt(variance), otherwise=0))
 
 
-def _observed(pooled: Pooled, panels: Panels, sets: int, on_step: OnStep) -> Floats:
+def episode_ranks(sets: TreatmentSets, panels: Panels) -> Floats:
+    """The mid-rank of each of `panels.episodes`, in its panel's combined set."""
+    return np.concatenate([np.empty(0), *_ranks(pool(sets), panels, len(sets.size))])
+
+
+def _ranks(pooled: Pooled, panels: Panels, sets: int) -> Iterator[Floats]:
     tally = Tally(pooled, sets)
     bounds = np.append(0, np.cumsum(panels.size))
-    sums = np.empty(len(panels))
     for panel in range(len(panels)):
         ties = pooled.tie_of_episode[panels.episodes[bounds[panel] : bounds[panel + 1]]]
         starts, ends = pooled.tie_start[ties], pooled.tie_start[ties + 1]
@@ -55,6 +63,4 @@ def _observed(pooled: Pooled, panels: Panels, sets: int, on_step: OnStep) -> Flo
         # A tie that spans treatment sets may include some that the panel does not work in.
         shared = pooled.tie_parts[ties] > 1
         through[shared] = tally.before(ends[shared], works_in)
-        sums[panel] = (below + 1 + through).sum() / 2
-        on_step(panel + 1)
-    return sums
+        yield (below + 1 + through) / 2

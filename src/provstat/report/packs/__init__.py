@@ -1,7 +1,7 @@
 """What an analysis declares, to write a short file for each provider."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 from provstat.declaration import Analysis, File, Option
@@ -24,6 +24,9 @@ class PackedAnalysis(Analysis):
     packs: Annotated[
         object, Folder("A folder in which to write a file for each provider, naming no other.")
     ] = None
+    packs_for: Annotated[
+        list[str], Option("The providers to write packs for, by id or name. All, if left out.")
+    ] = field(default_factory=list)
     pack_format: Annotated[
         Literal["xlsx", "html"], Option("Whether packs are workbooks or web pages.")
     ] = "xlsx"

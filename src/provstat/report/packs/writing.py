@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from provstat import progress
-from provstat.errors import InputError
+from provstat.errors import InputError, suggestion
 from provstat.report.files import save_web_page, save_workbook
 from provstat.report.packs import PackedAnalysis
 from provstat.report.packs.anonymous import seen_by
@@ -29,7 +29,7 @@ def pack_folder(settings: PackedAnalysis) -> Path:
 def write_packs(settings: PackedAnalysis, run: Run) -> int:
     """Gives the number written. A provider's earlier pack is replaced."""
     folder, suffix = pack_folder(settings), f".{settings.pack_format}"
-    providers = dict.fromkeys(x for each in [*run.overall, *run.measures] for x in each.providers)
+    providers = _recipients(settings, run)
     paths = {x: folder / f"{settings.name()}-{file_stem(x)}{suffix}" for x in providers}
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -43,6 +43,19 @@ def write_packs(settings: PackedAnalysis, run: Run) -> int:
         save(settings.pack(seen_by(run, provider, settings.pack_tables), provider), path)
         on_step(step)
     return len(paths)
+
+
+def _recipients(settings: PackedAnalysis, run: Run) -> list[str]:
+    parts = [*run.overall, *run.measures]
+    names = {x: y for z in parts for x, y in zip(z.providers, z.names or z.providers, strict=True)}
+    chosen = []
+    for wanted in settings.packs_for:
+        owners = [wanted] if wanted in names else [x for x in names if names[x] == wanted]
+        if not owners:
+            hint = suggestion(wanted, list(dict.fromkeys([*names, *names.values()])))
+            raise InputError(f"`packs_for` names '{wanted}', which has no result. {hint}")
+        chosen += owners
+    return chosen or list(names)
 
 
 def file_stem(provider: str) -> str:

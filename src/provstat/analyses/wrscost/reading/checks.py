@@ -17,6 +17,10 @@ def check_settings(settings: Wrscost, table: Table) -> None:
             "`z_paper` cannot allow for several episodes of one patient. "
             "Leave out `patient`, or `rate_by`."
         )
+    if settings.cost_of == "line" and not settings.episode:
+        raise InputError("Costs of claim lines need `episode`: name the column of episodes' ids.")
+    if settings.cost_of == "episode":
+        refuse_unused(settings, ["blank_costs"], "where each cost is a whole episode's")
     if 0 < settings.low_cost_percentile < 0.5:
         raise InputError(
             f"`low_cost_percentile` is {settings.low_cost_percentile:g}, which looks like a share. "

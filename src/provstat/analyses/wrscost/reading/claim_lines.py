@@ -1,13 +1,13 @@
 """Rows that are claim lines: adding them up to episodes, and giving each to a provider."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from provstat.analyses.wrscost import Wrscost
 from provstat.analyses.wrscost.reading.columns import Columns, read_columns
 from provstat.errors import counted, listing
-from provstat.methods.arrays import Bools, Ints
+from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.methods.wrscost.attribution import Attribution, attribute
 from provstat.methods.wrscost.grouping import totals
 from provstat.tables import Labels, Table
@@ -40,14 +40,15 @@ def episodes_of_lines(settings: Wrscost, table: Table) -> tuple[Columns, Ints]:
     period = columns.period and Labels(lines.largest(columns.period.codes), columns.period.names)
 
     table.drop_gaps(*settings.episode)
+    shared = "lines" if settings.cost_of == "episode" else "cost"
     reasons = {
         f"A line of the episode has no value in '{table.header(settings.cost)}'": (
             _uncosted(settings, table, lines)
         ),
         "No line of the episode gives its treatment set": treatment_set < 0,
         "The episode's lines add up to a negative cost": found.cost < 0,
-        f"No provider has {settings.min_share * 100:g}% of the episode's cost": found.short,
-        "Providers tie for the largest share of the episode's cost": found.tied,
+        f"No provider has {settings.min_share * 100:g}% of the episode's {shared}": found.short,
+        f"Providers tie for the largest share of the episode's {shared}": found.tied,
     }
     if period:
         reasons["No line of the episode gives its period"] = period.gaps
@@ -80,13 +81,30 @@ def leading_lines(settings: Wrscost, table: Table) -> Ints:
 def _lines(settings: Wrscost, table: Table) -> _Lines:
     columns = read_columns(settings, table)
     episode = table.ids(*settings.episode).codes + 1
-    cost = np.nan_to_num(columns.cost)
-    attribution = attribute(episode, columns.provider.codes, cost, settings.min_share)
-    return _Lines(columns, episode, episode > 0, attribution)
+    repeated = settings.cost_of == "episode"
+    shares = np.ones(len(table)) if repeated else np.nan_to_num(columns.cost)
+    found = attribute(episode, columns.provider.codes, shares, settings.min_share)
+    if repeated:
+        found = replace(found, cost=_repeated_totals(settings, table, episode, columns.cost))
+    return _Lines(columns, episode, episode > 0, found)
+
+
+def _repeated_totals(settings: Wrscost, table: Table, episode: Ints, cost: Floats) -> Floats:
+    total = np.full(episode.max(initial=-1) + 1, np.nan)
+    np.fmax.at(total, episode, cost)
+    table.refuse(
+        settings.cost,
+        (episode > 0) & (cost < total[episode]),
+        "differs between the lines of one episode, so is not its total",
+        "Make them agree or, if each line has its own cost, set `cost_of` to line.",
+    )
+    return total
 
 
 def _uncosted(settings: Wrscost, table: Table, lines: _Lines) -> Bools:
     """The episodes whose cost is not known. Some files give it on one line, and blank the rest."""
+    if settings.cost_of == "episode":
+        return np.isnan(lines.attribution.cost)
     gaps, header = np.isnan(lines.columns.cost), table.header(settings.cost)
     costed = totals(lines.episode, ~gaps & lines.identified)
     blank = gaps & (costed > 0)[lines.episode]

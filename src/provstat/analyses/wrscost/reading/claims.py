@@ -29,6 +29,7 @@ class Claims:
     other: Period | None
     compared: Episodes  # of the current period
     rows: int  # behind the episodes compared, in either period
+    episode_of_row: Ints
 
 
 def read_claims(settings: Wrscost, table: Table) -> Claims:
@@ -52,7 +53,7 @@ def read_claims(settings: Wrscost, table: Table) -> Claims:
     names = columns.provider.names, columns.treatment_set.names
     rows_each = np.bincount(episode_of_row)
     rows = sum(int(rows_each[each.source].sum()) for each in [compared, *earlier])
-    return Claims(*names, rules, current, other, compared, rows)
+    return Claims(*names, rules, current, other, compared, rows, episode_of_row)
 
 
 def _usable_episodes(table: Table, columns: Columns) -> Episodes:

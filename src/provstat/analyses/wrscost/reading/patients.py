@@ -26,7 +26,7 @@ def patient_column(settings: Wrscost, table: Table) -> str | None:
     if settings.independent_episodes:
         return None
     taken = {table.header(name) for role in _ROLES for name in given(settings, role)}
-    words = {header: _words(header) for header in table.headers if header not in taken}
+    words = {header: words_of(header) for header in table.headers if header not in taken}
     named = [x for x in words if _PATIENT.fullmatch(words[x]) and _could_be_patients(table, x)]
     if named and settings.rate_by == "z_paper":
         table.caution(
@@ -58,7 +58,7 @@ def patient_column(settings: Wrscost, table: Table) -> str | None:
     return None
 
 
-def _words(header: str) -> str:
+def words_of(header: str) -> str:
     return re.sub(r"[\W_]+", " ", re.sub(r"([a-z])([A-Z])", r"\1 \2", header)).lower().strip()
 
 
