@@ -102,3 +102,15 @@ def test_a_pack_needs_a_known_provider_and_a_folder(run, pack, claims):
         pack(claims, "MD999")
     with pytest.raises(InputError, match="`packs` must be the name of a folder"):
         run(claims, packs_for="MD108")
+
+
+def test_claim_lines_are_listed_as_whole_episodes_without_who_else_billed(pack, claims):
+    own = claims.assign(Episode=[f"E{each}" for each in claims.index])
+    other = own.assign(Physician="RADIOLOGIST", Cost=own["Cost"] / 2, Patient=None)
+    _, path = pack(pd.concat([other, own], ignore_index=True), episode="Episode")
+    listed = sheet(path, "Episodes", "First row").set_index("Episode")
+    expected = own.set_index("Episode").loc[listed.index]
+    assert len(listed) == (claims["Physician"] == "MD108").sum()
+    assert list(listed["Cost"]) == pytest.approx(list(1.5 * expected["Cost"]))
+    assert list(listed["Patient"]) == list(expected["Patient"])
+    assert "RADIOLOGIST" not in text(path)
