@@ -106,6 +106,14 @@ def test_those_that_cannot_be_judged_say_why():
     }
 
 
+def test_staying_low_needs_both_halves():
+    data = grid().query("id != 'P0'")
+    late = (data["id"] == "P1") & (data["when"] > 2015)
+    share = np.select([late, data["id"] == "P1", data["id"] == "P2"], [0.5, 0.92, 0.5], 1)
+    table = provstat.trend(data.assign(n=(2000 * data["rate"] * share).round()), **COUNTS).providers
+    assert table.loc[["P1", "P2"], "persistent"].tolist() == ["", "low"]
+
+
 def test_a_flag_holds_wherever_a_suppressed_count_lies():
     data = grid().astype({"n": object})
     data.loc[data["id"] == "P0", "n"] = [20] * 5 + ["*"] * 5

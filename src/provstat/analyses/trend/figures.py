@@ -40,12 +40,10 @@ def _of_many(fit: TrendFit) -> dict[str, Figure]:
     near = "Persistence: true correlation from one period to the next"
     far = f"Persistence: true correlation {counted(variation.far_lag, 'period')} apart"
     growth = "Growth in real variance, as a share of its average"
-    changes, panel, units = fit.changes, fit.history.panel, fit.history.units
-    sizes = panel.sizes.sum(axis=1) * np.isfinite(changes.estimate)
-    margin = np.nansum((changes.high - changes.low) / 2 * sizes) / (sizes.sum() or np.nan)
+    units = fit.history.units
     ordinary = "Change that drift and chance can bring a typical provider, either way"
     return found | {
-        "drift_margin": Figure(margin * units.per, ordinary, units.quantity, headline=True),
+        "drift_margin": Figure(fit.margin * units.per, ordinary, units.quantity, headline=True),
         "alarms": Figure(np.sum(fit.alarms.sides != 0), alarms, COUNT, headline=True),
         "false_alarm_rate": Figure(fit.false_alarms, "Chance of a false alarm", share(1)),
         "persistently_low": Figure((fit.levels.sides < 0).sum(), "Stayed low", COUNT),

@@ -21,7 +21,7 @@ def findings(settings: Trend, table: Table) -> Findings:
         figures=figures(fit),
         exhibits=exhibits.tables(fit),
         measures=[change],
-        printed=["trend"] if fit.is_alone else ["own_change"],
+        printed=["trend"] if fit.is_alone else ["own_change", "alarm", "alarm_period"],
         front=["persistent"] * bool(len(fit.persistent)),
         rows_used=fit.history.indicator.rows,
         charts=list(charts(fit, change, names)),

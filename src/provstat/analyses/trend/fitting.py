@@ -54,6 +54,13 @@ class TrendFit:
         """The side to name first: the worse, or else the higher."""
         return -1 if self.better == "higher" else 1
 
+    @property
+    def margin(self) -> float:
+        """Half the 95% interval of a change, at the typical patient's provider."""
+        changes = self.changes
+        sizes = self.history.panel.sizes.sum(axis=1) * np.isfinite(changes.estimate)
+        return float(np.nansum((changes.high - changes.low) / 2 * sizes) / (sizes.sum() or np.nan))
+
     @cached_property
     def own_change(self) -> Floats:
         """The rise of a straight line through each provider's own values, in the units shown."""

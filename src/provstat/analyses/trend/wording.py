@@ -107,8 +107,8 @@ def method(fit: TrendFit) -> Iterator[str]:
             "interval can miss zero without a flag."
         )
         yield (
-            "A provider stayed high or low if it was clearly off the average over all its periods, "
-            f"and on that side in at least {MOST_PERIODS:.0%} of them."
+            "A provider stayed high or low if it was clearly off the average in both halves of "
+            f"its periods, and on that side in at least {MOST_PERIODS:.0%} of them."
         )
         yield (
             "The CUSUM adds up a provider's departures from what its own past, the common course "
@@ -133,7 +133,9 @@ def _course(fit: TrendFit) -> str:
         ends = np.array([years < years[0] + 0.99, years > years[-1] - 0.99], float)
         labels = [f"the year from {labels[0]}", f"the year to {labels[1]}"]
     first, last = map(units.words, mean(panel.average, ends * panel.sizes.sum(axis=0)))
-    return f"Overall, '{units.title}' was {first} in {labels[0]} and {last} in {labels[1]}."
+    unweighted = fit.history.indicator.published and not panel.counted
+    whose = "For the average provider" if unweighted else "Overall"
+    return f"{whose}, '{units.title}' was {first} in {labels[0]} and {last} in {labels[1]}."
 
 
 def _changes(fit: TrendFit) -> str:
@@ -143,11 +145,13 @@ def _changes(fit: TrendFit) -> str:
         return "No provider's change could be judged."
     everyone = counted(judged, "provider") + " judged" * (judged < len(sides))
     bad, good = (int((sides == x).sum()) for x in (fit.bad_side, -fit.bad_side))
+    margin = fit.history.units.words(fit.margin).replace("%", " points")
+    drift = f"chance and ordinary drift (up to {margin} at a typical provider)"
     if not bad + good:
-        return f"None of the {everyone} left that course by more than ordinary drift."
+        return f"None of the {everyone} left that course by more than {drift}."
     first, second = ("worsened", "improved") if fit.better else ("rose", "fell")
     return (
-        f"Against that course, and beyond ordinary drift, {bad:,} of the {everyone} {first} and "
+        f"Against that course, and beyond {drift}, {bad:,} of the {everyone} {first} and "
         f"{good:,} {second}."
     )
 

@@ -84,15 +84,19 @@ def fit_changes(panel: Panel) -> Changes:
 
 
 def fit_levels(panel: Panel, drift: Drift) -> Levels:
-    """Clearly off the average over the whole time, and on that side of it in most periods."""
-    sizes, periods = panel.sizes, panel.present.sum(axis=1)
-    gaps = (panel.values - panel.average) * panel.present
-    distance = mean(gaps, sizes)
+    """Clearly off the average in both halves of its periods, and on that side in most of them."""
+    gaps, periods = (panel.values - panel.average) * panel.present, panel.present.sum(axis=1)
+    distance = mean(gaps, panel.sizes)
+    beyond = gaps * np.sign(distance)[:, None] - panel.slack
     wander = drift.semivariance(1.0) * panel.gradient(panel.average) ** 2
-    variance = (sizes**2 * (panel.variances(panel.average) + wander)).sum(axis=1)
-    beyond = np.maximum(np.abs(distance) - mean(panel.slack, sizes), 0) * sizes.sum(axis=1)
-    p_values = np.where(periods > 1, 2 * ndtr(-ratio(beyond, np.sqrt(variance))), np.nan)
-    on_side = (gaps * np.sign(distance)[:, None] > panel.slack).sum(axis=1)
+    variances = panel.variances(panel.average) + wander
+    early = 2 * panel.present.cumsum(axis=1) <= periods[:, None]
+    z = [
+        ratio((sizes * beyond).sum(axis=1), np.sqrt((sizes**2 * variances).sum(axis=1)))
+        for sizes in (panel.sizes * early, panel.sizes * ~early)
+    ]
+    p_values = np.where(periods > 1, np.minimum(2 * ndtr(-np.minimum(*z)), 1), np.nan)
+    on_side = (beyond > 0).sum(axis=1)
     stayed = (q_values(p_values) <= FALSE_DISCOVERIES) & (on_side >= MOST_PERIODS * periods)
     return Levels(distance, on_side, np.sign(distance) * stayed)
 
