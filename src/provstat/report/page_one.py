@@ -11,10 +11,10 @@ from provstat.errors import counted, listing
 from provstat.report.blocks import Block, Figures, Section, Style, Table, Text
 from provstat.report.plots import plots
 from provstat.report.scorecard.pages import grid_standouts, has_grid
-from provstat.report.values import Column, suited
+from provstat.report.values import Column, columns_of, suited
 from provstat.results.comparisons import Comparison
 from provstat.results.findings import Findings, Group, Run
-from provstat.results.standouts import Standouts, names_of, standouts, with_standouts
+from provstat.results.standouts import Standouts, leading_standouts, names_of, with_standouts
 from provstat.setting_labels import worded
 
 _STANDOUT_LINES = 4
@@ -92,8 +92,7 @@ def _lines(block: Block) -> float:
 
 
 def standout_lines(findings: Findings, most_names: int) -> list[Text]:
-    comparisons = findings.leading
-    found = [x for each in comparisons for x in standouts(each)]
+    found = [x for each in leading_standouts(findings) for x in each]
     shown = found[:_STANDOUT_LINES]
     most = max(most_names // max(len(shown), 2), 2)
     lines = [_standout_line(findings, each, most) for each in shown]
@@ -146,7 +145,7 @@ def _standout_line(findings: Findings, found: Standouts, most: int) -> Text:
     if all(values) and not _is_index(findings, comparison):
         entries[:most] = [f"{x} ({value})" for x, value in zip(entries, values, strict=False)]
     measure = f" on {comparison.measure}" if len(findings.leading) > 1 else ""
-    lead = f"{len(entries):,} {found.verdict}{measure}:"
+    lead = f"{len(entries):,} {found.phrase or found.verdict + measure}:"
     return Text(f"{names_of(entries, most)}.", cast("Style", found.verdict), lead)
 
 
@@ -155,6 +154,8 @@ def _highlights(run: Run, most: int) -> Iterator[Text]:
     lines = []
     for provider in run.highlight:
         own = [each for each in run.leading if provider in each.providers]
+        if own and run.decision and not run.groups:
+            lines.append(_decision(run, own[0], provider))
         for each in own:
             row = list(each.providers).index(provider)
             about = [(each.names or each.providers)[row], *each.group.values()]
@@ -168,6 +169,16 @@ def _highlights(run: Run, most: int) -> Iterator[Text]:
     if len(lines) > most:
         rest = counted(len(lines) - most, "more result")
         yield Text(f"{rest} of highlighted providers: see the table of providers.", "quiet")
+
+
+def _decision(run: Run, comparison: Comparison, provider: str) -> Text:
+    table = run.exhibits["providers"]
+    own = columns_of(replace(table, frame=table.frame.loc[[provider]]))
+    facts = [(x.label, x.texts()[0]) for x in own if x.name in run.decision]
+    name = (comparison.names or comparison.providers)[list(comparison.providers).index(provider)]
+    return Text(
+        " ".join(f"{label}: {text}." for label, text in facts if text), "marked", f"{name}:"
+    )
 
 
 def _cautions(run: Run, characters: int) -> list[Text]:
@@ -219,10 +230,10 @@ def _group_standouts(group: Group) -> str:
     leading = group.findings.leading
     if all(np.isnan(each.sides).all() for each in leading):
         return "Nobody was judged"
-    found = [x for each in leading for x in standouts(each)]
+    found = [x for each in leading_standouts(group.findings) for x in each]
     parts = [
-        f"{len(each.rows):,} {each.verdict}"
-        + (f" on {each.comparison.measure}" if len(leading) > 1 else "")
+        f"{len(each.rows):,} {each.phrase or each.verdict}"
+        + (f" on {each.comparison.measure}" if len(leading) > 1 and not each.phrase else "")
         + f": {each.names[0]}{' and others' * (len(each.rows) > 1)}."
         for each in found[:2]
     ]

@@ -48,7 +48,7 @@ def provider_table(run: Run) -> Table:
     asked = [each for each in asked if any(each is x for x in rest)]
     caption = " ".join(filter(None, [_key(leading, run.unit), caption, exhibit.caption]))
     columns = [*who, *lead, *asked, *reasons, *folded]
-    if len(leading) == 1 and (order := _by_rank(leading[0], keys)) is not None:
+    if len(leading) == 1 and not run.decision and (order := _by_rank(leading[0], keys)) is not None:
         columns = [each.reordered(order) for each in columns]
     return Table(exhibit.title, columns, caption, run.highlight, headers)
 

@@ -33,12 +33,22 @@ class Findings:
     decision: Sequence[str] = ()  # columns of `providers` to print before the verdicts
     printed: Sequence[str] = ()  # columns of `providers` to print beside the verdicts
     front: Sequence[str] = ()  # the names of small tables that belong on page one
+    named: Sequence[Named] = ()  # who stands out, where that is not told by the verdicts
     groups: Sequence[Group] = ()  # with `by`; the pipeline adds these
 
     @property
     def leading(self) -> Sequence[Comparison]:
         """The comparisons that say who stands out."""
         return self.overall or self.measures
+
+
+@dataclass(frozen=True, slots=True)
+class Named:
+    """Providers of the first leading comparison, furthest first. `verdict` gives their colour."""
+
+    phrase: str  # such as "in 'Tier 1'"
+    verdict: str
+    providers: Sequence[str]
 
 
 @dataclass(frozen=True, slots=True)

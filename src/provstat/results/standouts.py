@@ -20,6 +20,7 @@ class Standouts:
     comparison: Comparison
     verdict: str
     rows: Sequence[int]  # of the comparison
+    phrase: str = ""  # says what they share, in place of the verdict and the measure
 
     @property
     def names(self) -> list[str]:
@@ -40,6 +41,16 @@ def standouts(comparison: Comparison) -> list[Standouts]:
     return found
 
 
+def leading_standouts(findings: Findings) -> list[list[Standouts]]:
+    """For each leading comparison on which any stand out."""
+    if not findings.named:
+        return [each for each in map(standouts, findings.leading) if each]
+    first = findings.leading[0]
+    rows = {provider: row for row, provider in enumerate(first.providers)}
+    named = [each for each in findings.named if each.providers]
+    return [[Standouts(first, x.verdict, [rows[y] for y in x.providers], x.phrase) for x in named]]
+
+
 def names_of(names: Sequence[str], most: int) -> str:
     """Semicolons part the names, where commas would run into those of "Bristol, City of"."""
     if not any(", " in name for name in names[:most]):
@@ -51,12 +62,13 @@ def names_of(names: Sequence[str], most: int) -> str:
 def with_standouts(findings: Findings) -> str:
     """The verdict, followed by the names of any who stand out."""
     comparisons = findings.leading
-    found = [each for each in map(standouts, comparisons) if each]
+    found = leading_standouts(findings)
     sentences = [findings.verdict]
     for each in (x for own in found[:_MEASURES_IN_A_VERDICT] for x in own):
         measure = f" on '{each.comparison.measure}'" if len(comparisons) > 1 else ""
         names = names_of(each.names, _NAMED_IN_A_VERDICT).rstrip(".")
-        sentences.append(f"{each.verdict.capitalize()}{measure}: {names}.")
+        phrase = each.phrase or each.verdict + measure
+        sentences.append(f"{phrase[0].upper()}{phrase[1:]}: {names}.")
     if len(found) > _MEASURES_IN_A_VERDICT:
         sentences.append("Providers stand out on other measures too.")
     return " ".join(sentences)

@@ -31,6 +31,7 @@ def _in_order(found: Tiering) -> XYChart:
         values,
         (part.low, part.high),
         groups=groups,
+        bars="Intervals",
         units="Providers with a tier" if found.tiered.any() else "Providers",
     )
     ends = np.array([0, np.count_nonzero(~np.isnan(values)) + 1])

@@ -16,6 +16,7 @@ from provstat.inputs.indicator.reading import read_indicator
 from provstat.inputs.percentages import whole_of
 from provstat.methods.arrays import Bools, Floats
 from provstat.methods.implied_counts import Scale
+from provstat.methods.midrange.likelihoods import Likelihoods
 from provstat.methods.midrange.links import Link, to_link
 from provstat.methods.midrange.posterior import Posterior
 from provstat.methods.midrange.real_variation import shrunken_reliability
@@ -98,8 +99,17 @@ def as_indicator(
 
 
 def _of_model(part: Comparison, rows: Bools, model: Model) -> Evidence:
-    limits, reliability = _of_everyone(rows, model.real.posterior, model.fit.reliability)
+    limits, reliability = _of_everyone(rows, model.real.posterior, _reliability(model))
     return Evidence(part, limits, reliability, model.fit.link, model.indicator.units.per)
+
+
+def _reliability(model: Model) -> Floats:
+    """At the average rate. At its own, a provider with few events would lose a tier for that."""
+    fit = model.fit
+    if not fit.sd:
+        return fit.reliability
+    information = Likelihoods.of(model.data, fit).at(np.full(len(fit.effects), fit.mean))[2]
+    return np.asarray(fit.sd**2 / (fit.sd**2 + 1 / information))
 
 
 def _of_shrunken(part: Comparison, rows: Bools) -> Evidence:

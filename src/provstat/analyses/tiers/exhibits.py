@@ -9,14 +9,15 @@ from provstat.analyses.tiers.figures import CHANCE, WHOLE_MONEY
 from provstat.analyses.tiers.fitting import Placing, Tiering
 from provstat.analyses.tiers.rule import NOT_TIERED
 from provstat.methods.arrays import Floats, Ints
-from provstat.results.comparisons import Comparison
+from provstat.results.comparisons import Comparison, side_words
 from provstat.results.exhibits import Columns, Exhibit, exhibit
 from provstat.results.fields import COUNT, Field, number
+from provstat.results.findings import Named
 
 _MONEY = {
     "expected_cost": "Expected cost",
     "cost_difference": "Cost above expected",
-    "at_stake": "Above expected, shrunk for chance",
+    "at_stake": "Shrunk for chance",
 }
 
 
@@ -83,6 +84,20 @@ def comparisons(found: Tiering) -> list[Comparison]:
     return [
         replace(each.evidence.part, reason=_reasons(found, each)).take(_order(found))
         for each in _placings(found)
+    ]
+
+
+def named(found: Tiering) -> list[Named]:
+    """The first tier and the measure's last, each from its far end."""
+    order, last = _order(found), found.rule.tiers - 1
+    words = side_words(found.part.better)[:: found.placing.evidence.sign]
+    return [
+        Named(
+            f"in '{found.rule.names[tier]}'",
+            word,
+            [found.part.providers[row] for row in rows if found.tier[row] == tier],
+        )
+        for tier, word, rows in zip((0, last), words, (order, order[::-1]), strict=True)
     ]
 
 

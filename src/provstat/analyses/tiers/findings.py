@@ -21,6 +21,7 @@ def findings(settings: Tiers, table: Table) -> Findings:
         exhibits={"providers": exhibits.providers(found), "tiers": exhibits.tiers(found)},
         measures=exhibits.comparisons(found),
         decision=["tier", "p_tier"],
+        named=exhibits.named(found),
         printed=["distance"],
         front=["tiers"] if found.tiered.any() else [],
         rows_used=given.rows,

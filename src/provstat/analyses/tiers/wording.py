@@ -35,7 +35,7 @@ def verdict(found: Tiering, figures: Mapping[str, Figure]) -> str:
     if "at_stake" in figures and (found.tier == found.rule.tiers - 1).any():
         money, name = figures["at_stake"].value, found.rule.names[found.rule.tiers - 1]
         sentences.append(
-            f"With chance removed, those in '{name}' cost about {float(f'{abs(money):.3g}'):,.0f} "
+            f"Allowing for chance, those in '{name}' cost about {float(f'{abs(money):.3g}'):,.0f} "
             f"{'more' if money > 0 else 'less'} than expected."
         )
     return " ".join(sentences)

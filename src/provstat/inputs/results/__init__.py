@@ -29,4 +29,4 @@ class ResultsAnalysis(IndicatorAnalysis):
 
         if self.names_indicator or self.label or not holds_results(table):
             return self
-        return replace(self, label="name")
+        return self if table.matches("name", [""]).all() else replace(self, label="name")
