@@ -156,6 +156,7 @@ def _highlights(run: Run, most: int) -> Iterator[Text]:
         own = [each for each in run.leading if provider in each.providers]
         if own and run.decision and not run.groups:
             lines.append(_decision(run, own[0], provider))
+            continue
         for each in own:
             row = list(each.providers).index(provider)
             about = [(each.names or each.providers)[row], *each.group.values()]
@@ -174,7 +175,7 @@ def _highlights(run: Run, most: int) -> Iterator[Text]:
 def _decision(run: Run, comparison: Comparison, provider: str) -> Text:
     table = run.exhibits["providers"]
     own = columns_of(replace(table, frame=table.frame.loc[[provider]]))
-    facts = [(x.label, x.texts()[0]) for x in own if x.name in run.decision]
+    facts = [(x.label, x.texts()[0]) for x in own if x.name in (*run.decision, *run.printed)]
     name = (comparison.names or comparison.providers)[list(comparison.providers).index(provider)]
     return Text(
         " ".join(f"{label}: {text}." for label, text in facts if text), "marked", f"{name}:"

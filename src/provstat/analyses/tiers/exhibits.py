@@ -47,9 +47,7 @@ def providers(found: Tiering) -> Exhibit:
         }
     for (name, label), values in zip(_MONEY.items(), found.money or (), strict=False):
         columns[name] = values, Field(label, WHOLE_MONEY)
-    reasons = zip(*(_reasons(found, each) for each in _placings(found)), strict=True)
-    text = ["; ".join(filter(None, dict.fromkeys(own))) or None for own in reasons]
-    columns["reason"] = text, Field("Reason or caution")
+    columns["reason"] = [each or None for each in _every_reason(found)], Field("Reason or caution")
     caption = "The tier follows the estimate, not the verdict."
     index = pd.Index(part.providers, name="provider")
     return exhibit("Providers", index, columns, caption, order=_order(found))
@@ -87,6 +85,13 @@ def comparisons(found: Tiering) -> list[Comparison]:
     ]
 
 
+def overall(found: Tiering) -> list[Comparison]:
+    """Behind a gate, the tiered measure leads the report, and carries the reasons of both."""
+    if not found.gate:
+        return []
+    return [replace(found.part, reason=_every_reason(found)).take(_order(found))]
+
+
 def named(found: Tiering) -> list[Named]:
     """The first tier and the measure's last, each from its far end."""
     order, last = _order(found), found.rule.tiers - 1
@@ -108,6 +113,11 @@ def _placings(found: Tiering) -> list[Placing]:
 def _order(found: Tiering) -> Ints:
     values = found.placing.evidence.sign * found.part.estimate
     return np.lexsort([values, found.tier, ~found.tiered])
+
+
+def _every_reason(found: Tiering) -> list[str]:
+    reasons = zip(*(_reasons(found, each) for each in _placings(found)), strict=True)
+    return ["; ".join(filter(None, dict.fromkeys(own))) for own in reasons]
 
 
 def _reasons(found: Tiering, placing: Placing) -> list[str]:

@@ -22,15 +22,14 @@ def verdict(found: Tiering, figures: Mapping[str, Figure]) -> str:
         )
     who = f"{tiered:,} of {everyone:,}" if tiered < everyone else f"All {everyone:,}"
     what = f"{'are given stars' if found.rule.kind == 'stars' else 'are tiered'} on '{measure}'"
-    rest = f"; the other {everyone - tiered:,} lack the evidence" * (tiered < everyone)
+    rest = f"; evidence is lacking for {everyone - tiered:,}" * (tiered < everyone)
     sentences = [f"{who} providers {what}{rest}."]
     if found.gate:
         failed = int((found.tier == found.rule.tiers).sum())
-        sentences.append(f"Quality comes first, and {failed:,} did not have {_needed(found.gate)}.")
+        sentences.append(f"Of those tiered, {failed:,} miss the gate of {_needed(found.gate)}.")
     wrong = figures["misplaced"].value
     sentences.append(
-        f"Chance is expected to have put {wrong:.0%} of those tiered (about {wrong * tiered:,.0f}) "
-        "in the wrong tier."
+        f"By chance, about {wrong * tiered:,.0f} ({wrong:.0%}) are expected to be in the wrong tier."
     )
     if "at_stake" in figures and (found.tier == found.rule.tiers - 1).any():
         money, name = figures["at_stake"].value, found.rule.names[found.rule.tiers - 1]
@@ -49,8 +48,8 @@ def cautions(found: Tiering, *, from_results: bool) -> Iterator[str]:
         return
     if doubtful := int((found.p_tier < _EVEN_ODDS).sum()):
         yield (
-            f"For {counted(doubtful, 'provider')}, the tier is more likely wrong than right. Look "
-            "at a provider's chance of belonging in its tier before acting on it."
+            f"For {counted(doubtful, 'provider')}, the tier is more likely wrong than right: see "
+            "the table of providers."
         )
     top = np.array(part.reason)[found.tier == 0]
     if from_results and (notes := Counter(filter(None, top.tolist()))):
@@ -68,10 +67,7 @@ def cautions(found: Tiering, *, from_results: bool) -> Iterator[str]:
     ):
         yield "The results were judged in separate groups, but are tiered together here."
     if found.money:
-        yield (
-            "Cost above expected is a gap from the average for like episodes, not a forecast of "
-            "savings: it includes differences in prices and in any case mix not allowed for."
-        )
+        yield ("Cost above expected is no forecast of savings: prices and case mix may explain it.")
 
 
 def method(found: Tiering, *, from_results: bool) -> list[str]:
