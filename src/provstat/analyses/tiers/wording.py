@@ -28,9 +28,8 @@ def verdict(found: Tiering, figures: Mapping[str, Figure]) -> str:
         failed = int((found.tier == found.rule.tiers).sum())
         sentences.append(f"Of those tiered, {failed:,} miss the gate of {_needed(found.gate)}.")
     wrong = figures["misplaced"].value
-    sentences.append(
-        f"By chance, about {wrong * tiered:,.0f} ({wrong:.0%}) are expected to be in the wrong tier."
-    )
+    count = f" (about {wrong * tiered:,.0f})" * (wrong * tiered >= 1)
+    sentences.append(f"By chance, {wrong:.0%}{count} are expected to be in the wrong tier.")
     if "at_stake" in figures and (found.tier == found.rule.tiers - 1).any():
         money, name = figures["at_stake"].value, found.rule.names[found.rule.tiers - 1]
         sentences.append(
@@ -120,5 +119,7 @@ def method(found: Tiering, *, from_results: bool) -> list[str]:
 
 def _needed(gate: Placing) -> str:
     part, limits = gate.evidence.part, np.unique(gate.cuts[gate.evidence.known])
-    value = part.quantity.text(limits[0]) if len(limits) == 1 else "their own benchmark"
+    value = "their own benchmark"
+    if len(limits) == 1:
+        value = part.quantity.text(float(f"{limits[0]:.4g}"))
     return f"'{part.measure}' at or {'below' if part.better == 'lower' else 'above'} {value}"
