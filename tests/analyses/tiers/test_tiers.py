@@ -101,6 +101,13 @@ def test_providers_that_do_not_differ_are_tiered_only_by_a_distant_cut(counts, t
     assert set(provstat.tiers(alike, **COUNTS, cuts=[0.3]).providers["tier"]) == {"Tier 1"}
 
 
+def test_a_few_bad_outliers_do_not_share_the_tiers_among_them(counts):
+    frame = counts.assign(total=1000, events=[300, 350, 400] + [99, 100, 101] * 19)
+    found = provstat.tiers(frame, **COUNTS).providers
+    assert not {"Tier 1", "Tier 2"} & set(found.loc[["P0000", "P0001", "P0002"], "tier"])
+    assert provstat.tiers(frame, **COUNTS, cuts=[0.2]).providers.loc["P0000", "tier"] == "Tier 2"
+
+
 def test_no_events_at_all_give_no_tiers(counts):
     assert provstat.tiers(counts.assign(events=0), **COUNTS, cuts=[0.1]).summary["tiered"] == 0
 

@@ -107,7 +107,7 @@ def _reliability(model: Model) -> Floats:
     """At the average rate. At its own, a provider with few events would lose a tier for that."""
     fit = model.fit
     if not fit.sd:
-        return fit.reliability
+        return np.zeros(len(fit.effects))  # or a few outliers would share the tiers among them
     information = Likelihoods.of(model.data, fit).at(np.full(len(fit.effects), fit.mean))[2]
     return np.asarray(fit.sd**2 / (fit.sd**2 + 1 / information))
 

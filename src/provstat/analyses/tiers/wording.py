@@ -11,6 +11,7 @@ from provstat.results.fields import Figure
 
 _SCALES = {"identity": "their own scale", "log": "the log scale", "logit": "the log-odds scale"}
 _EVEN_ODDS = 0.5
+_MANY_UNTIERED = 0.25
 
 
 def verdict(found: Tiering, figures: Mapping[str, Figure]) -> str:
@@ -50,6 +51,8 @@ def cautions(found: Tiering, *, from_results: bool) -> Iterator[str]:
             f"For {counted(doubtful, 'provider')}, the tier is more likely wrong than right: see "
             "the table of providers."
         )
+    if rule.kind != "cuts" and (found.placing.tier < 0).mean() > _MANY_UNTIERED:
+        yield "Many providers have no tier, so the cut points reflect only the rest."
     top = np.array(part.reason)[found.tier == 0]
     if from_results and (notes := Counter(filter(None, top.tolist()))):
         yield (
