@@ -52,8 +52,7 @@ def design_checks(design, episodes_each, trials):
     how = ", repeat patients" * (episodes_each > 1)
     yield Check(f"Rated low or high{how}", design.name, "test", 0.05, np.mean(flagged), trials)
     yield Check(f"Mean percentile{how}", design.name, "interval", 0.95, np.mean(covered), trials)
-    if len(by_set) >= 200:  # with rare events, hardly any provider can be tested
-        yield Check(f"Differs by set{how}", design.name, "test", 0.05, np.mean(by_set), trials)
+    yield Check(f"Differs by set{how}", design.name, "test", 0.05, np.mean(by_set), trials)
 
 
 def checks(effort):
