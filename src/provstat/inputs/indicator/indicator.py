@@ -20,6 +20,7 @@ from provstat.results.fields import COUNT, NUMBER, PEOPLE, Field, Figure, Quanti
 
 Kind = Literal["proportion", "rate", "ratio", "score", "estimate"]
 
+_TELLING_SHARE = 0.02  # of rows; fewer suppressed counts cannot bias the average much
 _NOUNS = {"proportion": "rate", "ratio": "ratio", "score": "mean score", "estimate": "value"}
 
 
@@ -131,7 +132,7 @@ class Indicator:
         Suppression biases the providers' `own_average`, but not a target or a national figure.
         """
         unadjusted = self.adjustment == "unadjusted"
-        if not (self.lost_to_suppression and own_average):
+        if not (self.lost_to_suppression >= _TELLING_SHARE * self.rows and own_average):
             return ["The figures are unadjusted, so case mix may explain differences."] * unadjusted
         one_row_each = len(self.data.provider) == len(self.providers)
         lost = counted(self.lost_to_suppression, "provider" if one_row_each else "row")
