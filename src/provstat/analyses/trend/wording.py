@@ -81,8 +81,8 @@ def reasons(fit: TrendFit) -> list[str]:
 
 def false_alarms(fit: TrendFit) -> str:
     return (
-        f"A provider that only drifts has a {100 * fit.false_alarms:g}% chance of a CUSUM alarm at "
-        "some time in these periods."
+        f"A provider that only drifts has about a {100 * fit.false_alarms:g}% chance of a CUSUM "
+        "alarm at some time in these periods."
     )
 
 
