@@ -277,3 +277,9 @@ def test_a_total_of_more_than_is_shown_is_never_a_provider(cases, name):
 def test_a_nation_among_published_rates_is_known_by_its_precision():
     frame = pd.DataFrame({"id": [*"ABCDEFGH", "England"], "rate": 12.0, "se": [2.0] * 8 + [0.4]})
     assert providers(frame, provider="id", estimate="rate", standard_error="se") == 8
+
+
+def test_a_total_of_every_group_is_left_out():
+    years = pd.concat([areas().assign(type=year) for year in ("2023", "2024")], ignore_index=True)
+    years.loc[16] = ["Total", None, 216, 1992]
+    assert provstat.funnel(years, **COUNTS, by="type").excluded["row"].tolist() == [16]

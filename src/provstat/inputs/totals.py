@@ -82,7 +82,8 @@ class _Providers:
         valued = ~np.isnan(values).all(axis=0)
         mine, beside = self.ids.codes == code, rest[self.ids.codes]
         shared = np.intersect1d(self.strata[mine & valued], self.strata[beside & valued])
-        mine, beside = (each & np.isin(self.strata, shared) for each in (mine, beside))
+        if len(shared):  # a total of all periods has a stratum to itself
+            mine, beside = (each & np.isin(self.strata, shared) for each in (mine, beside))
         known = ~np.isnan(values[:, mine]).all(axis=1)
         own, others = np.nansum(values[:, mine], axis=1), self.sums(values, beside)[:, rest]
         return own[known], others[known], _have_gaps(values[:, beside])[known]

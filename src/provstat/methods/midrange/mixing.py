@@ -111,4 +111,4 @@ def _mean_densities(roots: Floats) -> Floats:
     flat = widths < 1e-6
     means = areas / np.where(flat, 1.0, widths)
     means[flat] = np.exp(-(roots[1:][flat] ** 2) / 2) / math.sqrt(2 * math.pi)
-    return np.maximum(means, 1e-200)
+    return np.asarray(np.maximum(means, 1e-200))

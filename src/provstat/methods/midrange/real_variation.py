@@ -90,7 +90,7 @@ class RealVariation:
 
     def normal_centiles(self, centiles: ArrayLike, sd: float) -> Floats:
         z = ndtri(np.asarray(centiles) / 100)
-        return np.clip(self.fit.mean + z * np.where(z == 0, 0.0, sd), *self.bounds)
+        return np.asarray(np.clip(self.fit.mean + z * np.where(z == 0, 0.0, sd), *self.bounds))
 
     def centile_interval(self, centile: float) -> Floats:
         """The doubts about the mean and the SD, added in quadrature on each side.
@@ -197,7 +197,7 @@ def _allowing_for_tails(fit: Variation, residuals: Floats) -> Variation:
     if not fit.sd:
         return fit
     scores = fit.reliability * (residuals**2 - 1)
-    ratio = scores @ scores / (2 * fit.reliability @ fit.reliability)
+    ratio = float(scores @ scores / (2 * fit.reliability @ fit.reliability))
     return _stretched(fit, math.sqrt(max(ratio, 1)))
 
 

@@ -68,4 +68,4 @@ class Rows:
         return np.take(values, self.provider, axis=-1)
 
     def _renumbered(self, rows: Ints) -> Ints:
-        return np.cumsum(np.diff(self.provider[rows], prepend=-1) != 0) - 1
+        return np.asarray(np.cumsum(np.diff(self.provider[rows], prepend=-1) != 0) - 1)
