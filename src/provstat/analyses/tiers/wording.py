@@ -36,6 +36,8 @@ def verdict(found: Tiering, figures: Mapping[str, Figure]) -> str:
         sentences.append(
             f"Allowing for chance, those in '{name}' cost about {float(f'{abs(money):.3g}'):,.0f} "
             f"{'more' if money > 0 else 'less'} than expected."
+            if money
+            else f"Total costs vary too much by chance to put a sum on '{name}'."
         )
     return " ".join(sentences)
 
