@@ -87,3 +87,17 @@ def test_all_the_events_at_one_or_two_providers(hot, by_provider, patients):
     own = result.tables["estimates"].loc[hot]
     assert own["estimate"].to_numpy() == pytest.approx(own["observed_rate"].to_numpy(), abs=0.03)
     assert any("held at a limit" in note for note in result.notes)
+
+
+def test_a_count_at_only_two_providers(patients):
+    data = patients[:1200].assign(Falls=lambda x: (30 + 5 * x["Score"]).round() * (x["Id"] < "P10"))
+    own = run(data, lower="Falls", censored={}).tables["estimates"].loc[["P0", "P1"]]
+    assert own["estimate"].to_numpy() == pytest.approx(own["observed_mean"].to_numpy(), rel=0.1)
+
+
+def test_an_event_only_among_the_censored(patients):
+    end = patients["Time"].quantile(0.3)
+    late = patients["Time"] > end
+    data = patients.assign(Time=patients["Time"].clip(upper=end), Lost=late)
+    result = run(data.assign(Died=late & (data["Score"] > 1)), lower=["Time", "Died"], counts=[])
+    assert 0.5 < result.tables["patient_correlation"].loc["Time", "Died"] < 0.99

@@ -257,7 +257,10 @@ def test_an_estimated_term_adds_what_refitting_with_it_moved_shows(small, random
 def test_a_pair_with_no_joint_events_has_a_stable_estimate(small, monkeypatch):
     outcomes = small.outcomes.copy()
     outcomes[2, outcomes[1] == 1] = 0
-    assert np.argwhere(patients.sparse_pairs(outcomes, small.binary)).tolist() == [[1, 2], [2, 1]]
+    assert np.argwhere(patients.sparse_pairs(replace(small, outcomes=outcomes))).tolist() == [
+        [1, 2],
+        [2, 1],
+    ]
     usual = fit(replace(small, outcomes=outcomes)).within.correlations[1, 2]
     monkeypatch.setattr(estimates, "_TOLERANCE", 1e-4)
     longer = fit(replace(small, outcomes=outcomes)).within.correlations[1, 2]

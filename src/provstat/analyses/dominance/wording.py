@@ -249,7 +249,7 @@ def _about_pairs(dataset: Dataset, patients: Patients) -> Iterator[str]:
         for pair in np.argwhere(np.triu(pairs, 1)):
             yield listing(dataset.names.outcomes[k] for k in pair)
 
-    for pair in named(sparse_pairs(patients.outcomes, patients.binary)):
+    for pair in named(sparse_pairs(patients)):
         yield (
             f"{pair} have no joint events, or lack another combination of yes and no. A weak "
             "penalty keeps their patient correlation away from ±1, so its size is only a guide."

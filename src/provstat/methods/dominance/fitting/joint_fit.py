@@ -123,7 +123,7 @@ def prepare(patients: Patients) -> Problem:
         patients.uses,
         scales,
         free=seen_together(outcomes) & ~np.diag(binary),
-        sparse_pairs=bool(sparse_pairs(outcomes, binary).any()),
+        sparse_pairs=bool(sparse_pairs(patients).any()),
         start=start,
         ridge=ridge,
         regressions=regressions,

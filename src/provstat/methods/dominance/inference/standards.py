@@ -130,7 +130,8 @@ class IntervalLink:
 
         `posterior` has the means and variances (J,) of the providers' effects.
         """
-        grid = predictors.mean() + sd * np.linspace(-16, 16, 641)
+        reach = 8 * sd + 2 * np.abs(posterior[0]).max()
+        grid = np.linspace(predictors.min() - reach, predictors.max() + reach, 1_500)
         logs, floor = _log_means(grid, sd, least), least or 0.0
         seen = ~np.isnan(values)
         counts = np.bincount(provider, seen).astype(float)
@@ -156,7 +157,7 @@ class IntervalLink:
         influence = by_mean * learnt - sd * first
         shifts = shrunken_means(influence, provider, counts)
         offsets, shares = _binned(predictors)
-        effects = sd * np.linspace(-8, 8, 161)
+        effects = np.linspace(-reach, reach, 401)
         means = np.exp(np.interp(effects[:, None] + offsets, grid, logs)) @ shares
         # A longer tail means a higher mean, and censoring leaves the tail to the model.
         extrapolated = censored.any() * (sd * regression.drift[0] + sd**2) ** 2

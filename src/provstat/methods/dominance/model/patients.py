@@ -10,6 +10,7 @@ import numpy as np
 from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.methods.dominance.model.intervals import Intervals
 
+_OFTEN = 0.2
 _BLOCK_SIZE = 12_000  # patients whose working arrays stay in the processor's cache
 
 
@@ -121,11 +122,16 @@ def seen_together(outcomes: Floats) -> Bools:
     return np.asarray(observed @ observed.T > 0)
 
 
-def sparse_pairs(outcomes: Floats, binary: Bools) -> Bools:
+def sparse_pairs(patients: Patients) -> Bools:
     """The pairs of binary outcomes (K, K) whose two-by-two table has an empty cell.
 
-    The likelihood of such a pair keeps rising as its correlation goes to 1 or −1.
+    The likelihood of such a pair keeps rising as its correlation goes to 1 or −1. A count or a
+    time that is often a half-line, by being the lowest or censored, is binary in that respect.
     """
+    outcomes, binary = patients.outcomes.copy(), patients.binary.copy()
+    for k, known in patients.intervals.items():
+        outcomes[k] = np.where(np.isnan(outcomes[k]), np.nan, known.open)
+        binary[k] = np.nanmean(outcomes[k]) > _OFTEN
     yes, no = (outcomes == 1).astype(np.float32), (outcomes == 0).astype(np.float32)
     fewest = np.minimum.reduce([yes @ yes.T, yes @ no.T, no @ yes.T, no @ no.T])
     pairs = np.outer(binary, binary) & ~np.eye(len(binary), dtype=bool)
