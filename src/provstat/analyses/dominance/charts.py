@@ -89,7 +89,7 @@ def _panel(found: Assessment, pair: tuple[int, int], types: dict[str, Bools]) ->
     if types:
         series = [
             Series(
-                f"{name}: {kind}",
+                f"{'Neither' if tone == 'muted' else name}: {kind}",
                 x[both],
                 y[both],
                 tone=tone,

@@ -16,7 +16,11 @@ from provstat.methods.dominance.fitting.scores import LastPass, Pass, State
 from provstat.methods.dominance.model import effects, estimates, intercepts
 from provstat.methods.dominance.model.effects import Evidence
 from provstat.methods.dominance.model.estimates import Fit, NotConverged, UnivariateFit
-from provstat.methods.dominance.model.fixed_effects import FixedForProviders, within_estimator
+from provstat.methods.dominance.model.fixed_effects import (
+    FixedForProviders,
+    hausman,
+    within_estimator,
+)
 from provstat.methods.dominance.model.patients import (
     Block,
     Parameters,
@@ -173,6 +177,9 @@ def _iterate(
     problem: Problem, guess: Floats, ceiling: float, on_step: OnStep, slack: float = 1
 ) -> _Converged:
     """`guess` (K, J) is a first value for the provider effects."""
+    if ceiling < estimates.CEILINGS[0]:
+        # Where providers differ this much, a regression that ignores them is no guide to steps.
+        problem = replace(problem, regressions={})
     parameters = problem.start
     ends = np.cumsum([len(block.sizes) for block in problem.blocks])
     guesses = zip(problem.blocks, np.split(guess, ends[:-1], axis=1), strict=True)
@@ -302,13 +309,14 @@ def _with_hausman(problem: Problem, passes: Sequence[LastPass], found: Fit, fixe
     used = np.pad(uses, [(0, 0), (0, with_first_stage.shape[-1])]).ravel()
     within = np.sum([each.curvature.within for each in passes], axis=0)[np.ix_(used, used)]
     means = np.concatenate([each.curvature.means[..., used] for each in passes])
-    residuals = effects.marginal(found.evidence, between).weighted_residuals
-    own = within_estimator(
-        total, within + np.diag(problem.ridge[uses]), np.einsum("jku,kj->u", means, residuals)
-    )
-    found = replace(found, hausman=own.hausman)
+    given, (outcome, _) = effects.marginal(found.evidence, between), np.nonzero(uses)
+    plain = np.concatenate([block.term_means[:, uses] for block in problem.blocks])
+    plain = plain[:, None] * (outcome == np.arange(len(uses))[:, None])
+    found = replace(found, hausman=hausman(total, means, plain, given))
     if not fixed:
         return found
+    between_score = np.einsum("jku,kj->u", means, given.weighted_residuals)
+    own = within_estimator(total, within + np.diag(problem.ridge[uses]), between_score)
     absorbed, coefficients = np.zeros_like(uses), found.coefficients.copy()
     absorbed[uses] = own.absorbed
     absorbed[:, 0] = False

@@ -152,7 +152,7 @@ class IntervalLink:
             return np.asarray(np.bincount(provider, each)[provider] / counts[provider])
 
         # Each patient's part in their provider's mean, beyond that in its fitted effect.
-        by_mean = ((values - floor) / smearing - fitted) / typical(fitted * steepness)
+        by_mean = ((values - floor) / smearing - fitted) / typical(fitted * steepness).clip(1e-100)
         learnt = typical(1 - second + first**2)
         influence = by_mean * learnt - sd * first
         shifts = shrunken_means(influence, provider, counts)

@@ -16,7 +16,7 @@ from provstat.methods.dominance.model.regression import IntervalRegression
 
 T = TypeVar("T")
 
-_CEILINGS = (4.0, 2.0, 1.0)  # on a latent outcome's provider SD, in patient SDs
+CEILINGS = (4.0, 2.0, 1.0)  # on a latent outcome's provider SD, in patient SDs
 _TOLERANCE = 0.005  # in standard errors
 MOST_ITERATIONS = 200
 
@@ -40,7 +40,7 @@ def under_a_ceiling(attempt: Callable[[float], T], latent: bool, highest: float 
     When most providers have no events, the likelihood is almost flat along a ridge on which the SD
     grows and the intercept falls. Any point far along it describes the providers alike.
     """
-    *first, last = [each for each in _CEILINGS if each <= highest] if latent else [np.inf]
+    *first, last = [each for each in CEILINGS if each <= highest] if latent else [np.inf]
     for ceiling in first:
         with suppress(NotConverged), breakdown_is_failure():
             return attempt(ceiling)

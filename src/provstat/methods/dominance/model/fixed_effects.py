@@ -8,6 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from provstat.methods.arrays import Bools, Floats
+from provstat.methods.dominance.algebra import covariances
+from provstat.methods.dominance.model.effects import Marginal
 
 _NONE = 1e-7  # a share of the information that counts as none
 
@@ -29,7 +31,6 @@ class WithinEstimator:
     change: Floats
     added_covariance: Floats
     absorbed: Bools
-    hausman: tuple[float, int]  # chi-squared, and its degrees of freedom
 
 
 def within_estimator(total: Floats, within: Floats, between_score: Floats) -> WithinEstimator:
@@ -49,5 +50,20 @@ def within_estimator(total: Floats, within: Floats, between_score: Floats) -> Wi
         change=directions @ steps,
         added_covariance=directions * variances @ directions.T,
         absorbed=np.asarray((lost > 1e-3 * lost.max(axis=0)).any(axis=1)),
-        hausman=(float(steps**2 @ (1 / variances)), int(differ.sum())),
     )
+
+
+def hausman(total: Floats, weighted: Floats, plain: Floats, given: Marginal) -> tuple[float, int]:
+    """Chi-squared and its degrees of freedom, as a score test of providers' means (Mundlak).
+
+    For a continuous outcome that is Hausman's statistic. Comparing the two slopes of a probit
+    would reject too often, as one intercept for each provider biases them. `weighted` and `plain`
+    (J, K, used) are the providers' means of the terms, as the fit weighs them and unweighted.
+    """
+    scales = np.sqrt(np.diag(total))
+    pulled = np.moveaxis(given.weights, -1, 0) @ plain / scales
+    own, cross = (np.tensordot(pulled, x, axes=([0, 1], [0, 1])) for x in (plain, weighted))
+    values, vectors = np.linalg.eigh(own / scales - cross @ covariances.inverse(total) @ cross.T)
+    scores = np.einsum("jku,kj->u", plain, given.weighted_residuals) / scales @ vectors
+    tested = values > _NONE
+    return float(scores[tested] ** 2 @ (1 / values[tested])), int(tested.sum())

@@ -78,6 +78,13 @@ class Block:
         found[self.latent] = self.known.open
         return found & self.observed
 
+    @property
+    def term_means(self) -> Floats:
+        """Each provider's (J, K, p), among its patients who have each outcome."""
+        edges = pairwise([0, *np.cumsum(self.sizes)])
+        sums = np.array([self.observed[:, a:b] @ self.design[:, a:b].T for a, b in edges])
+        return np.asarray(sums / sums[..., :1].clip(1))
+
     def total(self, per_patient: Floats) -> Floats:
         return np.add.reduceat(per_patient, np.cumsum(self.sizes) - self.sizes, axis=-1)
 
