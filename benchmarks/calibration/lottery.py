@@ -1,19 +1,30 @@
-"""COMPQUAL's intervals, verdicts and ranks, and LOTTERY's floors and their tests."""
+"""COMPQUAL's intervals, verdicts and ranks, and LOTTERY's floors, tests and coefficients."""
+
+from dataclasses import replace
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr, ndtri, stdtrit
 
 from benchmarks.calibration.checks import Check
 from benchmarks.calibration.designs import DESIGNS
 from provstat.analyses.lottery.example import NATIONAL_PROFILE
 from provstat.methods.lottery.chance import between_groups_by_chance, chance_floor, chance_p_value
+from provstat.methods.lottery.change import changes
+from provstat.methods.lottery.coefficients import slope_errors
 from provstat.methods.lottery.estimates import FULL, Plan, bootstrap
 from provstat.methods.lottery.indices import comparative_quality, indices, lottery_index
 from provstat.methods.lottery.precision import bootstrap_precision, precision
 from provstat.methods.lottery.sample import Answers, Sample, effective_sizes
+from provstat.methods.lottery.standardisation import standardise
 from provstat.methods.ranks import league_ranks
 
 DRAWS = 19  # the fewest that give a test at 5%
+# No true change: the SD of quality, its correlation between periods, and the responses kept.
+UNCHANGED = {
+    "providers drift": (0.2, 0.8, 1),
+    "providers alike": (0, 1, 1),
+    "responses halved": (0.1, 0.8, 0.5),
+}
 
 
 def profiles(design, quality):
@@ -97,8 +108,47 @@ def group_checks(design, trials):
         yield Check(f"Group's {what}, bootstrap", design.name, "interval", 0.95, rate, trials)
 
 
+def change_checks(design, name, trials):
+    rng, (spread, likeness, kept), rejected = np.random.default_rng(4), UNCHANGED[name], []
+    groups = grouped(np.ones((design.providers, 2))).groups
+    for seed in range(trials):
+        lasting, sizes = likeness**0.5 * design.effects(rng), design.sizes(rng)
+        sizes, counts = np.array([sizes, np.ceil(kept * sizes)], int), []
+        for own in sizes:
+            quality = spread * (lasting + (1 - likeness) ** 0.5 * design.effects(rng))
+            counts.append(rng.multinomial(own, profiles(design, quality)).astype(float))
+        rejected.append([each.p_value <= 0.05 for each in changes(counts, sizes, groups, seed)])
+    rates = np.mean(rejected, axis=0)[: 2 if groups[-1] >= 4 else 1]  # else too few groups to test
+    for where, rate in zip(("", " between groups"), rates, strict=False):
+        yield Check(f"Change{where}, {name}", design.name, "test", 0.05, rate, trials)
+
+
+def coefficient_checks(design, trials):
+    """A covariate with no effect, so that both links have a true slope of 0 at every cut."""
+    rng, held = np.random.default_rng(5), {"linear": [], "probit": []}
+    t = stdtrit(design.providers - 1, 0.975)
+    for _ in range(trials):
+        sample = grouped(survey(design, rng, 0.3 * design.effects(rng))[0])
+        covariates = rng.normal(size=(design.providers, 1))
+        sample = replace(sample, covariates=covariates, trials=sample.weights)
+        for link, own in held.items():
+            fit = standardise(sample, sample.groups, link)
+            errors = slope_errors(sample, sample.groups, link, fit)
+            own.extend((np.abs(fit.slopes) <= t * errors)[errors > 0])
+    for link, own in held.items():
+        yield Check(f"Coefficient, {link}", design.name, "interval", 0.95, np.mean(own), trials)
+
+
+def extension_checks(design, effort):
+    trials = round(effort * min(1000, 150_000 / design.providers))
+    for name in UNCHANGED:
+        yield from change_checks(design, name, trials // 2 if "halved" in name else trials)
+    yield from coefficient_checks(design, trials // 3)
+
+
 def checks(effort):
     for design in DESIGNS:
+        yield from extension_checks(design, effort)
         yield from provider_checks(design, round(effort * 20_000 / design.providers))
         yield from floor_checks(design, round(effort * min(2000, 60_000 / design.providers)))
         yield from group_checks(design, round(effort * max(40, 2400 / design.providers)))

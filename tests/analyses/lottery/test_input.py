@@ -206,7 +206,7 @@ def test_five_patients_do_not_top_the_table_unchallenged(survey):
         ({"Fair": [2, "1O5", 4]}, {"levels": LEVELS}, "'1O5'"),
         ({}, {"where": {"Ward": "A"}, "provider": "Ward"}, "two or more providers"),
         ({}, {"levels": ["Poor"]}, "use `score`"),
-        ({}, {"levels": LEVELS, "score": "Good"}, "not both"),
+        ({}, {"levels": LEVELS, "score": "Good"}, "named twice"),
         ({"Size": [900, 800, 750]}, {}, "'Size' does not look like a category"),
         ({"Area": list("xyz")}, {}, "'Area' holds text"),
         ({}, {"order": LEVELS, "better": "lower"}, "contradicts"),

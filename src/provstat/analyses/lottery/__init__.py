@@ -32,7 +32,10 @@ class Lottery(Analysis):
             *("lottery", "lottery_within_groups", "lottery_between_groups", "lottery_by_chance"),
             *("lottery_without_noise", "compqual_sd"),
         ),
-        tables=("providers", "groups", "indices", "unmatched_areas", "pairwise", "coefficients"),
+        tables=(
+            *("providers", "groups", "indicators", "scorings", "indices", "unmatched_areas"),
+            *("agreement", "change", "pairwise", "coefficients"),
+        ),
         icon="ChartTypeBarInsertGallery",
     )
 
@@ -49,13 +52,14 @@ class Lottery(Analysis):
         ),
     ] = field(default_factory=list)
     score: Annotated[
-        str | None,
+        list[str],
         Role(
-            "One column of numbers or text ratings, with a row per patient or practice.",
+            "A column of numbers or text ratings, with a row per patient or practice. Several, or "
+            "one beside levels, are compared on the rows that have them all.",
             guess=r"satisfaction|latest.rating$|^(overall )?(rating|score)$",
             means="value",
         ),
-    ] = None
+    ] = field(default_factory=list)
     weight: Annotated[
         str | None,
         Role(
@@ -90,10 +94,22 @@ class Lottery(Analysis):
         str | None,
         Role("Each group's whole population, to make up for providers that are not in the table."),
     ] = None
+    stratum: Annotated[
+        list[str], Role("Bands of patients, such as age and sex, to standardise for directly.")
+    ] = field(default_factory=list)
+    period: Annotated[
+        str | None, Role("Two periods, to test the change in the index.", means="stratum")
+    ] = None
     better: Annotated[
         Better | None,
         Option("higher if larger values or later columns are better; lower if they are worse."),
     ] = None
+    higher: Annotated[list[str], Option("Of several scores, those where higher is better.")] = (
+        field(default_factory=list)
+    )
+    lower: Annotated[list[str], Option("Of several scores, those where lower is better.")] = field(
+        default_factory=list
+    )
     order: Annotated[list[str], Option("The ratings or level columns, worst first.")] = field(
         default_factory=list
     )
@@ -109,6 +125,12 @@ class Lottery(Analysis):
     collapse: Annotated[
         list[float],
         Option("Also collapse the scale into categories with these shares, worst first.", 0),
+    ] = field(default_factory=list)
+    scorings: Annotated[
+        int, Option("Other points to try for a ranking by mean score, such as 1000.", 0, 100_000)
+    ] = 0
+    points: Annotated[
+        list[float], Option("Each rating's points in that mean, worst first. Else 1, 2, 3...")
     ] = field(default_factory=list)
     model: Annotated[
         Literal["linear", "probit", "both"], Option("The regression used to standardise.")

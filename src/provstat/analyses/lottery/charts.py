@@ -4,6 +4,7 @@ import numpy as np
 
 from provstat.analyses.lottery.exhibits import MOST_LEVELS_SHOWN, level_names, level_shares
 from provstat.analyses.lottery.fitting import AT_CUT, Fit
+from provstat.analyses.lottery.wording import adjustment
 from provstat.methods.arrays import Floats
 from provstat.methods.density import density
 from provstat.methods.lottery.sample import dense
@@ -13,14 +14,14 @@ from provstat.results.comparisons import Comparison
 from provstat.results.fields import number, share
 
 _INDEX = Axis("Comparative quality (−1 to 1; 0 is average)", number(2))
-_LOTTERY = Axis("Lottery index (0 is alike; 1 is no overlap)", number(2), minimum=0)
+LOTTERY_AXIS = Axis("Lottery index (0 is alike; 1 is no overlap)", number(2), minimum=0)
 _SIDES: dict[int, tuple[str, Tone]] = {
     1: ("Better than average", "good"),
     0: ("Not clearly different", "muted"),
     -1: ("Worse than average", "bad"),
 }
 _MOST_BARS = 24
-_FEWEST_IN_VIOLIN = 10
+FEWEST_IN_VIOLIN = 10
 
 
 def charts(fit: Fit, judged: Comparison, *, ranking_first: bool) -> list[Chart]:
@@ -33,8 +34,8 @@ def charts(fit: Fit, judged: Comparison, *, ranking_first: bool) -> list[Chart]:
     if survey.scale.directed and len(survey.groups) > 1:
         found.append(_by_group(fit, "Comparative quality of", _INDEX, raw.group_compqual))
     if survey.groups and not np.isnan(raw.within):
-        found.append(_by_group(fit, "Lottery index within", _LOTTERY, raw.group_lottery))
-    if survey.scale.directed and len(survey.providers) >= _FEWEST_IN_VIOLIN:
+        found.append(_by_group(fit, "Lottery index within", LOTTERY_AXIS, raw.group_lottery))
+    if survey.scale.directed and len(survey.providers) >= FEWEST_IN_VIOLIN:
         found.append(_violins(fit))
     return found
 
@@ -43,7 +44,8 @@ def _ranked(fit: Fit, judged: Comparison) -> XYChart:
     sides = {name: (judged.sides == side, tone) for side, (name, tone) in _SIDES.items()}
     intervals = ", with 95% intervals" if fit.precision else ""
     return caterpillar(
-        f"{fit.survey.subject}: each provider against the average (unadjusted){intervals}",
+        f"{fit.survey.subject}: each provider against the average ({adjustment(fit.survey)})"
+        f"{intervals}",
         _INDEX,
         judged.providers,
         judged.estimate,
@@ -73,7 +75,7 @@ def _profiles(fit: Fit) -> BarChart:
             f"{bottom} tenth",
         ]
     return BarChart(
-        f"{survey.subject}: share of patients at each level (unadjusted)",
+        f"{survey.subject}: share of patients at each level ({adjustment(fit.survey)})",
         f"Providers, {top.lower()} first",
         categories,
         Axis("Share of patients", share(0), minimum=0, maximum=1),
@@ -87,7 +89,7 @@ def _by_group(fit: Fit, subject: str, axis: Axis, values: Floats) -> BarChart:
     """Highest first. Of more groups than can be named, those at the two ends."""
     order = np.argsort(-values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
     header, half = fit.survey.table.header(fit.settings.group or ""), _MOST_BARS // 2
-    title = f"{subject} each {header} (unadjusted)"
+    title = f"{subject} each {header} ({adjustment(fit.survey)})"
     if len(order) > _MOST_BARS:
         title += f": the highest and lowest {half} of {len(order):,}"
         order = np.append(order[:half], order[-half:])
@@ -99,9 +101,9 @@ def _against_chance(fit: Fit) -> BarChart:
     indices = {"These providers": fit.raw.overall}
     if fit.chance:
         indices["Identical providers, by chance"] = fit.chance.floor.index
-    title = f"{fit.survey.subject}: how much providers differ (unadjusted)"
+    title = f"{fit.survey.subject}: how much providers differ ({adjustment(fit.survey)})"
     bars = [Bars("Lottery index", list(indices.values()))]
-    return BarChart(title, "Compared", list(indices), _LOTTERY, bars)
+    return BarChart(title, "Compared", list(indices), LOTTERY_AXIS, bars)
 
 
 def _violins(fit: Fit) -> XYChart:
@@ -113,7 +115,11 @@ def _violins(fit: Fit) -> XYChart:
             spreads.append((f"{units}, good or not", getattr(cut, part), "accent"))
         if fit.standardised:
             spreads.append((f"{units}, expected", getattr(fit.standardised, part), "muted"))
-    spreads = [each for each in spreads if len(each[1]) >= _FEWEST_IN_VIOLIN]
+    spreads = [each for each in spreads if len(each[1]) >= FEWEST_IN_VIOLIN]
+    return violins("Distribution of comparative quality", spreads)
+
+
+def violins(title: str, spreads: list[tuple[str, Floats, Tone]]) -> XYChart:
     series = [part for place, each in enumerate(spreads, 1) for part in _violin(place, *each)]
     across = Axis(
         "Width shows how many; lines mark the quartiles",
@@ -121,7 +127,7 @@ def _violins(fit: Fit) -> XYChart:
         maximum=len(spreads) + 0.6,
         numbered=False,
     )
-    return XYChart("Distribution of comparative quality", across, _INDEX, series)
+    return XYChart(title, across, _INDEX, series)
 
 
 def _violin(place: int, name: str, values: Floats, tone: Tone) -> list[Series]:

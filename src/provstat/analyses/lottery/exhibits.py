@@ -27,12 +27,12 @@ _INDEX, _FINE = number(3), number(4)
 _ERROR = Field("Index, bootstrap standard error", _FINE)
 
 
-def exhibits(fit: Fit, unmatched: dict[str, str]) -> dict[str, Exhibit]:
+def exhibits(fit: Fit, unmatched: dict[str, str], *, several: bool) -> dict[str, Exhibit]:
     survey = fit.survey
     found = {"providers": _providers(fit)}
     if survey.groups:
         found["groups"] = _groups(fit)
-    if len(fit.estimates.indices) > 1 or fit.errors:
+    if several or len(fit.estimates.indices) > 1 or fit.errors:
         found["indices"] = _indices(fit)
     if unmatched:
         found["unmatched_areas"] = _unmatched(unmatched)

@@ -34,6 +34,9 @@ def figures(fit: Fit) -> dict[str, Figure]:
         if measure == "raw" or (scale == FULL and link == fit.plan.links[0]):
             found |= _index_figures(index)
     found |= _chance(fit) | _permuted(fit) | _spread(fit) | _cut(fit)
+    if fit.unadjusted is not None:
+        label = "Lottery index before direct standardisation"
+        found["lottery_unadjusted"] = Figure(fit.unadjusted, label, headline=True)
     found["providers_compared"] = Figure(
         len(fit.survey.providers), "Providers", COUNT, headline=True
     )

@@ -27,7 +27,7 @@ from provstat.methods.lottery.estimates import (
     estimate,
     with_permuted_covariates,
 )
-from provstat.methods.lottery.indices import Indices
+from provstat.methods.lottery.indices import Indices, lottery_index
 from provstat.methods.lottery.precision import Precision, bootstrap_precision, precision
 from provstat.methods.lottery.sample import Profiles, effective_sizes
 from provstat.methods.lottery.standardisation import Link
@@ -62,6 +62,7 @@ class Fit:
     slope_errors: dict[Link, Floats]
     step: float | None
     permuted: Indices | None  # standardised, for covariates that mean nothing
+    unadjusted: float | None  # the index before direct standardisation
     chance: Chance | None
     chance_between: Chance | None
     precision: Precision | None
@@ -110,6 +111,7 @@ def fitted(survey: Survey, settings: Lottery) -> Fit:
         },
         step=step,
         permuted=with_permuted_covariates(sample, plan, settings.seed) if case_mix else None,
+        unadjusted=lottery_index(survey.unadjusted.profiles()) if survey.unadjusted else None,
         chance=_chance(survey, settings, profiles, raw.overall),
         chance_between=_chance_between(survey, settings),
         precision=_precision(survey, settings, profiles, raw),
@@ -120,6 +122,8 @@ def fitted(survey: Survey, settings: Lottery) -> Fit:
 def _refuse_impossible(survey: Survey, settings: Lottery) -> None:
     if 0 < settings.bootstrap < _FEWEST_REPLICATES:
         raise InputError(f"`bootstrap` needs {_FEWEST_REPLICATES} or more replicates. Try 200.")
+    if settings.stratum and settings.levels and settings.bootstrap:
+        raise InputError("`bootstrap` resamples rows, but here a row is a stratum. Leave it out.")
     if survey.responses is None:
         if settings.chance_test and not _can_permute(survey):
             raise InputError("`chance_test` needs the numbers of responses. Give `responses`.")

@@ -8,6 +8,7 @@ import numpy as np
 
 from provstat.analyses.lottery.fitting import Fit
 from provstat.analyses.lottery.reading.boundaries import Area, read_areas
+from provstat.analyses.lottery.wording import adjustment
 from provstat.errors import InputError, counted, listing
 from provstat.methods.cross_tables import bands_by_share
 from provstat.results.charts import Picture
@@ -17,22 +18,29 @@ _SEQUENTIAL = ["#EFF3FF", "#BDD7E7", "#6BAED6", "#3182BD", "#08519C"]
 _NO_VALUE = "#BDBDBD"
 
 
-def maps(fit: Fit) -> tuple[list[Picture], dict[str, str]]:
-    """The maps, and the problem with each area that could not be matched."""
+def maps(fit: Fit, *, named: bool) -> tuple[list[Picture], dict[str, str]]:
+    """The maps, and the problem with each area that could not be matched. `named` says whether
+    titles must tell indicators apart.
+    """
     survey, raw, expected = fit.survey, fit.raw, fit.standardised
     names, areas = read_areas(fit.settings.map, [survey.groups, survey.providers])
     part = "group_compqual" if names is survey.groups else "compqual"
-    layers = {}
+    layers, how = {}, adjustment(survey)
     if survey.scale.directed:
-        layers["Comparative quality (unadjusted)"] = getattr(raw, part), _DIVERGING
+        layers[f"Comparative quality ({how})"] = getattr(raw, part), _DIVERGING
     if survey.scale.directed and expected:
         layers["Comparative quality expected from case mix"] = getattr(expected, part), _DIVERGING
     if names is survey.groups and not np.isnan(raw.within):
-        layers["Lottery index within each group (unadjusted)"] = raw.group_lottery, _SEQUENTIAL
+        layers[f"Lottery index within each group ({how})"] = raw.group_lottery, _SEQUENTIAL
     if not layers:
         raise InputError("A map of comparative quality needs a direction. Set `better` or `order`.")
+    if named:
+        layers = {f"{survey.subject}\n{title}": layer for title, layer in layers.items()}
     pictures = [
-        Picture(title, _drawn(title, areas, dict(zip(names, values, strict=True)), colours))
+        Picture(
+            title.replace("\n", ": "),
+            _drawn(title, areas, dict(zip(names, values, strict=True)), colours),
+        )
         for title, (values, colours) in layers.items()
     ]
     return pictures, _unmatched(fit, names, areas)

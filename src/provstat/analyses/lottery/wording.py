@@ -5,24 +5,31 @@ from collections.abc import Iterator
 import numpy as np
 
 from provstat.analyses.lottery.fitting import Chance, Fit
+from provstat.analyses.lottery.reading.survey import Survey
 from provstat.errors import counted, listing
 from provstat.methods.lottery.estimates import FULL
+
+
+def adjustment(survey: Survey) -> str:
+    return "directly standardised" if survey.unadjusted else "unadjusted"
 
 
 def lottery_verdict(fit: Fit) -> str:
     survey, index = fit.survey, fit.raw.overall
     does = "doing better" if survey.scale.directed else "scoring higher"
     opening = (
-        f"On '{survey.subject}', the unadjusted lottery index of {len(survey.providers):,} "
-        f"providers is {index:.3f}: between two taken at random, a patient's chances of {does} "
-        f"with one or with the other differ by {100 * index:.1f} percentage points on average."
+        f"On '{survey.subject}', the {adjustment(survey)} lottery index of "
+        f"{len(survey.providers):,} providers is {index:.3f}: between two taken at random, a "
+        f"patient's chances of {does} with one or with the other differ by "
+        f"{100 * index:.1f} percentage points on average."
     )
     return " ".join(filter(None, [opening, _chance(fit), _context(fit)]))
 
 
 def compqual_verdict(fit: Fit) -> str:
     survey, compqual, known = fit.survey, fit.raw.compqual, fit.precision
-    count, subject = len(survey.providers), f"'{survey.subject}', unadjusted for case mix"
+    count, mix = len(survey.providers), _strata(fit) or "case mix"
+    subject = f"'{survey.subject}', {adjustment(survey)} for {mix}"
     if np.ptp(compqual) < 1e-12:
         return f"None of the {count:,} providers differs from the rest on {subject}."
     extent = f"runs from {compqual.min():+.3f} to {compqual.max():+.3f}"
@@ -49,6 +56,11 @@ def method(fit: Fit) -> Iterator[str]:
         "Comparative quality is equation 2 of the paper, and the lottery index is equation 3. Both "
         "use only the order of the levels, and are exact: no score was binned."
     )
+    if survey.unadjusted:
+        yield (
+            f"Each provider's patients were weighted to the whole population's mix of "
+            f"{_strata(fit)}. Its responses then count by Kish's effective size."
+        )
     if survey.groups:
         yield (
             "The within-group index is the weighted mean over groups with two or more providers. "
@@ -111,6 +123,10 @@ def add_notes(fit: Fit) -> None:
         )
 
 
+def _strata(fit: Fit) -> str:
+    return listing(list(map(fit.survey.table.header, fit.settings.stratum)))
+
+
 def _chance(fit: Fit, subject: str = "this") -> str:
     if fit.chance is None:
         return ""
@@ -142,5 +158,7 @@ def _context(fit: Fit) -> str:
         )
     if fit.standardised:
         parts.append(f"case mix alone would give {fit.standardised.overall:.3f} overall")
+    if fit.unadjusted is not None:
+        parts.append(f"before standardising for {_strata(fit)}, it is {fit.unadjusted:.3f} overall")
     sentence = "; ".join(parts)
     return sentence and f"{sentence[0].upper()}{sentence[1:]}."

@@ -59,7 +59,7 @@ def between_groups_by_chance(
     permutations or, with none asked for, enough for the mean.
     """
     rng, groups = np.random.default_rng(seed), sample.groups
-    profiles = dense(sample.on_scale(_bands(sample.population())).profiles())
+    profiles = dense(sample.on_scale(bands(sample.population())).profiles())
     observed = lottery_index(summed_by_group(profiles, groups))
     # In an order of their own, so that providers' names change nothing.
     profiles = profiles[np.argsort(profiles @ rng.random(profiles.shape[1]))]
@@ -73,7 +73,7 @@ def between_groups_by_chance(
     return float(permuted.mean()), as_large / (len(permuted) + 1)
 
 
-def _bands(population: Floats) -> Ints:
+def bands(population: Floats) -> Ints:
     """Few enough levels to simulate."""
     if len(population) <= _MOST_SIMULATED_LEVELS:
         return np.arange(len(population))
@@ -99,7 +99,7 @@ def _simulated(population: Floats, sizes: Floats, weights: Floats, seed: int) ->
     """Random pairs, not whole tables, so that cost and error are the same at any size."""
     rng = np.random.default_rng(seed)
     whole, weights = _in_order(sizes, weights)
-    population = np.asarray(np.bincount(_bands(population), population), float)
+    population = np.asarray(np.bincount(bands(population), population), float)
     first, second = (
         rng.multinomial(whole[each], population / population.sum()) / whole[each, None]
         for each in _random_pairs(weights / weights.sum(), rng)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from provstat.analyses.lottery import Lottery
+from provstat.analyses.lottery.reading.strata import standard_weights, with_enough_strata
 from provstat.analyses.lottery.reading.weights import (
     made_up,
     refuse_two_values,
@@ -48,6 +49,7 @@ class Survey:
     providers: list[str]
     groups: list[str]
     responses: Floats | None  # (providers,), where known
+    unadjusted: Sample | None = None  # where `sample` is directly standardised
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,8 +62,6 @@ class _Rows:
 
 def implied_roles(table: Table, settings: Lottery) -> dict[str, Any]:
     """The provider and the levels, where they were left for the table to show."""
-    if settings.score and settings.levels:
-        raise InputError("Give `levels` (a column per category) or `score` (one column), not both.")
     provider = settings.provider or _leading_ids(table, settings)
     if settings.score or settings.levels:
         return {"provider": provider}
@@ -70,12 +70,19 @@ def implied_roles(table: Table, settings: Lottery) -> dict[str, Any]:
     return {"provider": provider, "levels": settings.order or implied_levels(table, taken)}
 
 
-def read_survey(table: Table, settings: Lottery) -> Survey:
-    provider = settings.provider
-    if settings.score:
-        rows = _score_rows(table, settings, provider, settings.score)
-    else:
-        rows = _level_rows(table, settings, provider)
+def usable_rows(table: Table, settings: Lottery) -> Table:
+    """Of one indicator."""
+    return _rows(table, settings).table
+
+
+def read_survey(table: Table, settings: Lottery, everyone: Table | None = None) -> Survey:
+    """Of one indicator. `everyone` is the table before any rows were left out, if some were."""
+    provider, rows = settings.provider, _rows(table, settings)
+    if settings.stratum:
+        if not provider:
+            raise InputError("`stratum` needs `provider`: name the column of provider ids.")
+        weights = _weights_and_responses(rows, settings, rows.table.ids(provider).codes)[0]
+        rows = _rows(with_enough_strata(rows.table, settings, provider, weights), settings)
     kept = rows.table
     ids = kept.ids(provider).in_order() if provider else provider_ids(kept, None)
     _refuse_too_few(ids.names)
@@ -85,13 +92,22 @@ def read_survey(table: Table, settings: Lottery) -> Survey:
     ids, group_of = _group_by_group(ids, groups)
 
     weights, responses = _weights_and_responses(rows, settings, ids.codes)
-    weights = made_up(weights, table, kept, settings)
+    weights = made_up(weights, table if everyone is None else everyone, kept, settings)
     trials = 1.0 if responses is None else responses
     sample = Sample(rows.answers, weights, ids.codes, group_of, np.empty((len(kept), 0)), trials)
-    subject = table.header(settings.score) if settings.score else described(rows.scale.names)
+    subject = table.header(settings.score[0]) if settings.score else described(rows.scale.names)
     group_names = groups.names if groups else []
     survey = Survey(kept, sample, rows.scale, subject, ids.names, group_names, None)
+    if settings.stratum:
+        weights = standard_weights(weights, ids.codes, kept.ids(*settings.stratum).codes)
+        survey = replace(survey, sample=replace(sample, weights=weights), unadjusted=sample)
     return _with_responses(survey, responses, settings)
+
+
+def _rows(table: Table, settings: Lottery) -> _Rows:
+    if settings.score:
+        return _score_rows(table, settings, settings.provider, settings.score[0])
+    return _level_rows(table, settings, settings.provider)
 
 
 def _weights_and_responses(
@@ -115,14 +131,15 @@ def _weights_and_responses(
 
 def _with_roles(table: Table, settings: Lottery, provider: str | None) -> list[str]:
     names = [provider, settings.label, settings.weight, settings.group, settings.responses]
-    names += [settings.group_weight, *settings.covariates, *settings.by]
+    names += [settings.group_weight, settings.period]
+    names += [*settings.covariates, *settings.stratum, *settings.by]
     return [table.header(name) for name in names if name]
 
 
 def _leading_ids(table: Table, settings: Lottery) -> str | None:
     first = table.headers[0]
-    roles = [settings.score, settings.group, settings.weight, settings.responses]
-    roles += [*settings.levels, *settings.covariates, *settings.by]
+    roles = [*settings.score, settings.group, settings.weight, settings.responses, settings.period]
+    roles += [*settings.levels, *settings.covariates, *settings.stratum, *settings.by]
     if first not in {table.header(name) for name in roles if name} and _holds_ids(table, first):
         table.note(f"The first column, '{first}', is the provider.")
         return first
@@ -139,7 +156,7 @@ def _holds_ids(table: Table, header: str) -> bool:
 
 
 def _identified(table: Table, settings: Lottery, provider: str | None) -> Table:
-    names = [name for name in (provider, settings.group) if name]
+    names = [name for name in (provider, settings.group, *settings.stratum) if name]
     weight = settings.weight or (settings.responses if settings.score else None)
     return without_weightless(table.drop_gaps(*names) if names else table, weight)
 
@@ -165,7 +182,9 @@ def _level_rows(table: Table, settings: Lottery, provider: str | None) -> _Rows:
     if not len(table):
         _refuse_too_few([])
     if provider and not settings.pool:
-        refuse_repeats(table, provider, "To add the rows together, set `pool`.")
+        refuse_repeats(
+            table, [provider, *settings.stratum], "To add the rows together, set `pool`."
+        )
     amounts = level_amounts(table, scale)
     if not settings.values:
         refuse_broken_shares(table, columns)
