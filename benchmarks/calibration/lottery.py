@@ -3,10 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtr, ndtri, stdtrit
 
 from benchmarks.calibration.checks import Check
 from benchmarks.calibration.designs import DESIGNS
+from provstat import compqual
 from provstat.analyses.lottery.example import NATIONAL_PROFILE
 from provstat.methods.lottery.chance import between_groups_by_chance, chance_floor, chance_p_value
 from provstat.methods.lottery.change import changes
@@ -139,11 +141,27 @@ def coefficient_checks(design, trials):
         yield Check(f"Coefficient, {link}", design.name, "interval", 0.95, np.mean(own), trials)
 
 
+def direct_check(design, trials):
+    """Providers are alike within each of three strata, and differ in their mix of them."""
+    rng, flagged = np.random.default_rng(6), []
+    truth = profiles(design, np.array([-0.4, 0, 0.4]))
+    index = pd.MultiIndex.from_product([range(design.providers), "ABC"], names=["Id", "Band"])
+    for _ in range(trials):
+        sizes = rng.multinomial(design.sizes(rng), rng.dirichlet([3, 3, 3], design.providers))
+        data = pd.DataFrame(rng.multinomial(sizes, truth).reshape(len(index), -1), index)
+        data = data.add_prefix("Level ").reset_index()
+        keep = {"Id": 0}  # a giant is not a total
+        result = compqual(data, provider="Id", stratum="Band", better="higher", keep=keep)
+        flagged.append((result.comparisons["verdict"] != "similar").mean())
+    return Check("Verdict, standardised", design.name, "test", 0.05, np.mean(flagged), trials)
+
+
 def extension_checks(design, effort):
     trials = round(effort * min(1000, 150_000 / design.providers))
     for name in UNCHANGED:
         yield from change_checks(design, name, trials // 2 if "halved" in name else trials)
     yield from coefficient_checks(design, trials // 3)
+    yield direct_check(design, round(effort * max(10, 2000 / design.providers)))
 
 
 def checks(effort):

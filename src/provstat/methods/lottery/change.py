@@ -60,7 +60,7 @@ def leave_one_out(amounts: Floats) -> Floats:
 
 
 def _thinned(shares: Floats, sizes: Floats, wanted: Floats, rng: np.random.Generator) -> Floats:
-    """(draws, providers, levels): the shares among `wanted` responses, drawn without replacement."""
+    """(draws, providers, levels): shares among `wanted` responses, drawn without replacement."""
     sizes, wanted = np.maximum(np.rint([sizes, wanted]), 1).astype(np.int64)
     if (sizes == wanted).all():
         return shares[None]
