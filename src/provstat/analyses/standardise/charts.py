@@ -18,7 +18,8 @@ def charts(fit: Fit, compared: Comparison) -> list[Chart]:
     if (funnel := fit.judged.funnel) and not fit.is_alone:
         chart = funnel_chart(funnel, compared.better, funnel.deciding)
         found.append(replace(chart, title="Providers against the limits of chance"))
-    if funnel:
+    # A tiny provider's ratio has an interval so long that it would flatten the others.
+    if funnel and (fit.data.standard or fit.is_alone or fit.expected.min() >= 1):
         ranked = caterpillar(
             "Providers in order, with 95% intervals",
             Axis(compared.measure, compared.quantity),

@@ -179,7 +179,8 @@ def fit_rates(settings: Standardise, data: Events) -> Fit:
     if data.external is not None:
         return Fit(data, data.external, None)
     codes, counts = data.strata.codes, data.counts
-    rates = _divided(np.bincount(codes, counts.least), np.bincount(codes, counts.size))
+    events, sizes = (np.bincount(codes, x).astype(float) for x in (counts.least, counts.size))
+    rates = _divided(events, sizes)
     return Fit(data, rates[codes], None)
 
 

@@ -8,6 +8,7 @@ from provstat.errors import counted, listing
 from provstat.methods.standardise.direct import FEWEST_EVENTS
 from provstat.results.comparisons import Comparison, side_words
 
+_FEW_EXPECTED = 5
 _MISFIT_ERRORS, _MISFIT_SHARE = 3.5, 0.1  # a group of risk that is off both clearly and by much
 
 
@@ -56,8 +57,16 @@ def cautions(fit: Fit, compared: Comparison) -> list[str]:
         notes.append(
             f"No rate is given for {unrated.sum():,} of {counted(len(unrated), 'provider')}, as "
             f"direct standardisation needs {FEWEST_EVENTS} events and somebody in every stratum. "
-            "Small providers with low rates are the likeliest to be missing. "
+            "Small providers with low rates are the likeliest to be missing, so small ones that "
+            "have a rate tend to be overstated. "
             "Indirect standardisation, with no standard population, can judge them."
+        )
+    few = int((fit.expected < _FEW_EXPECTED).sum())
+    if not fit.data.standard and 2 * few > len(unrated):
+        notes.append(
+            f"Fewer than {_FEW_EXPECTED} events are expected for {few:,} of "
+            f"{counted(len(unrated), 'provider')}. Only a very large difference could show there, "
+            "so similar is weak reassurance, and their ranks mean little."
         )
     if fit.regression:
         groups = fit.regression.performance

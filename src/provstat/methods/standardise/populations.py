@@ -30,7 +30,7 @@ class Population:
         younger = np.cumsum([0, *self.people])
         below = np.interp(edges, self.starts, younger[:-1], right=younger[-1])
         below[0] = min(below[0], younger[-2])
-        return np.diff(below)
+        return np.asarray(np.diff(below))
 
 
 # fmt: off
