@@ -145,7 +145,7 @@ def direct_check(design, trials):
     """Providers are alike within each of three strata, and differ in their mix of them."""
     rng, flagged = np.random.default_rng(6), []
     truth = profiles(design, np.array([-0.4, 0, 0.4]))
-    index = pd.MultiIndex.from_product([range(design.providers), "ABC"], names=["Id", "Band"])
+    index = pd.MultiIndex.from_product([range(design.providers), [*"ABC"]], names=["Id", "Band"])
     for _ in range(trials):
         sizes = rng.multinomial(design.sizes(rng), rng.dirichlet([3, 3, 3], design.providers))
         data = pd.DataFrame(rng.multinomial(sizes, truth).reshape(len(index), -1), index)
