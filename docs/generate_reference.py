@@ -6,6 +6,7 @@ from provstat import ANALYSES
 from provstat.arguments import as_text
 from provstat.declaration import Analysis, File, Parameter, Role
 from provstat.report.packs import Folder
+from provstat_addin.formulas.wrappers import formula_name
 
 PAGE = Path(__file__).with_name("reference.md")
 INTRODUCTION = """\
@@ -26,7 +27,8 @@ def page() -> str:
         own = [each for each in analysis.parameters().values() if not each.common]
         twin = next((other for other, parameters in tabled.items() if parameters == own), None)
         arguments = ", ".join(["data", *analysis.about.formula, "show", "options"])
-        formula = f"`={name.upper()}({arguments})` shows `{analysis.about.shows}` by default."
+        call = f"={formula_name(analysis)}({arguments})"
+        formula = f"`{call}` shows `{analysis.about.shows}` by default."
         settings = f"The settings are those of [{twin}](#{twin})." if twin else _table(own)
         parts += [f"## {name}", analysis.description(), formula, settings]
         tabled[name] = own

@@ -63,7 +63,7 @@ class Excel:
         return OpenWorkbook(requests, self.model.workbook.name)
 
     def open(self, path):
-        self.model.open_workbook(path)
+        self.model.application.vba_get("Workbooks").vba_get("Open", [str(path)])
 
     def save(self, path):
         self.model.save(path)
