@@ -70,7 +70,7 @@ def _shares(given: list[float]) -> Floats:
         raise InputError(f"`shares` cannot be {_listed(given)}: each tier needs some. {remedy}")
     if all(abs(shares.sum() / whole - 1) > _ROUNDING for whole in (1, 100)):
         raise InputError(f"`shares` add up to {shares.sum():g}. {remedy}")
-    return shares / shares.sum()
+    return np.asarray(shares / shares.sum())
 
 
 def _names(settings: Tiers, usual: list[str], *, gated: bool) -> list[str]:
