@@ -79,6 +79,6 @@ def design_checks(design, form, runs):
 
 
 def checks(effort):
-    for form, runs in [("counts", 400), ("estimates", 200), ("scores", 200)]:
+    for form in ("counts", "estimates", "scores"):
         for design in (*DESIGNS, GIANT_AMONG_SMALL):
-            yield from design_checks(design, form, max(round(runs * effort), 10))
+            yield from design_checks(design, form, max(round(400 * effort), 10))

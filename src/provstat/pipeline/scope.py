@@ -2,13 +2,11 @@
 
 import re
 
-import numpy as np
-
 from provstat.declaration import Analysis
 from provstat.errors import listing
+from provstat.inputs.code_names import names_of_codes
 from provstat.tables import Table
 
-_NAMES = re.compile(r"name|description|title|label", re.I)
 _MEASURES = re.compile(r"indicator|measure", re.I)
 
 
@@ -25,16 +23,3 @@ def title_and_scope(settings: Analysis, unfiltered: Table) -> tuple[str, str]:
             shown = listing(values, 4, quote=False, last="or")
             parts += [f"{header}{verb}{shown}"] if values else []
     return settings.title or title, "; ".join(parts)
-
-
-def names_of_codes(table: Table, header: str) -> dict[str, str]:
-    """What the values are called, if a column of names goes one to one with theirs."""
-    if _NAMES.search(header):
-        return {}
-    codes = table.written(header).codes.astype(np.int64)
-    for other in filter(_NAMES.search, table.headers):
-        names = table.written(other)
-        pairs = len(np.unique(codes * (len(names.names) + 1) + names.codes))
-        if 1 < pairs == len(np.unique(codes)) == len(np.unique(names.codes)):
-            return dict(zip(table.written(header).text, names.text, strict=True))
-    return {}

@@ -9,10 +9,10 @@ import pandas as pd
 from provstat import progress
 from provstat.declaration import Analysis
 from provstat.errors import InputError, counted, listing
+from provstat.inputs.code_names import names_of_codes
 from provstat.inputs.periods import in_natural_order
 from provstat.methods.arrays import Ints
 from provstat.pipeline.outcome import Outcome, exclusion_notes, run_once
-from provstat.pipeline.scope import names_of_codes
 from provstat.results.exhibits import Exhibit, group_column
 from provstat.results.fields import COUNT, NUMBER, Field, Figure
 from provstat.results.findings import Findings, Group

@@ -229,6 +229,7 @@ def test_fingertips_flags_are_reproduced(real_data):
     )
     rows = pd.read_csv(path, dtype=str).query("AreaType == 'County & UA'")
     flags = rows["ComparedtoEnglandvalueorpercentiles"].str.lower().replace("same", "similar")
+    rows["IndicatorID"] += " " + rows["IndicatorName"].str.split().str.join(" ")
     cell = list(zip(rows["AreaCode"], rows[keys].agg(", ".join, axis=1), strict=True))
     ours = result.comparisons.set_index(["provider", "measure"])["verdict"][cell].to_numpy()
     agree = (flags == ours)[flags != "not compared"]

@@ -8,6 +8,7 @@ import numpy as np
 
 from provstat.analyses.scorecard import Scorecard
 from provstat.analyses.scorecard.reading.per_indicator import Entry
+from provstat.inputs.code_names import names_of_codes
 from provstat.inputs.long_form import LongForm
 from provstat.inputs.providers import cells_of
 from provstat.methods.arrays import Ints
@@ -84,7 +85,11 @@ def _aliases(settings: Scorecard, whole: Table, codes: Ints) -> dict[int, tuple[
     found, rows = np.unique(codes, return_index=True)
     first = whole.take(rows)
     ids, *rest = (first.written(header).text.tolist() for header in settings.measure)
-    labels = first.written(settings.measure_label).text.tolist() if settings.measure_label else ids
+    if settings.measure_label:
+        labels = first.written(settings.measure_label).text.tolist()
+    else:
+        called = names_of_codes(whole, whole.header(settings.measure[0]))
+        labels = [f"{each} {called.get(each, '')}".strip() for each in ids]
     labels = [label or own for label, own in zip(labels, ids, strict=True)]
     names = [", ".join(filter(None, parts)) for parts in zip(labels, *rest, strict=True)]
     repeats = Counter(names)
