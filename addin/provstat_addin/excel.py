@@ -8,6 +8,8 @@ from typing import Any
 _METHOD = 1  # COM's DISPATCH_METHOD
 _NO_TIME_OUT = -1
 
+_dispatch_ids: dict[str, int] = {}  # one Python serves one Excel
+
 
 class ExcelError(Exception):
     """Excel could not carry out a request."""
@@ -21,8 +23,9 @@ class Excel:
     @classmethod
     def on_windows(cls, application: Any, addin: str) -> "Excel":
         """`application` is a bare IDispatch, so that a request is one round trip."""
-        run = partial(application.Invoke, application.GetIDsOfNames("Run"), 0, _METHOD, True)
-        return cls(run, addin)
+        if "Run" not in _dispatch_ids:
+            _dispatch_ids["Run"] = application.GetIDsOfNames("Run")
+        return cls(partial(application.Invoke, _dispatch_ids["Run"], 0, _METHOD, True), addin)
 
     @classmethod
     def on_mac(cls, application: Any, addin: str) -> "Excel":

@@ -7,9 +7,9 @@ from tests.addin.harness.formulas import formula_for
 from tests.addin.harness.ribbon import load
 from tests.addin.test_fits import LOTTERY, SETTINGS, index, patients
 
-# Calling Python takes two round trips more than are listed: the DLL's check that it is still
-# running, and VBA's look-up of the method's name.
-UNLISTED = 2
+# The harness cannot see three round trips: the DLL's check that Python is still running, VBA's
+# look-up of the method's name and, with a large range, Python's release of Application.
+UNLISTED = 3
 
 
 @pytest.mark.parametrize("rows", [200, 6000])

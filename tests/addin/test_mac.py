@@ -22,8 +22,8 @@ BOOK = 'Zoë\'s "Q1" $HOME `id` a|b=c 医院.xlsx'
 def installed(**files):
     main(["install"])
     container = places.configuration().parent
-    files = {str(container / f"provstat.{suffix}"): text for suffix, text in files.items()}
-    files[str(places.configuration())] = places.configuration().read_text("ascii")
+    files["conf"] = places.configuration().read_text("ascii")
+    files = {f"{container}/provstat.{suffix}": text for suffix, text in files.items()}
     return Machine(mac=True, environment={"HOME": str(container)}, files=files)
 
 
@@ -82,7 +82,7 @@ def test_when_python_ends_its_error_is_shown_and_its_log_deleted(mac, excel):
     (message,), status_bar, files = excel.inside(clean_up)
     assert "doctor" in message
     assert "ModuleNotFoundError" in message
-    assert (status_bar, files) == (False, [str(places.configuration())])
+    assert (status_bar, files) == (False, [f"{places.configuration().parent}/provstat.conf"])
 
 
 def test_a_formula_on_a_mac_is_an_error_that_points_to_the_ribbon(mac, excel):

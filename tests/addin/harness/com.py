@@ -10,10 +10,8 @@ from pyopenvba.interpreter import _values as vba
 from pyopenvba.interpreter._objects import VBAObject, method
 from win32com.server.exception import COMException
 
-from tests.addin.harness.direct import ERROR_BASE, as_rows, crossings, to_python, to_vba
+from tests.addin.harness.direct import ERROR_BASE, RUN, as_rows, crossings, to_python, to_vba
 from tests.addin.harness.machine import MachineInVba
-
-_RUN = 259  # the dispatch id of Application.Run
 
 
 def to_com(value):
@@ -42,7 +40,7 @@ class ServedApplication:
         crossings.append(("GetIDsOfNames", *names))
         if list(names) != ["Run"]:
             raise COMException(scode=winerror.DISP_E_UNKNOWNNAME)
-        return (_RUN,)
+        return (RUN,)
 
     def _Invoke_(self, _number, _locale, _kind, arguments):
         crossings.append(("Run", *arguments[1:]))

@@ -9,6 +9,7 @@ from pyopenvba.interpreter import _values as vba
 from pyopenvba.interpreter._objects import VBAObject, method
 
 ERROR_BASE = -2146828288  # COM adds this to the number of a CVErr
+RUN = 259  # the dispatch id of Application.Run
 _RAISED = -2147352567
 _MAC_PATIENCE = 85  # seconds
 
@@ -60,18 +61,19 @@ def to_vba(value):
 
 
 class Dispatch:
-    """An object of the model, as a bare IDispatch."""
+    """The model's Application, as a bare IDispatch."""
 
     def __init__(self, target):
         self.target = target
 
     def GetIDsOfNames(self, name):
         crossings.append(("GetIDsOfNames", name))
-        return name
+        return {"Run": RUN}[name]
 
-    def Invoke(self, name, _locale, _kind, _wanted, *arguments):
-        crossings.append((name, *arguments[1:]))
-        return to_python(self.target.vba_get(name, list(map(to_vba, arguments))))
+    def Invoke(self, number, _locale, _kind, _wanted, *arguments):
+        assert number == RUN
+        crossings.append(("Run", *arguments[1:]))
+        return to_python(self.target.vba_get("Run", list(map(to_vba, arguments))))
 
 
 class Server(VBAObject):
