@@ -22,7 +22,7 @@ from provstat.showing import table_names
 from provstat.tables import read_table
 
 COLUMNS = ["provider", "name", "measure", "estimate", "low", "high", "benchmark", "size", "rank"]
-COLUMNS += ["better", "verdict", "reason"]
+COLUMNS += ["better", "verdict", "reason", "shrunken", "cost", "expected_cost", "cost_error"]
 RELEASED = json.loads((Path(__file__).parent / "released_names.json").read_text())
 
 
@@ -82,7 +82,7 @@ def with_total(name, called):
 @pytest.mark.parametrize("name", ANALYSES)
 def test_comparisons_are_valid(name):
     table = clean(name).comparisons
-    assert [each for each in table if each in COLUMNS] == COLUMNS
+    assert [each for each in table if each not in example(name)[1].get("by", [])] == COLUMNS
     assert len(table)
     assert not table.duplicated([*table.columns[: table.columns.get_loc("estimate")]]).any()
     directed, unknown = table["better"] != "", table["verdict"] == "unknown"

@@ -172,10 +172,10 @@ def comparisons_exhibit(parts: Sequence[Comparison]) -> Exhibit:
         "reason": (text([part.reason for part in parts]), Field("Reason or caution")),
         "shrunken": (repeated(["yes" if part.shrunken else "no" for part in parts]), SHRUNKEN),
     }
+    costs = np.full((sum(lengths), len(COST_FIELDS)), np.nan)
     if any(part.costs for part in parts):
-        costs = [part.costs.get(x, (np.nan,) * 3) for part in parts for x in part.providers]
-        columns = zip(np.transpose(costs), COST_FIELDS.values(), strict=True)
-        what |= dict(zip(COST_FIELDS, columns, strict=True))
+        costs[:] = [part.costs.get(x, (np.nan,) * 3) for part in parts for x in part.providers]
+    what |= {name: (costs[:, at], each) for at, (name, each) in enumerate(COST_FIELDS.items())}
     groups: Columns = {
         group_column(header, [*who, *what]): (
             repeated([part.group.get(header, "") for part in parts]),
