@@ -71,6 +71,17 @@ def skewed(design, rng):
     return result, true_tiers(result, pd.Series(100 * np.exp(truth), ids), by_rank=False)
 
 
+def of_composite(design, rng):
+    """Six measures of one quality, each half noise. All but the first are 40% missing."""
+    ids, truth = [f"P{x:04}" for x in range(design.providers)], design.effects(rng)
+    values = rng.normal(truth[:, None], 1, (len(ids), 6))
+    values[:, 1:][rng.random((len(ids), 5)) < 0.4] = np.nan
+    frame = pd.DataFrame(values, columns=list("abcdef"))
+    settings = {"composites": {"Score": list(frame)}, "error": "measurement"}
+    result = provstat.tiers(provstat.composite(frame.assign(id=ids), provider="id", **settings))
+    return result, true_tiers(result, pd.Series(-truth, ids), by_rank=True)
+
+
 def cost_and_quality(rng, providers=100):
     """Lognormal episodes. Gives the result, true tiers, and each provider's true excess."""
     quality, rates = counts(Design("", providers), rng)
@@ -97,21 +108,28 @@ def cost_and_quality(rng, providers=100):
 
 def calibration(what, name, runs):
     """`runs` are pairs of a result and its tiered providers' true tiers."""
-    stated, right, misplaced, wrong = [], [], [], []
+    totals = []
     for result, truth in runs:
         own = result.providers.dropna(subset="tier_number")
         chances = own.filter(regex=r"^p_\d+$").to_numpy()
-        stated.append(chances.ravel())
-        right.append((truth[:, None] == np.arange(chances.shape[1])).ravel())
-        misplaced.append(np.full(len(own), result.summary["misplaced"]))
-        wrong.append(truth != own["tier_number"].to_numpy() - 1)
-    sets = len(stated)
-    stated, right, misplaced, wrong = map(np.concatenate, (stated, right, misplaced, wrong))
-    yield TwoSided(f"{what}: misplaced", name, "probability", misplaced.mean(), wrong.mean(), sets)
-    for band, (low, high) in _BANDS.items():
-        rows = (stated >= low) & (stated < high)
-        rates = stated[rows].mean(), right[rows].mean()
-        yield TwoSided(f"{what}: chances {band}", name, "probability", *rates, sets)
+        right = truth[:, None] == np.arange(chances.shape[1])
+        wrong = truth != own["tier_number"].to_numpy() - 1
+        bands = [(chances >= low) & (chances < high) for low, high in _BANDS.values()]
+        totals.append(
+            [
+                (len(own), len(own) * np.nan_to_num(result.summary["misplaced"]), wrong.sum()),
+                *((rows.sum(), chances[rows].sum(), right[rows].sum()) for rows in bands),
+            ]
+        )
+    labels = ["misplaced", *(f"chances {band}" for band in _BANDS)]
+    for label, (claims, stated, true) in zip(labels, np.transpose(totals, (1, 2, 0)), strict=True):
+        if not (count := claims.sum()):
+            continue  # no such chance was stated
+        rates = stated.sum() / count, true.sum() / count
+        # Claims from one data set err together.
+        error = np.linalg.norm(true - stated - (rates[1] - rates[0]) * claims) / count
+        design = f"{name} ({count:,.0f} claims, SE {error:.1%})"
+        yield TwoSided(f"{what}: {label}", design, "probability", *rates, len(totals))
 
 
 SIMULATIONS = {
@@ -121,6 +139,7 @@ SIMULATIONS = {
     "From MIDRANGE": (tiered("cuts", provstat.midrange), DESIGNS[2:3] + DESIGNS[6:8]),
     "From FUNNEL": (tiered("cuts", provstat.funnel), DESIGNS[2:3] + DESIGNS[6:8]),
     "Skewed intervals": (skewed, DESIGNS[2:3]),
+    "From COMPOSITE": (of_composite, DESIGNS[3:4]),
 }
 
 

@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
-from scipy.stats import norm
+from scipy.special import expit, logit
+from scipy.stats import binom, norm
 
 import provstat
 from benchmarks.calibration import tiers as simulations
@@ -87,6 +88,33 @@ def test_too_little_evidence_means_no_tier(counts):
     assert everyone.loc["Tiny", "tier"] == "Tier 1"
 
 
+def test_chances_with_rare_events_match_integration_by_brute_force():
+    frame = simulations.counts(Design("", 40, rate=0.015), np.random.default_rng(1))[0]
+    events, total = frame["events"].to_numpy(), frame["total"].to_numpy()
+    values = logit(0.015) + np.arange(-3.995, 4, 0.01)
+    means, sds = np.meshgrid(logit(0.015) + np.linspace(-1, 1, 41), np.arange(0.02, 1.6, 0.04))
+    priors = norm.pdf(values, means.reshape(-1, 1), sds.reshape(-1, 1))
+    likelihoods = binom.pmf(events, total, expit(values)[:, None])
+    marginals = priors @ likelihoods
+    weights = marginals.prod(axis=1) / (sds.ravel() ** 2 + np.median(1 / (0.015 * total)))
+    below = weights @ (priors * (values < logit(0.015)) @ likelihoods / marginals) / weights.sum()
+    found = provstat.tiers(frame, **COUNTS, cuts=[0.015], min_reliability=0).providers
+    assert found["p_1"].sort_index().to_numpy() == pytest.approx(below, abs=0.025)
+
+
+@pytest.mark.parametrize("source", [provstat.funnel, provstat.midrange])
+def test_two_events_each_give_tiers_only_among_many_providers(source):
+    def run(copies):
+        frame = pd.DataFrame({"events": [0, 0, 0, 1, 1, 1, 2, 3, 5, 7] * copies, "total": 200})
+        frame["id"] = [f"P{x}" for x in frame.index]
+        return provstat.tiers(source(frame, **COUNTS)).providers
+
+    few = run(4)
+    assert set(few["tier"]) == {"Not tiered"}
+    assert few["reason"].str.contains("Too few events expected").any()
+    assert (run(40)["tier"] != "Not tiered").mean() > 0.6
+
+
 def test_evidence_is_a_matter_of_size_and_not_of_results(counts):
     pair = pd.DataFrame({"id": ["Good", "Bad"], "events": [0, 9], "total": 35})
     found = provstat.tiers(pd.concat([counts, pair]), **COUNTS).providers["reliability"]
@@ -114,12 +142,14 @@ def test_no_events_at_all_give_no_tiers(counts):
 
 def test_a_shrunken_result_is_not_shrunk_again(counts):
     settings = {"cuts": [0.08, 0.13], "min_reliability": 0}
-    direct = provstat.tiers(counts, **COUNTS, **settings).providers[CHANCES].sort_index()
     result = provstat.midrange(counts, **COUNTS)
+    low, high = logit(result.providers.sort_index()[["shrunken_low", "shrunken_high"]].to_numpy().T)
+    given = norm((low + high) / 2, (high - low) / 2 / norm.ppf(0.975))
     for data in (result, result.comparisons):
-        assert_frame_equal(provstat.tiers(data, **settings).providers[CHANCES].sort_index(), direct)
+        once = provstat.tiers(data, **settings).providers[CHANCES].sort_index()
+        assert once["p_1"].to_numpy() == pytest.approx(given.cdf(logit(0.08)))
     twice = provstat.tiers(result.comparisons.drop(columns="shrunken"), **settings).providers
-    assert (twice[CHANCES] - direct).abs().max(axis=None) > 0.05
+    assert (twice[CHANCES] - once).abs().max(axis=None) > 0.05
 
 
 def test_published_estimates_can_be_declared_shrunken(estimates):

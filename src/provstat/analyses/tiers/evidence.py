@@ -17,10 +17,11 @@ from provstat.inputs.percentages import whole_of
 from provstat.methods.arrays import Bools, Floats
 from provstat.methods.implied_counts import Scale
 from provstat.methods.midrange.likelihoods import Likelihoods
-from provstat.methods.midrange.links import Link, to_link
+from provstat.methods.midrange.links import Link, to_link, to_natural
 from provstat.methods.midrange.posterior import Posterior
 from provstat.methods.midrange.real_variation import shrunken_reliability
 from provstat.methods.tiers.shrunken import symmetric_posterior
+from provstat.methods.tiers.true_values import too_few_events, true_values
 from provstat.results.comparisons import Comparison
 from provstat.results.fields import Better
 from provstat.tables import read_table
@@ -36,6 +37,7 @@ class Evidence:
     part: Comparison
     limits: Floats
     reliability: Floats
+    few_events: Bools
     link: Link
     per: float
 
@@ -47,6 +49,10 @@ class Evidence:
     @property
     def known(self) -> Bools:
         return np.asarray(~np.isnan(self.limits).any(axis=0) & ~np.isnan(self.part.estimate))
+
+    def reliable(self, least: float) -> Bools:
+        """A `least` of zero asks for everyone."""
+        return self.known & (self.reliability >= least) & ~(self.few_events & (least > 0))
 
     def posterior(self, rows: Bools) -> Posterior:
         """Times the sign."""
@@ -99,29 +105,49 @@ def as_indicator(
 
 
 def _of_model(part: Comparison, rows: Bools, model: Model) -> Evidence:
-    limits, reliability = _of_everyone(rows, model.real.posterior, _reliability(model))
-    return Evidence(part, limits, reliability, model.fit.link, model.indicator.units.per)
+    fit, per = model.fit, model.indicator.units.per
+    information = reliability = np.zeros(len(fit.effects))
+    if not model.is_constant:
+        # At the average rate. At its own, a provider with few events would lose a tier for that.
+        information = Likelihoods.of(model.data, fit).at(np.full(len(fit.effects), fit.mean))[2]
+        reliability = fit.sd**2 / (fit.sd**2 + 1 / information)
+    return _evidence(part, rows, _posterior(model), reliability, information, fit.link, per)
 
 
-def _reliability(model: Model) -> Floats:
-    """At the average rate. At its own, a provider with few events would lose a tier for that."""
-    fit = model.fit
-    if not fit.sd:
-        return np.zeros(len(fit.effects))  # or a few outliers would share the tiers among them
-    information = Likelihoods.of(model.data, fit).at(np.full(len(fit.effects), fit.mean))[2]
-    return np.asarray(fit.sd**2 / (fit.sd**2 + 1 / information))
+def _posterior(model: Model) -> Posterior:
+    """Where the normal model fails, MIDRANGE's own allows for the outliers or the shape."""
+    real = model.real
+    if model.is_constant or real.mixing or len(real.extreme):
+        return real.posterior
+    return true_values(Likelihoods.of(model.data, real.fit), real.fit)
 
 
 def _of_shrunken(part: Comparison, rows: Bools) -> Evidence:
     whole = whole_of(part.estimate[rows], marked=False)
     given = np.array([part.estimate, part.low, part.high])[:, rows]
     posterior, link = symmetric_posterior(given, whole)
-    reliability = shrunken_reliability(posterior.estimates, posterior.errors)[1]
-    limits, reliability = _of_everyone(rows, posterior, reliability)
-    return Evidence(replace(part, shrunken=True), limits, reliability, link, whole)
+    variance, reliability = shrunken_reliability(posterior.estimates, posterior.errors)
+    information = posterior.errors**-2 - 1 / variance
+    if link != "identity":  # from each one's own rate to the average
+        rates = to_natural(link, np.append(posterior.estimates, posterior.estimates.mean()))
+        per_patient = rates * (1 - rates * (link == "logit"))
+        information *= per_patient[-1] / per_patient[:-1]
+    part = replace(part, shrunken=True)
+    return _evidence(part, rows, posterior, reliability, information, link, whole)
 
 
-def _of_everyone(rows: Bools, posterior: Posterior, reliability: Floats) -> tuple[Floats, Floats]:
-    every = np.full((4, len(rows)), np.nan)
+def _evidence(
+    part: Comparison,
+    rows: Bools,
+    posterior: Posterior,
+    reliability: Floats,
+    information: Floats,
+    link: Link,
+    per: float,
+) -> Evidence:
+    """For everyone, from what is known of the `rows`."""
+    every, few_events = np.full((4, len(rows)), np.nan), np.zeros(len(rows), bool)
     every[:, rows] = posterior.estimates, posterior.low, posterior.high, reliability
-    return every[:3], every[3]
+    if link != "identity":
+        few_events[rows] = too_few_events(reliability, information)
+    return Evidence(part, every[:3], every[3], few_events, link, per)

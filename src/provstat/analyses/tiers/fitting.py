@@ -17,6 +17,7 @@ from provstat.methods.tiers.placing import by_cuts, cluster_cuts, share_cuts, wi
 from provstat.results.comparisons import Comparison
 
 SURE = 0.9
+CLEAR_OF_CUT = 0.99  # for an unreliable provider, whose chances rest on the others' SD
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,7 +114,7 @@ def _place(settings: Tiers, evidence: Evidence, rule: Rule) -> Placing:
         chances = between_cuts(evidence.posterior(evidence.known), evidence.on_link(cuts))
         tier = by_cuts(sign * evidence.part.estimate[evidence.known], cuts)
         return _where_sure_enough(settings, evidence, sign * cuts, tier, chances)
-    rows = evidence.known & (evidence.reliability >= settings.min_reliability)
+    rows = evidence.reliable(settings.min_reliability)
     values, posterior = sign * evidence.part.estimate[rows], evidence.posterior(rows)
     if len(np.unique(values)) < rule.tiers:
         if len(np.unique(evidence.part.estimate[evidence.known])) < rule.tiers:
@@ -155,9 +156,8 @@ def _where_sure_enough(
 ) -> Placing:
     """Providers that cannot be told from one another may still be clear of a fixed cut."""
     rows = evidence.known
-    enough = (evidence.reliability[rows] >= settings.min_reliability) | (
-        _own(chances, tier) >= SURE
-    )
+    enough = evidence.reliable(settings.min_reliability)[rows]
+    enough |= _own(chances, tier) >= CLEAR_OF_CUT
     rows[rows] = enough
     return _placing(evidence, cuts, rows, tier[enough], chances[:, enough])
 

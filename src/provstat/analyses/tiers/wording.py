@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from provstat.analyses.tiers.fitting import SURE, Placing, Tiering
+from provstat.analyses.tiers.fitting import CLEAR_OF_CUT, Placing, Tiering
 from provstat.errors import counted, listing
 from provstat.results.fields import Figure
 
@@ -105,7 +105,13 @@ def method(found: Tiering, *, from_results: bool) -> list[str]:
         sentences.append("Verdicts are those of a funnel plot's 99.8% limits.")
     sentences.append(
         f"A provider has no tier if its reliability is below {found.min_reliability:g}"
-        + f", unless it is {SURE:.0%} sure of its side of a fixed cut"
+        + " or too few events are expected of it"
+        * any(
+            x.evidence.few_events.any()
+            for x in (found.placing, found.gate)
+            if x and found.min_reliability
+        )
+        + f", unless it is {CLEAR_OF_CUT:.0%} sure of its side of a fixed cut"
         * (rule.kind == "cuts" or bool(found.gate))
         + ". Reliability is the share of the variation in figures like its own that is real."
     )
