@@ -44,7 +44,7 @@ def _of_many(fit: TrendFit) -> dict[str, Figure]:
     ordinary = "Change that drift and chance can bring a typical provider, either way"
     return found | {
         "drift_margin": Figure(fit.margin * units.per, ordinary, units.quantity, headline=True),
-        "alarms": Figure(np.sum(fit.alarms.sides != 0), alarms, COUNT, headline=True),
+        "with_alarms": Figure(np.sum(fit.alarms.sides != 0), alarms, COUNT, headline=True),
         "false_alarm_rate": Figure(fit.false_alarms, "Chance of a false alarm", share(1)),
         "persistently_low": Figure((fit.levels.sides < 0).sum(), "Stayed low", COUNT),
         "persistently_high": Figure((fit.levels.sides > 0).sum(), "Stayed high", COUNT),
