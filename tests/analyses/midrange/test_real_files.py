@@ -39,6 +39,7 @@ def test_hip_scores(real_data):
         provider="Provider Code",
         score="Hip Replacement Post-Op Q Score",
         covariates=["Hip Replacement Pre-Op Q Score"],
+        exclude={"Hip Replacement Pre-Op Q Score": []},  # the reference has complete cases
     ).summary
     assert [found["sd"], found["patient_sd"]] == pytest.approx([1.465603, 8.132412], abs=2e-6)
 
