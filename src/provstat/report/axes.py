@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from provstat.report.labelling import tick_quantity
+from provstat.report.labelling import is_whole, tick_quantity
 from provstat.report.theme import GREY, GRID
 from provstat.report.values import excel_format
 from provstat.results.charts import Axis
@@ -12,6 +12,7 @@ _FONT = {"size": 9, "color": GREY}
 
 
 def axis_options(axis: Axis) -> dict[str, Any]:
+    short = axis.maximum is not None and axis.maximum - (axis.minimum or 0) <= 10
     return {
         "name": literal(axis.title),
         "name_font": {"size": 10, "bold": False, "color": GREY},
@@ -22,6 +23,7 @@ def axis_options(axis: Axis) -> dict[str, Any]:
         "line": {"color": "#BFBFBF"},
         "major_gridlines": {"visible": True, "line": {"color": GRID}},
         "log_base": 10 if axis.log else None,
+        "major_unit": 1 if short and is_whole(axis) else None,
         "min": axis.minimum,
         "max": axis.maximum,
         "crossing": "min" if axis.log else None,

@@ -88,10 +88,17 @@ def shortened(text: str, most: int = _LONGEST) -> str:
     return f"{start if 2 * len(start) > most else text[: most - 1]}…"
 
 
+def is_whole(axis: Axis) -> bool:
+    """Nobody is ranked 1.5, and there is no year 2019.5."""
+    return axis.quantity.meaning in ("count", "people", "rank", "row") and not axis.log
+
+
 def tick_quantity(axis: Axis) -> Quantity:
     """With no more decimals than round steps along the axis need."""
     quantity = axis.quantity
     if axis.minimum is None or axis.maximum is None or axis.minimum >= axis.maximum:
+        return quantity
+    if is_whole(axis):
         return quantity
     step = axis.minimum if axis.log else (axis.maximum - axis.minimum) / 10
     step *= 100 if quantity.meaning == "share" else 1

@@ -15,6 +15,7 @@ from provstat.report.blocks import Plot
 from provstat.report.labelling import (
     Layout,
     category_names,
+    is_whole,
     label_step,
     lay_out,
     shortened,
@@ -167,10 +168,10 @@ def _bars(figure: Figure, plot: Plot, chart: BarChart) -> None:
 def _number(drawn: Any, axis: Axis) -> None:
     drawn.set_label_text(shortened(axis.title, 110 if drawn.axis_name == "x" else 62))
     drawn.set_minor_locator(NullLocator())
-    whole = axis.quantity.meaning in ("count", "people", "rank") and not axis.log
+    whole = is_whole(axis)
     if not axis.log:
         drawn.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1))
-    text = (axis.quantity if whole else tick_quantity(axis)).text
+    text = tick_quantity(axis).text
     drawn.set_major_formatter(FuncFormatter(lambda value, _: text(value) * axis.numbered))
 
 
