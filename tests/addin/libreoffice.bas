@@ -18,6 +18,7 @@ Function CallUDF(script, procedure, arguments)
         Shell("sleep", 0, "0.02", True)
     Loop
     CallUDF = Reply()
+    Kill FOLDER & "request" ' first, so that it is never answered twice
     Kill FOLDER & "reply"
     Exit Function
 failed:

@@ -39,7 +39,7 @@ def calculate(soffice, folder, modules, steps):
         try:
             while running.poll() is None:
                 assert time.monotonic() < deadline, "LibreOffice did not finish"
-                if (folder / "request").exists():
+                if not (folder / "reply").exists() and (folder / "request").exists():
                     reply(folder)
                 time.sleep(0.01)
         finally:
@@ -67,13 +67,13 @@ def write_library(folder, modules):
 
 
 def reply(folder):
+    """Basic removes both files: its rename fails if the request vanishes as it is made."""
     lines = (folder / "request").read_text().splitlines()
-    (folder / "request").unlink()
     arguments = [json.loads(line, parse_int=float) for line in lines]
     cells = answer(*(tuple(each) if isinstance(each, list) else each for each in arguments))
     values = [f"{type(cell).__name__[0]}{cell}" for row in cells for cell in row]
-    (folder / "draft").write_text("\n".join([f"{len(cells)},{len(cells[0])}", *values, ""]))
-    (folder / "draft").rename(folder / "reply")
+    (folder / "answer").write_text("\n".join([f"{len(cells)},{len(cells[0])}", *values, ""]))
+    (folder / "answer").rename(folder / "reply")
 
 
 def enter(sheet, address, formula):
