@@ -80,6 +80,11 @@ def parameter_named(analysis: type[Analysis], name: str) -> Parameter:
     return parameters[spelling]
 
 
+def spelled(name: str) -> str:
+    """The name of a table or figure, whatever its case and spacing."""
+    return "_".join(name.lower().split())
+
+
 def as_text(value: object) -> str:
     """A value as a person would type it: Excel hands over 101 as 101.0."""
     if isinstance(value, float) and value.is_integer():

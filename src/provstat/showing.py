@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from provstat.arguments import spelled
 from provstat.declaration import Analysis
 from provstat.errors import InputError, listing
 from provstat.results.exhibits import Exhibit, exhibit
@@ -17,7 +18,7 @@ _COMMON_TABLES = ("summary", "comparisons", "excluded", "by", "providers_left_ou
 
 def shown(result: Run, name: str) -> Shown:
     """A figure, a table, the verdict or the notes. With `by`, a figure has a row for each group."""
-    key = _key(name)
+    key = spelled(name)
     if key == "verdict":
         return result.verdict
     if key == "notes":
@@ -30,9 +31,9 @@ def shown(result: Run, name: str) -> Shown:
     }
     choices.setdefault("summary", _summary(result))
     for each, part in choices.items():
-        if _key(each) == key:
+        if spelled(each) == key:
             return part
-    known = listing([*map(_key, choices), "verdict", "notes"], 50)
+    known = listing([*map(spelled, choices), "verdict", "notes"], 50)
     raise InputError(f"There is no '{name}' to show with these settings. Choose from {known}.")
 
 
@@ -43,11 +44,11 @@ def table_names(analysis: type[Analysis]) -> tuple[str, ...]:
 
 def has_room(analysis: type[Analysis], name: str) -> bool:
     """Whether the name stands for more than one number, so that an error has room to explain."""
-    return _key(name) in ("verdict", "notes", *table_names(analysis))
+    return spelled(name) in ("verdict", "notes", *table_names(analysis))
 
 
 def is_notes(name: str) -> bool:
-    return _key(name) == "notes"
+    return spelled(name) == "notes"
 
 
 def _summary(result: Run) -> Exhibit:
@@ -67,7 +68,3 @@ def _by_group(result: Run) -> dict[str, Exhibit]:
     groups = [name for name in every.frame if name not in every.fields]
     each = {name: replace(every, frame=every.frame[[*groups, name]]) for name in every.fields}
     return {"summary": every, **each}
-
-
-def _key(name: str) -> str:
-    return "_".join(name.lower().split())

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from provstat.arguments import as_text, to_entries
+from provstat.arguments import as_text, spelled, to_entries
 from provstat.declaration import Analysis, File, Role
 from provstat.errors import InputError, counted, suggestion
 from provstat.inputs.preparing import all_code_problems, filtered, prepared
@@ -94,7 +94,7 @@ def _read(settings: Analysis, data: Any) -> Table:
 
 def _more_tables(settings: Analysis) -> list[str]:
     known = [*settings.about.tables, "comparisons", "by", "providers_left_out", "excluded", "all"]
-    names = ["_".join(name.lower().split()) for name in settings.tables]
+    names = [spelled(name) for name in settings.tables]
     for name in names:
         if name not in known:
             raise InputError(f"`tables` cannot be '{name}'. {suggestion(name, known)}")

@@ -6,6 +6,7 @@ import pandas as pd
 from provstat.analyses.wrscost import Wrscost
 from provstat.analyses.wrscost.exhibits import PERCENTILE
 from provstat.analyses.wrscost.fitting import Fit
+from provstat.arguments import spelled
 from provstat.methods.arrays import Ints
 from provstat.methods.wrscost.grouping import order_by_group
 from provstat.methods.wrscost.peers import few_peers
@@ -16,7 +17,7 @@ from provstat.tables import Table
 
 
 def episode_exhibits(fit: Fit, table: Table) -> dict[str, Exhibit]:
-    asked = {"_".join(name.lower().split()) for name in fit.settings.tables}
+    asked = {spelled(name) for name in fit.settings.tables}
     if fit.settings.packs is None and not asked & {*Wrscost.episode_tables, "all"}:
         return {}
     return {"episodes": _compared(fit, table), "episodes_left_out": _left_out(fit, table)}
