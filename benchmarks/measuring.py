@@ -4,7 +4,7 @@ import subprocess
 import tempfile
 import time
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -52,7 +52,24 @@ def seconds_in_r(script: Path, frame: pd.DataFrame) -> float:
         return float(subprocess.check_output(["Rscript", script, path], text=True).split()[-1])
 
 
+def report_peer(case: str, ours: float, peer: str, theirs: float, *, target: float) -> None:
+    """A row of the table of peers. Times are in seconds, and `target` is how many times faster."""
+    ratio = f"{theirs / ours:,.{0 if theirs / ours >= 100 else 1 if theirs / ours >= 10 else 2}f}"
+    ratio = ratio if theirs / ours >= target else f"**{ratio}**"
+    cells = [case, f"{rounded(ours)} s", f"{peer}: {rounded(theirs)} s", ratio, f"{target:.3g}"]
+    print(table_row(cells), flush=True)
+
+
+def rounded(taken: float) -> str:
+    return f"{taken:,.{3 if taken < 0.1 else 2 if taken < 10 else 1}f}"
+
+
+def table_row(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
 def report_target(what: str, measured: float, *, at_least: float = 0, at_most: float = 0) -> None:
+    """A target that has no peer, such as memory or growth."""
     met = measured >= at_least if at_least else measured <= at_most
     target = f"at least {at_least:g}" if at_least else f"at most {at_most:.4g}"
     print(f"{what}: {measured:,.1f} (target {target}: {'met' if met else 'MISSED'})")
