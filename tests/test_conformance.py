@@ -23,6 +23,7 @@ from provstat.tables import read_table
 
 COLUMNS = ["provider", "name", "measure", "estimate", "low", "high", "benchmark", "size", "rank"]
 COLUMNS += ["better", "verdict", "reason", "shrunken", "cost", "expected_cost", "cost_error"]
+COLUMNS += ["imputation_error"]
 RELEASED = json.loads((Path(__file__).parent / "released_names.json").read_text())
 
 

@@ -16,13 +16,14 @@ UNKNOWN = "unknown"
 
 _PER_PROVIDER = ("estimate", "low", "high", "benchmark", "size", "rank", "sides", "reason")
 
-# Beyond the judgement, what another analysis needs to build on it. Only costs have the last three.
+# Beyond the judgement, what another analysis needs to build on it.
 SHRUNKEN = Field("Already shrunken")
 COST_FIELDS = {
     "cost": Field("Cost", MONEY),
     "expected_cost": Field("Expected cost", MONEY),
     "cost_error": Field("Standard error of the cost", MONEY),
 }
+IMPUTATION_ERROR = Field("Error from imputation", NUMBER)
 
 
 class Cost(NamedTuple):
@@ -55,6 +56,8 @@ class Comparison:
     reason: Sequence[str]
     shrunken: bool = False  # estimates and intervals are posterior, so must not be shrunk again
     costs: Mapping[str, Cost] = field(default_factory=dict)  # by id, where the measure is a cost
+    # By id: the part of the interval's standard error that is due to imputing missing values.
+    imputation_errors: Mapping[str, float] = field(default_factory=dict)
     # The pipeline adds these.
     names: Sequence[str] = ()
     group: Mapping[str, str] = field(default_factory=dict)
@@ -87,6 +90,7 @@ def comparison(
     reason: Any = "",
     shrunken: bool = False,
     costs: Mapping[str, Cost] | None = None,
+    imputation_error: Floats | None = None,
 ) -> Comparison:
     """One value may stand for every provider. Rank 1 is the best, or else the highest.
 
@@ -103,6 +107,7 @@ def comparison(
         rank, ranked = each(None), ~np.isnan(sides) & ~np.isnan(estimate)
         rank[ranked] = league_ranks(estimate[ranked] * (-1 if better == "lower" else 1))
     low, high = interval or (None, None)
+    errors = each(imputation_error)
     return Comparison(
         measure=measure,
         quantity=quantity,
@@ -118,6 +123,7 @@ def comparison(
         reason=np.broadcast_to(np.asarray(reason, object), len(providers)).tolist(),
         shrunken=shrunken,
         costs=costs or {},
+        imputation_errors={providers[x]: errors[x] for x in np.flatnonzero(errors >= 0).tolist()},
     )
 
 
@@ -173,9 +179,13 @@ def comparisons_exhibit(parts: Sequence[Comparison]) -> Exhibit:
         "shrunken": (repeated(["yes" if part.shrunken else "no" for part in parts]), SHRUNKEN),
     }
     costs = np.full((sum(lengths), len(COST_FIELDS)), np.nan)
+    imputed = np.full(sum(lengths), np.nan)
+    if any(part.imputation_errors for part in parts):
+        imputed[:] = [x.imputation_errors.get(y, np.nan) for x in parts for y in x.providers]
     if any(part.costs for part in parts):
         costs[:] = [part.costs.get(x, (np.nan,) * 3) for part in parts for x in part.providers]
     what |= {name: (costs[:, at], each) for at, (name, each) in enumerate(COST_FIELDS.items())}
+    what["imputation_error"] = imputed, IMPUTATION_ERROR
     groups: Columns = {
         group_column(header, [*who, *what]): (
             repeated([part.group.get(header, "") for part in parts]),

@@ -14,6 +14,7 @@ from provstat.errors import InputError
 from provstat.inputs.results import ResultsAnalysis
 from provstat.results.comparisons import (
     COST_FIELDS,
+    IMPUTATION_ERROR,
     SHRUNKEN,
     Comparison,
     Cost,
@@ -27,7 +28,8 @@ from provstat.tables import Table, read_table
 from provstat.tables.files.opening import open_data
 from provstat.tables.files.workbook import Workbook
 
-_OPTIONAL = {name: each.label for name, each in {"shrunken": SHRUNKEN, **COST_FIELDS}.items()}
+_MORE_NUMBERS = {**COST_FIELDS, "imputation_error": IMPUTATION_ERROR}
+_OPTIONAL = {name: each.label for name, each in {"shrunken": SHRUNKEN, **_MORE_NUMBERS}.items()}
 _LABELS = {x: y.label for x, y in comparisons_exhibit([]).fields.items() if x not in _OPTIONAL}
 _NUMBERS = ("estimate", "low", "high", "benchmark", "size", "rank")
 _QUANTITY = ("meaning", "decimals")  # columns that only a stack of results has
@@ -54,7 +56,7 @@ def results_table(settings: ResultsAnalysis, data: Any) -> Table | None:
         for each in _frames(entry, None if place else settings.sheet)
     ]
     stack = _stacked(named)
-    numbers = [name for name in (*_NUMBERS, *COST_FIELDS) if name in stack]
+    numbers = [name for name in (*_NUMBERS, *_MORE_NUMBERS) if name in stack]
     table = read_table(stack, provider="provider", missing=dict.fromkeys(numbers, ()))
     files = tuple(str(Path(x).expanduser()) for x in entries if isinstance(x, str | PathLike))
     description = f"The results of {'; '.join(name for name, _ in named)}"
@@ -162,7 +164,7 @@ def _frame(table: Table) -> pd.DataFrame:
     groups = every[every.index(own["name"]) + 1 : every.index(own["measure"])]
     own |= {header: header for header in every if header in (*groups, *_QUANTITY)}
     columns: dict[str, Any] = {name: table.written(header).text for name, header in own.items()}
-    for name in (x for x in (*_NUMBERS, *COST_FIELDS) if x in own):
+    for name in (x for x in (*_NUMBERS, *_MORE_NUMBERS) if x in own):
         columns[name] = table.peek(own[name])
         unread = np.isnan(columns[name]) & ~table.matches(own[name], ["", "infinity", "-infinity"])
         table.take(unread).afresh().numbers(own[name])  # refuses a typo, but not a gap's mark
@@ -221,4 +223,5 @@ def _comparison(table: Table, measure: str, rows: pd.DataFrame) -> Comparison:
         reason=rows["reason"].mask(unexplained, "It was not judged"),
         shrunken=str(first.get("shrunken")).lower() in ("yes", "true"),
         costs={str(provider): Cost(*own) for provider, *own in costs.itertuples()},
+        imputation_error=rows["imputation_error"].to_numpy() if "imputation_error" in own else None,
     )

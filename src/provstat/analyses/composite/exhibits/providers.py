@@ -80,6 +80,7 @@ def against_mean(measures: Measures, each: Scored) -> Comparison:
         interval=(scores.low, scores.high),
         rank=each.sensitivity.ranks,
         reason=[reason[:1].upper() + reason[1:] for reason in reasons],
+        imputation_error=np.where(np.isnan(scores.error), np.nan, scores.imputation_error),
     )
 
 
