@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from provstat import InputError
 from provstat.setup_sheet.blocks import Area
 from provstat.tables.grid import Formats, Grid, Row, fills_merged_rows
+from provstat.tables.values.superscripts import plain_text
 from provstat_addin.excel import Excel, ExcelError
 
 ERRORS = {
@@ -146,6 +147,7 @@ class _Block:
     values: Any
     format_runs: Sequence[Sequence[tuple[int, str | None]]]  # for each column: rows, and format
     merges: Sequence[Sequence[int]]
+    raised: Sequence[tuple[int, int, str]]  # row, column, and a 1 for each raised character
     from_1904: bool
 
     @cached_property
@@ -156,9 +158,12 @@ class _Block:
         dated = [
             at for at, runs in enumerate(self.format_runs) if any(_is_date(x) for _, x in runs)
         ]
-        if not dated:
+        if not dated and not self.raised:
             return rows
         edited = list(map(list, rows))
+        for number, column, marks in self.raised:
+            row, index = edited[number - self.area.top], column - self.area.left
+            row[index] = _with_raised(row[index], marks)
         for index in dated:
             for span, format in self._spans(index, [row[index] for row in rows]):
                 for row in edited[span] if _is_date(format) else ():
@@ -204,6 +209,11 @@ class _Block:
             with suppress(OverflowError):
                 return epoch + timedelta(seconds=round(cell * 86_400))
         return cell
+
+
+def _with_raised(text: str, marks: str) -> str:
+    runs = re.finditer("0+|1+", marks)
+    return plain_text([(text[run.start() : run.end()], run[0][0] == "1") for run in runs])
 
 
 @cache

@@ -161,7 +161,7 @@ class Analysis(ABC):
     ] = field(default_factory=dict)
     keep: Annotated[
         dict[str, list[str]],
-        Option("Real providers that would be taken for totals, as COLUMN=VALUE."),
+        Option("Real providers that would be taken for totals or merged, as COLUMN=VALUE."),
     ] = field(default_factory=dict)
     missing: Annotated[
         dict[str, list[str]],

@@ -144,11 +144,31 @@ def test_a_merged_number_is_an_id_only_in_the_first_column(excel):
     assert excel.inside(ids, "A1:C4", "Beds") == ["30", "", "40"]
 
 
+def falls(excel):
+    grids = live(excel, "Sheet1!A1:C13"), excel.workbook.sheet("Sheet1")
+    return [read_table(grid).numbers("Falls").tolist() for grid in grids]
+
+
+def test_a_raised_footnote_mark_is_no_digit_in_a_formula_or_the_ribbon(excel, cases):
+    path = cases / "superscript.xlsx"
+    excel.open(path)
+    excel.vba('Worksheets.Add(, Worksheets(1)).Name = "Formulas"')
+    saved = read_table(path).numbers("Falls").tolist()
+    assert saved[3] == 43
+    assert excel.inside(falls) == [saved] * 2
+
+
+def test_a_raised_footnote_mark_is_no_digit_on_a_mac(excel, cases):
+    excel.restart(a_mac())
+    excel.open(cases / "superscript.xlsx")
+    assert "43²" in excel.inside(read_on_a_mac)[4]
+
+
 def read_on_a_mac(excel):
     from tests.addin.harness.direct import AppleScript
 
     requests = Excel.on_mac(AppleScript(excel.model.application), ADDIN)
-    return OpenWorkbook(requests, "Book1").sheet("Sheet1").rows()
+    return OpenWorkbook(requests, excel.model.workbook.name).sheet("Sheet1").rows()
 
 
 def test_on_a_mac_every_kind_of_cell_arrives_exactly_and_in_its_place(excel):
@@ -160,7 +180,7 @@ def test_on_a_mac_every_kind_of_cell_arrives_exactly_and_in_its_place(excel):
 
 
 def test_cells_that_arrive_in_another_shape_are_refused():
-    block = [[[1.0, 2.0], [3.0]], [[(2, "General")]] * 2, [], False]
+    block = [[[1.0, 2.0], [3.0]], [[(2, "General")]] * 2, [], [], False]
     grid = ranges.live_grid(mock.Mock(ask=lambda *_: [block]), "Book1", "Data", Area(1, 1, 2, 2))
     with pytest.raises(ExcelError, match="another shape"):
         grid.rows()

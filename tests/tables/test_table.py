@@ -185,17 +185,8 @@ def test_generated_ids_that_differ_only_in_case_are_kept_apart(cases):
     sizes = pd.DataFrame({"Physician": ["0015000000Gv7qj"], "Size": [5]})
     table = read_table(path, provider="Physician", join=[sizes])
     assert table.ids("Physician").sizes().tolist() == [40] * 6
-    assert "differ only in case were kept apart" in table.notes[-1]
     assert np.flatnonzero(table.matches("Physician", ["0015000000Gv7qj"]))[0] == 40
     assert np.nansum(table.numbers("Size")) == 5 * 40
-
-
-@pytest.mark.parametrize(
-    "ids", [["a1", "A1", "b1", "c1"] * 9, ["aB3x", "ab3x", "kQ9z", "Zx8Y", "m2Rt"]]
-)
-def test_codes_that_case_may_tell_apart_are_refused(column_of, ids):
-    with pytest.raises(InputError, match=f"differ only in case, '{ids[0]}' and '{ids[1]}'"):
-        column_of(ids, provider="x").ids("x")
 
 
 @pytest.mark.parametrize(

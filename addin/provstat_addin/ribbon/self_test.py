@@ -37,6 +37,7 @@ from provstat_addin.ribbon.running import run_one
 from provstat_addin.ribbon.workbook import OpenWorkbook
 
 _SPARE_CELL = Area(1, 26, 1, 26)  # of a setup sheet
+_FOOTNOTE = "Footnote mark"
 
 
 class _MismatchError(Exception):
@@ -51,6 +52,7 @@ def self_test(caller: OpenWorkbook) -> None:
         add_example(book, ANALYSES[known.analysis], known.example, known.source).name: known
         for known in KNOWN_ANSWERS
     }
+    _add_footnote_mark(book)
     workbook = new_workbook(caller, book.content())
     first = next(iter(ANALYSES.values()))
     checks: dict[str, Callable[[], object]] = {
@@ -60,6 +62,7 @@ def self_test(caller: OpenWorkbook) -> None:
     }
     for setup, known in setups.items():
         checks[known.source] = partial(_check_known_answer, workbook, setup, known)
+    checks["A raised footnote mark"] = partial(_check_footnote_mark, workbook)
     checks["A report and its charts"] = partial(_check_report, workbook, first)
     checks["A second run"] = partial(_check_second_run, workbook, first)
     outcomes = []
@@ -120,6 +123,16 @@ def _check_known_answer(workbook: OpenWorkbook, setup: str, known: KnownAnswer) 
 def _calculated(workbook: OpenWorkbook, sheet: str, formula: str) -> object:
     enter_formula(workbook, sheet, _SPARE_CELL.address, formula)
     return _SPARE_CELL.within(workbook.sheet(sheet)).rows()[0][0]
+
+
+def _add_footnote_mark(book: Book) -> None:
+    sheet = book.add_sheet(_FOOTNOTE)
+    sheet.write_column(0, 0, ["Falls", 12, 7])
+    sheet.write_rich_string(3, 0, "43", book.format(font_script=1), "2")
+
+
+def _check_footnote_mark(workbook: OpenWorkbook) -> None:
+    _compare(workbook.sheet(_FOOTNOTE).rows(), [["Falls"], [12.0], [7.0], ["43²"]])
 
 
 def _check_report(workbook: OpenWorkbook, analysis: type[Analysis]) -> Sheets:

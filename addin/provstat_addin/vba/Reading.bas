@@ -4,6 +4,7 @@ Option Explicit
 Option Private Module
 
 Private Const MOST_FORMAT_RUNS As Long = 200
+Private Const MOST_CHARACTERS As Long = 255  ' Characters is unreliable in longer text, which is no number
 
 ' Its folder, why sheets cannot be added if they cannot, its active sheet, and every sheet.
 Public Function OutlineOf(ByVal book As Workbook) As Variant
@@ -96,9 +97,10 @@ Public Function BlocksOf(ByVal sheet As Worksheet, ByVal addresses As String) As
     BlocksOf = Listed(found)
 End Function
 
-' Its values, each column's number formats, its merged cells, and whether dates count from 1904.
+' Its values, each column's number formats, its merged cells, its cells with raised characters, and
+' whether dates count from 1904.
 Public Function BlockOf(ByVal block As Range) As Variant
-    Dim formats As New Collection, merges As New Collection, runs As Collection
+    Dim formats As New Collection, merges As New Collection, raised As New Collection, runs As Collection
     Dim sheet As Worksheet, edges As Variant, j As Long, anyMerged As Boolean
     Set sheet = block.Worksheet
     edges = BoundsOf(block)
@@ -108,8 +110,9 @@ Public Function BlockOf(ByVal block As Range) As Variant
         AddFormats runs, sheet, edges(0), edges(2), j
         formats.Add Listed(runs)
         If anyMerged Then AddMerges merges, sheet, edges(0), edges(2), j
+        AddRaised raised, sheet, edges(0), edges(2), j
     Next j
-    BlockOf = Array(block.Value2, Listed(formats), Listed(merges), sheet.Parent.Date1904)
+    BlockOf = Array(block.Value2, Listed(formats), Listed(merges), Listed(raised), sheet.Parent.Date1904)
 End Function
 
 ' Excel gives a range's format only if all its cells share it, so mixed ones are halved.
@@ -135,6 +138,23 @@ Private Sub AddMerges(ByVal merges As Collection, ByVal sheet As Worksheet, ByVa
     If top > bottom Then Exit Sub
     AddMerges merges, sheet, top, (top + bottom) \ 2, j
     AddMerges merges, sheet, (top + bottom) \ 2 + 1, bottom, j
+End Sub
+
+' Each cell's row, column, and a 1 for each raised character. A value alone gives 43 with a footnote
+' mark 2 as 432. Only a cell that is partly raised answers Null.
+Private Sub AddRaised(ByVal raised As Collection, ByVal sheet As Worksheet, ByVal top As Long, ByVal bottom As Long, ByVal j As Long)
+    Dim cell As Range, marks As String, i As Long
+    Set cell = CellsBetween(sheet, top, j, bottom, j)
+    If Not IsNull(cell.Font.Superscript) Then Exit Sub
+    If top < bottom Then
+        AddRaised raised, sheet, top, (top + bottom) \ 2, j
+        AddRaised raised, sheet, (top + bottom) \ 2 + 1, bottom, j
+    ElseIf Len(cell.Value2) <= MOST_CHARACTERS Then
+        For i = 1 To Len(cell.Value2)
+            If cell.Characters(i, 1).Font.Superscript Then marks = marks & "1" Else marks = marks & "0"
+        Next i
+        raised.Add Array(top, j, marks)
+    End If
 End Sub
 
 ' A range answers Null where its cells differ.

@@ -10,8 +10,8 @@ from provstat.declaration import Analysis
 from provstat.errors import CodeError, InputError, counted, listing
 from provstat.inputs.benchmark import without_benchmark
 from provstat.inputs.covariates import with_categories
+from provstat.inputs.id_spellings import check_case, with_whole_ids
 from provstat.inputs.own_totals import without_own_totals
-from provstat.inputs.providers import with_whole_ids
 from provstat.inputs.roles import Roles, headers, rows_named
 from provstat.inputs.totals import without_totals
 from provstat.methods.arrays import Bools
@@ -45,6 +45,7 @@ def prepared(table: Table, settings: Analysis) -> Table:
     roles = Roles.of(settings, table)
     for name, values in settings.keep.items():
         rows_named(Table.of(table.whole), "keep", name, values)
+    check_case(table, roles)
     table = with_whole_ids(table, roles, _kept(table, settings))
     table = without_totals(table, roles, _kept(table, settings))
     if settings.adds_rows:

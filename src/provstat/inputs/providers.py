@@ -1,13 +1,11 @@
 """Who the providers are: their ids, their names, and how many rows each may have."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from provstat.errors import InputError, counted, listing
-from provstat.inputs.roles import Roles
-from provstat.methods.arrays import Bools, Ints
+from provstat.methods.arrays import Ints
 from provstat.tables import Labels, Table
 from provstat.tables.values.labels import combined
 
@@ -39,51 +37,6 @@ def provider_names(table: Table, provider: str, label: str) -> dict[str, str]:
     owners, codes = ids.take(named), labels.codes[named]
     pairs = zip(owners.names, codes[first_rows(owners)].tolist(), strict=True)
     return {owner: labels.names[code] for owner, code in pairs}
-
-
-def with_whole_ids(table: Table, roles: Roles, kept: Bools) -> Table:
-    """0042 and 42 are one provider if their names agree, and two if they differ."""
-    if roles.provider is None:
-        return table
-    spellings = table.written(roles.provider).names
-    padded = sorted(re.findall(r"(?<=\n)0\d+(?=\n)", "\n".join(["", *spellings, ""])), key=len)
-    longest = {each.lstrip("0"): each for each in padded}
-    exempt = set(table.take(kept).written(roles.provider).names) if longest else set()
-    pairs = {
-        each: whole
-        for each in (spellings if longest else [])
-        if each.isdigit()
-        and (whole := longest.get(each.lstrip("0"), each)) != each
-        and exempt.isdisjoint([each, whole])
-    }
-    if not pairs:
-        return table
-    short, whole = next(iter(pairs.items()))
-    agreement = [_names_agree(table, roles.provider, header, pairs) for header in roles.names]
-    proofs = [share for share in agreement if share is not None]
-    if proofs and max(proofs) == 0:
-        return table
-    if proofs and max(proofs) > 0.5:
-        table.note(
-            f"In '{roles.provider}', {counted(len(pairs), 'id')} had lost leading zeros, as the "
-            f"names show: '{short}' was read as '{whole}'."
-        )
-        return table.respelled(roles.provider, pairs)
-    raise InputError(
-        f"'{roles.provider}' has {counted(len(pairs), 'id')} both with and without leading zeros, "
-        f"such as '{whole}' and '{short}'. If each pair is one provider, give the column of names "
-        "as `label`, or write the ids alike. If they are different providers, set `keep` to "
-        f"{listing((f'{roles.provider}={each}' for each in pairs), 20)}."
-    )
-
-
-def _names_agree(table: Table, provider: str, header: str, pairs: dict[str, str]) -> float | None:
-    """The share of the pairs with one name, or None if the column does not name providers."""
-    names = provider_names(table.afresh(), provider, header)
-    if 2 * len(set(names.values())) < len(names) - len(pairs):
-        return None
-    same = [names[a] == names[b] for a, b in pairs.items() if a in names and b in names]
-    return float(np.mean(same)) if same else None
 
 
 def refuse_repeats(table: Table, provider: str | Sequence[str], remedy: str = "") -> None:

@@ -87,6 +87,7 @@ def _read(settings: Analysis, data: Any) -> Table:
         missing=settings.missing,
         categorical=settings.categorical,
         provider=settings.provider,
+        keep=settings.keep,
         join=settings.join,
         join_on=settings.join_on,
     )

@@ -20,7 +20,6 @@ from provstat.tables.values.labels import (
     Labels,
     as_keys,
     keys_of,
-    merged_by_case,
     names_of,
     share_a_key,
     spellings,
@@ -48,6 +47,7 @@ class Column:
     missing: Sequence[Any] | None = None
     categorical: bool = False
     identifies: bool = False  # provider ids, in which no number is a code for a gap
+    as_typed: bool = False  # case tells its labels apart
 
     @property
     def header(self) -> str:
@@ -106,11 +106,12 @@ class Column:
 
     @cached_property
     def case_sensitive(self) -> bool:
-        return share_a_key(self._names)
+        return self.as_typed or share_a_key(self._names)
 
-    @cached_property
-    def merged_by_case(self) -> list[list[str]]:
-        return merged_by_case(self.cells.distinct, self.labels)
+    @property
+    def has_variants(self) -> bool:
+        """Whether any label is written in more than one way."""
+        return len(self.cells.distinct.text) > len(self._names)
 
     @cached_property
     def currencies(self) -> Ints | None:
@@ -158,7 +159,7 @@ class Column:
 
     def text_at(self, rows: Ints) -> Labels:
         """Some cells as labels, without the cost of labelling a long column of numbers."""
-        codes, names = spellings(self.cells.take(rows).distinct)
+        codes, names = spellings(self.cells.take(rows).distinct, as_typed=self.as_typed)
         return Labels(codes, names.to_pylist())
 
     @cached_property
@@ -168,7 +169,7 @@ class Column:
 
     @cached_property
     def _spellings(self) -> tuple[Ints, pa.Array]:
-        return spellings(self.cells.distinct)
+        return spellings(self.cells.distinct, as_typed=self.as_typed)
 
     @property
     def _names(self) -> pa.Array:

@@ -25,7 +25,7 @@ def joined(main: Source, others: dict[str, Source], keys: Sequence[str]) -> Sour
     The id column of each source is the first of `keys` that it has.
     """
     key = _key(main, keys, "The table")
-    ids = _ids(main, key)
+    ids = _ids(main, key, as_typed=key.as_typed)
     uses = Counter(
         name
         for source in (main, *others.values())
@@ -34,7 +34,7 @@ def joined(main: Source, others: dict[str, Source], keys: Sequence[str]) -> Sour
     columns, notes = list(main.columns), []
     for origin, other in others.items():
         their_key = _key(other, [*keys, key.header], f"'{origin}'")
-        theirs = _ids(other, their_key)
+        theirs = _ids(other, their_key, as_typed=key.as_typed)
         partners = _partners(ids, theirs)
         notes += _report(origin, ids, theirs, partners)
         owners = np.append(partners, -1)[ids.codes]
@@ -69,9 +69,8 @@ def _key(source: Source, keys: Sequence[str], whose: str) -> Column:
     )
 
 
-def _ids(source: Source, key: Column) -> Labels:
-    columns = [replace(each, identifies=True) if each is key else each for each in source.columns]
-    return Table.of(replace(source, columns=columns)).ids(key.header)
+def _ids(source: Source, key: Column, *, as_typed: bool) -> Labels:
+    return Table.of(source.changed(key, identifies=True, as_typed=as_typed)).ids(key.header)
 
 
 def _partners(ours: Labels, theirs: Labels) -> Ints:

@@ -16,6 +16,7 @@ from provstat.tables.grid import Grid
 from provstat.tables.joining import has_key, joined
 from provstat.tables.layout.sources import from_grid
 from provstat.tables.table import Source, Table
+from provstat.tables.values.labels import differ_only_in_case
 
 _EVERY_SHEET = "*"
 
@@ -28,16 +29,20 @@ def read_table(
     missing: Mapping[str, Sequence[Any]] | None = None,
     categorical: Sequence[str] = (),
     provider: str | None = None,
+    keep: Mapping[str, Sequence[Any]] | None = None,
     join: Sequence[Any] = (),
     join_on: Sequence[str] = (),
 ) -> Table:
     """Read a DataFrame, a `Grid`, or the path of a text file, a workbook or a Parquet file.
 
     The keywords are those of `Analysis`. No number in the `provider` column is taken for a code
-    that means a gap.
+    that means a gap. Case counts in a column if two of its values to `keep` differ only in that.
     """
     opened = open_data(data)
     source = opened.source(sheet, header_rows)
+    for name, values in (keep or {}).items():
+        if differ_only_in_case(values):
+            source = source.changed(source.column(name), as_typed=True)
     if join:
         keys = [*join_on, *filter(None, [provider])]
         source = joined(source, _others(opened, source, join, keys), keys)

@@ -45,6 +45,10 @@ class Source:
             self.found[name] = self.columns[find_column(headings, cell_text(name))]
         return self.found[name]
 
+    def changed(self, column: Column, **changes: Any) -> "Source":
+        columns = [replace(each, **changes) if each is column else each for each in self.columns]
+        return replace(self, columns=columns)
+
     @property
     def sheet(self) -> str | None:
         return self.columns[0].place.sheet
@@ -161,9 +165,13 @@ class Table:
         """With some of a column's labels replaced by others."""
         old = self.whole.column(name)
         names = text_array([spellings.get(each, each) for each in old.labels.names])
-        new = replace(old, load=lambda: Cells(text=names.take(old.labels.codes)))
-        columns = [new if each is old else each for each in self.whole.columns]
-        return replace(self, whole=replace(self.whole, columns=columns))
+        whole = self.whole.changed(old, load=lambda: Cells(text=names.take(old.labels.codes)))
+        return replace(self, whole=whole)
+
+    def as_typed(self, name: str) -> "Table":
+        """With case telling a column's labels apart."""
+        old = self.whole.column(name)
+        return replace(self, whole=self.whole.changed(old, load=lambda: old.cells, as_typed=True))
 
     def rebuilt(
         self, kept: Bools | bool, values: Mapping[str, Any], donors: Mapping[str, Ints] = {}

@@ -46,8 +46,6 @@ class View:
                 "has ids that a spreadsheet has rounded, so that several may now look alike",
                 "Go back to the original file, or import the column as text.",
             )
-        if self.column.identifies:
-            self._check_case()
         self._note_gaps(gaps)
         if isinstance(self.rows, slice) and not gaps.any():
             return Labels(self._codes.copy(), list(self.column.labels.names))
@@ -180,19 +178,6 @@ class View:
 
     def _note_gaps(self, gaps: Bools) -> None:
         self.ledger.saw_gaps(self.column, self._positions(gaps))
-
-    def _check_case(self) -> None:
-        column = self.column
-        for spellings in column.merged_by_case:
-            self.refuse(
-                column.named(spellings)[self._codes],
-                f"has ids that differ only in case, {listing(spellings)}, and may be one provider "
-                "or several",
-                "If they are one, write them alike. If not, add a character that tells them apart.",
-            )
-        if column.case_sensitive:
-            note = f"Ids in '{column.header}' that differ only in case were kept apart."
-            self.ledger.note(Note(note))
 
     def _note_flagged(self) -> None:
         flagged = self.column.numerals.flagged

@@ -5,15 +5,19 @@ import re
 import zipfile
 from dataclasses import asdict, dataclass, field, replace
 from html import unescape
+from itertools import chain
 from pathlib import Path
 from unittest import mock
 
+import openpyxl
+from openpyxl.cell.rich_text import CellRichText
 from pyopenvba._a1 import quote_sheet
 from pyopenvba.apps.excel import _editing
+from pyopenvba.apps.excel._formats import Font
 from pyopenvba.apps.excel._model import Range, Workbook, Workbooks, Worksheet
 from pyopenvba.apps.excel._shapes import ShapeObject
 from pyopenvba.interpreter._objects import VBACollection, VBAObject
-from pyopenvba.interpreter._values import EMPTY, MISSING, error
+from pyopenvba.interpreter._values import EMPTY, MISSING, NULL, error
 from pyopenvba.shapes._values import Shape
 
 from tests.addin.harness.direct import to_vba
@@ -33,6 +37,7 @@ def fill_sheet_gaps():
     _insert_rows_anywhere()
     _guard_protected_formulas()
     _find_validated_cells()
+    _read_raised_text()
     add(Worksheet, "ChartObjects", lambda sheet: Listed(_charts(sheet)))
     add(Worksheet, "PivotTables", _pivot_tables, "Index")
     add(Worksheet, "PageSetup", lambda sheet: vars(sheet).setdefault("page", Thing(PrintArea="")))
@@ -124,10 +129,14 @@ def _open_with_charts():
         with zipfile.ZipFile(filename) as parts:
             count = sum("charts/chart" in name for name in parts.namelist())
             charts = [parts.read(f"xl/charts/chart{at + 1}.xml").decode() for at in range(count)]
+            strings = [parts.read(name) for name in parts.namelist() if "sharedStrings" in name]
+            any_raised = any(b"superscript" in each for each in strings)
         opened.append((Path(filename), Path(filename).parent.stat().st_mode & 0o777, charts))
         book = books.Open(filename)
         for sheet in book.sheets_:
             sheet.shapes_ = [Drawn(**asdict(shape)) for shape in sheet.shapes_]
+        if any_raised:
+            _load_raised_text(book, filename)
         frames = [x for sheet in book.sheets_ for x in sheet.shapes_ if x.kind == "chart"]
         for frame, chart in zip(frames, charts, strict=True):
             plotted = re.findall(r"<c:(?:yVal|val)><c:numRef><c:f>(.*?)</c:f>", chart)
@@ -135,6 +144,40 @@ def _open_with_charts():
         return book
 
     add(Workbooks, "Open", open_, "Filename", "AddToMru")
+
+
+def raised_on(sheet):
+    """By row and column, whether each character is raised, for the cells where some are."""
+    return vars(sheet).setdefault("raised", {})
+
+
+def _load_raised_text(book, filename):
+    saved = openpyxl.load_workbook(filename, rich_text=True)
+    for sheet in book.sheets_:
+        for cell in chain.from_iterable(saved[sheet.name]):
+            if isinstance(cell.value, CellRichText):
+                raised_on(sheet)[cell.row, cell.column] = [
+                    not isinstance(run, str) and run.font.vertAlign == "superscript"
+                    for run in cell.value
+                    for _ in str(run)
+                ]
+
+
+def _read_raised_text():
+    """The model has one font for a cell. A range answers Null if its characters differ."""
+
+    def superscript(font):
+        area = font.target.first
+        rows, columns = range(area.top, area.bottom + 1), range(area.left, area.right + 1)
+        mixed = any(y in rows and x in columns for y, x in raised_on(font.target.sheet))
+        return NULL if mixed else False
+
+    def characters(cell, start, _):
+        raised = raised_on(cell.sheet)[cell.first.top, cell.first.left]
+        return Thing(Font=Thing(Superscript=raised[int(start) - 1]))
+
+    add(Font, "Superscript", superscript)
+    add(Range, "Characters", characters, "Start", "Length")
 
 
 def _copy_with_drawings():

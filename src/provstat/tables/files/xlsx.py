@@ -11,10 +11,11 @@ from xml.etree import ElementTree
 from provstat.tables.files.worksheet import Worksheet
 from provstat.tables.grid import on_sheet
 from provstat.tables.values.cells import shapes_text
+from provstat.tables.values.superscripts import plain_text
 
 _BOOK = "xl/workbook.xml"
 _BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}
-_RAISED_DIGITS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_KEEP_SPACES = "{http://www.w3.org/XML/1998/namespace}space"
 
 
 @dataclass(frozen=True)
@@ -115,24 +116,16 @@ class Package:
 
 
 def _with_plain_superscripts(xml: bytes) -> bytes:
-    """Calamine drops formatting, and so would read 43 with a raised footnote mark 2 as 432."""
+    """Calamine drops formatting, so raised text is rewritten before it is read."""
     if b"superscript" not in xml or b"rPr" not in xml:
         return xml
     root = ElementTree.fromstring(xml)
     for string in root.iterfind(".//{*}r/.."):
         raised = string.findall("{*}r/{*}rPr/{*}vertAlign[@val='superscript']/../../{*}t")
-        level = [each for each in string.findall(".//{*}t") if each not in raised]
-        number = "".join(each.text or "" for each in level)
-        mark = "".join(each.text or "" for each in raised).strip(" ()[]")
-        # Unicode has raised digits, and 1st needs no help. Any other mark on a number is bracketed.
-        legible = mark.lower() in ("", "st", "nd", "rd", "th") or (
-            mark.isdigit() and string.findall(".//{*}t")[-1].text == mark
-        )
-        if number.strip() and not legible and not any(map(str.isalpha, number)):
-            for each in raised:
+        if raised:
+            first, *others = runs = string.findall("{*}t") + string.findall("{*}r/{*}t")
+            first.text = plain_text([(each.text or "", each in raised) for each in runs])
+            first.set(_KEEP_SPACES, "preserve")
+            for each in others:
                 each.text = ""
-            level[-1].text = f"{level[-1].text or ''} [{mark}]"
-        else:
-            for each in raised:
-                each.text = (each.text or "").translate(_RAISED_DIGITS)
     return bytes(ElementTree.tostring(root))

@@ -79,18 +79,18 @@ def combined(parts: Sequence[Labels]) -> Labels:
     return whole
 
 
-def spellings(distinct: Distinct) -> tuple[Ints, pa.Array]:
+def spellings(distinct: Distinct, *, as_typed: bool = False) -> tuple[Ints, pa.Array]:
     """Each row's code and each code's name, with case, a final full stop and 101/101.0 aside.
 
-    Case counts only among generated ids, two of which it alone tells apart: Gv7qJ and Gv7qj.
+    Case counts if `as_typed`, or among generated ids that it alone tells apart: Gv7qJ and Gv7qj.
     """
     text = _unadorned(distinct.text)
     merged, keys = encode(as_keys(text))
     if len(keys) == len(text):
         return distinct.codes, text
     same, spelled = encode(text)
-    generated = _is_generated(spelled)
-    if generated.mean() > 0.5 and share_a_key(spelled.filter(generated)):
+    generated = is_generated(spelled)
+    if as_typed or (generated.mean() > 0.5 and share_a_key(spelled.filter(generated))):
         return same[distinct.codes], spelled
     # The commonest spelling names them all, so that the order of the rows does not matter.
     uses = np.bincount(same[distinct.codes])[same]
@@ -98,32 +98,14 @@ def spellings(distinct: Distinct) -> tuple[Ints, pa.Array]:
     return merged[distinct.codes], text.take(order[np.unique(merged[order], return_index=True)[1]])
 
 
-def merged_by_case(distinct: Distinct, labels: Labels) -> list[list[str]]:
-    """The spellings of each code that was merged by case, but may as well be several providers.
-
-    A slip of typing is rare, and a habit runs through the column. These are neither: each spelling
-    has many rows while other codes have one spelling, or the codes are generated ones.
-    """
-    if len(distinct.text) == len(labels.names):
-        return []
-    same, spelled = encode(_unadorned(distinct.text))
-    spelling = same[distinct.codes]
-    owners = np.empty(len(spelled), np.intp)
-    owners[spelling] = labels.codes
-    uses = np.bincount(spelling)
-    is_code = matching(spelled, r"^[\w+/=-]*\d[\w+/=-]*$")
-    doubtful = is_code & (uses >= 5) & (3 * uses >= labels.sizes()[owners])
-    ways = np.unique(owners[is_code], return_counts=True)[1]
-    doubtful &= 4 * np.sum(ways == 1) >= len(ways)
-    if _is_generated(spelled).mean() > 0.5:
-        doubtful = ~matching(spelled, r"\.$")
-    shared = np.flatnonzero(np.bincount(owners[doubtful], minlength=1) > 1)
-    return [spelled.filter(doubtful & (owners == code)).to_pylist() for code in shared[:10]]
-
-
 def share_a_key(names: pa.Array) -> bool:
     """Whether any of these distinct names differ only in case, or the like."""
     return len(pc.unique(as_keys(names))) < len(names)
+
+
+def differ_only_in_case(values: Sequence[Any]) -> bool:
+    """Whether two of the values that a user gave do."""
+    return len(values) > 1 and share_a_key(pc.unique(names_of(values)))
 
 
 def keys_of(values: Sequence[Any]) -> pa.Array:
@@ -145,7 +127,7 @@ def as_keys(names: pa.Array) -> pa.Array:
     return keys
 
 
-def _is_generated(names: pa.Array) -> Bools:
+def is_generated(names: pa.Array) -> Bools:
     return ~flags(pc.match_substring_regex(names, _ORDINARY_CASE))
 
 
