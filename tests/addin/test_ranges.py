@@ -145,7 +145,7 @@ def test_a_merged_number_is_an_id_only_in_the_first_column(excel):
 
 
 def falls(excel):
-    grids = live(excel, "Sheet1!A1:C13"), excel.workbook.sheet("Sheet1")
+    grids = live(excel, "Sheet1!A1:C11"), excel.workbook.sheet("Sheet1")
     return [read_table(grid).numbers("Falls").tolist() for grid in grids]
 
 

@@ -1,7 +1,9 @@
 import contextlib
 import re
+import shutil
 import subprocess
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -91,6 +93,20 @@ def saved_as(kind, path, soffice):
 @pytest.mark.parametrize("kind", ["xls", "ods"])
 def test_other_workbooks(workbook, soffice, kind):
     assert_clean(read_table(saved_as(kind, workbook({"Data": ROWS}), soffice)))
+
+
+@pytest.mark.parametrize("kind", ["xls", "ods"])
+def test_digits_that_may_be_raised_are_refused_where_formats_are_unread(
+    cases, tmp_path, soffice, kind
+):
+    table = read_table(
+        saved_as(kind, Path(shutil.copy(cases / "superscript.xlsx", tmp_path)), soffice)
+    )
+    assert len(table.numbers("Bed days")) == 10
+    with pytest.raises(
+        InputError, match=r"footnote mark: '432' in cell Sheet1!B5\. Save .* \.xlsx"
+    ):
+        table.numbers("Falls")
 
 
 def test_a_cover_sheet_is_passed_over(workbook):

@@ -34,6 +34,7 @@ class Place:
     row_numbers: Ints
     sheet: str | None = None
     addressed: bool = True
+    hides_superscripts: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,6 +132,15 @@ class Column:
         codes = np.full(len(amounts), -1)
         codes[amounts] = signs[form_codes]
         return codes[distinct.codes]
+
+    @cached_property
+    def digits_as_text(self) -> Bools:
+        """The cells that hold digits as text, where most hold true numbers."""
+        cells, numbers = self.cells, self.numerals.kinds == Kind.NUMBER
+        if cells.text is None or cells.numbers is None:
+            return np.zeros_like(numbers)
+        text: Bools = numbers & np.isnan(cells.numbers) & matching(cells.text, r"\d\d$")
+        return text & (2 * text.sum() < numbers.sum())
 
     @cached_property
     def na_among_numbers(self) -> bool:

@@ -37,6 +37,7 @@ class Grid:
     decimal_mark: DecimalMark = "."  # of numbers held as text, where the cells do not settle it
     row_sizes: Ints | None = None  # the cells in each row, in a text file whose rows differ
     stray_cells: Sequence[tuple[int, int]] = ()  # unread, far below or to the right of the rest
+    hides_superscripts: bool = False  # its file's text comes without its formatting
 
     @classmethod
     def from_rows(

@@ -65,6 +65,12 @@ class View:
             )
             self._refuse_bare_among_percentages()
             self._note_gaps(kinds == Kind.GAP)
+        if self.column.place.hides_superscripts:
+            self.refuse(
+                self.column.digits_as_text[self.rows],
+                "has numbers held as text, whose last digit may be a raised footnote mark",
+                "Save the workbook as .xlsx, in which such marks can be seen.",
+            )
         self.refuse_codes(counts=counts)
         self._refuse_mixed_currencies()
         self._note_flagged()

@@ -138,7 +138,13 @@ class Workbook(Mapping[str, Grid]):
                 return extras.formats(index, grid.height) if extras else None
 
         strays = extras.stray_cells() if extras else ()
-        return replace(grid, read_column=read_column, read_format=read_format, stray_cells=strays)
+        return replace(
+            grid,
+            read_column=read_column,
+            read_format=read_format,
+            stray_cells=strays,
+            hides_superscripts=not extras,
+        )
 
 
 def sheet_grids(path: str | PathLike[str]) -> Workbook:

@@ -40,7 +40,7 @@ def from_grid(grid: Grid, header_rows: int | None) -> Source:
     kept = np.delete(np.arange(len(numbers)), skipped) if len(skipped) else slice(None)
     if len(skipped) == len(numbers):
         raise InputError("There are no rows of data below the header.")
-    place = Place(numbers[kept], grid.sheet)
+    place = Place(numbers[kept], grid.sheet, hides_superscripts=grid.hides_superscripts)
 
     def load(index: int) -> Cells:
         return cells(index).take(kept)
