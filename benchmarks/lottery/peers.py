@@ -17,14 +17,6 @@ def dense_formula(frame):
     return dense_index(counts, counts.sum(axis=1))
 
 
-def dense_formula_as_written(frame):
-    """Equation 3 term by term, with a matrix of pair weights. `dense_formula` does without it."""
-    counts = frame[LEVELS].to_numpy(float)
-    shares, weights = counts / counts.sum(axis=1, keepdims=True), counts.sum(axis=1) / counts.sum()
-    differences = shares @ (2 * shares.cumsum(axis=1) - shares - 1).T
-    return (np.outer(weights, weights) * np.abs(differences)).sum() / (1 - weights @ weights)
-
-
 def within_and_between(shares, frame):
     amounts = shares.mul(frame["size"], axis=0)
     areas = amounts.groupby(frame["area"])

@@ -92,26 +92,26 @@ def hold_shares(table: Table, columns: LevelColumns, declared: str | None) -> bo
     """Whether the levels are shares, not counts. Rows with a gap or no answers have no say."""
     if declared:
         return declared == "shares"
-    amounts = _peeked(table, columns.levels)
-    answered = amounts.sum(axis=1) > 0
-    if any(_adds_up(table, columns, whole)[answered].all() for whole in _WHOLES):
+    sums = _sums(table, columns)
+    unanswered = ~(sums[0] > 0)
+    if any((_adds_up(sums / whole, columns) | unanswered).all() for whole in _WHOLES):
         return True
     return written_as_shares(table, columns.levels, columns.no_opinion)
 
 
 def written_as_shares(table: Table, headers: list[str], others: Sequence[str] = ()) -> bool:
     """Percentages, or fractions too small to be counts, even with the `others` of their row."""
-    amounts = _peeked(table, headers)
-    answered = amounts.sum(axis=1) > 0
-    sums = _sums(table, LevelColumns(headers, list(others), []))[answered]
-    fractions = (amounts[answered] % 1).any() and sums.max() < 1.5
+    own, sums = _sums(table, LevelColumns(headers, list(others), []))
+    answered = own > 0
+    fractions = (sums[answered] < 1.5).all() and (_peeked(table, headers)[answered] % 1).any()
     return bool(fractions) or any(map(table.holds_percentages, headers))
 
 
 def refuse_broken_shares(table: Table, columns: LevelColumns) -> None:
     """Shares with a mistyped row, or with a small category left off, would pass for counts."""
+    both = _sums(table, columns)
     for whole in _WHOLES:
-        fits, sums = _adds_up(table, columns, whole), _sums(table, columns) / whole
+        fits, sums = _adds_up(both / whole, columns), both[1] / whole
         short = len(sums) >= 10 and sums.max() <= 1 + _tolerance(columns) and np.median(sums) >= 0.9
         if short or (len(sums) >= 4 and fits.mean() >= 0.75):
             table.refuse(
@@ -155,8 +155,9 @@ def _peeked(table: Table, headers: list[str]) -> Floats:
 
 
 def _sums(table: Table, columns: LevelColumns) -> Floats:
-    others = np.nansum(_peeked(table, columns.no_opinion), axis=1)
-    return np.asarray(_peeked(table, columns.levels).sum(axis=1) + others)
+    """(2, rows): without those who gave no opinion, and with them."""
+    own = _peeked(table, columns.levels).sum(axis=1)
+    return np.array([own, own + np.nansum(_peeked(table, columns.no_opinion), axis=1)])
 
 
 def _tolerance(columns: LevelColumns) -> float:
@@ -164,10 +165,9 @@ def _tolerance(columns: LevelColumns) -> float:
     return max(0.02, 0.005 * len(columns.levels)) + 1e-9
 
 
-def _adds_up(table: Table, columns: LevelColumns, whole: int) -> Bools:
-    """For each row, with or without those who gave no opinion."""
-    sums = np.array([_sums(table, columns), _peeked(table, columns.levels).sum(axis=1)])
-    return np.asarray((np.abs(sums / whole - 1) <= _tolerance(columns)).any(axis=0))
+def _adds_up(sums: Floats, columns: LevelColumns) -> Bools:
+    """For each row, whether either of its sums is 1."""
+    return np.asarray((np.abs(sums - 1) <= _tolerance(columns)).any(axis=0))
 
 
 def _total_columns(table: Table, headers: list[str]) -> list[str]:
@@ -176,7 +176,7 @@ def _total_columns(table: Table, headers: list[str]) -> list[str]:
     if named or len(headers) < 3:
         return named
     amounts = _peeked(table, headers)
-    amounts = amounts[~np.isnan(amounts.sum(axis=1))]
+    amounts = amounts.T.compress(~np.isnan(amounts.sum(axis=1)), axis=1).T
     if len(np.unique(amounts, axis=0) if len(amounts) < 50 else amounts) < 3:
         return []
     sums = amounts.sum(axis=1)

@@ -12,12 +12,8 @@ _MOST_KNOTS = 600
 
 def league_ranks(values: Floats) -> Ints:
     """Ties share the best of their ranks. Values that differ only by rounding error are ties."""
-    order = np.argsort(-values)
-    ordered = values[order]
-    tolerance = 1e-12 * np.abs(values).max(initial=0.0)
-    starts = np.diff(ordered, prepend=np.inf) < -tolerance
-    ranks = np.empty(len(values), dtype=np.intp)
-    ranks[order] = np.maximum.accumulate(np.where(starts, np.arange(1, len(values) + 1), 0))
+    order, ranks = np.argsort(-values), np.empty(len(values), dtype=np.intp)
+    ranks[order] = _ranks_in_order(values[order])
     return ranks
 
 
@@ -34,18 +30,21 @@ def rank_intervals(estimates: Floats, errors: Floats) -> tuple[Ints, Ints]:
     provider's own value and with theirs; the two spreads are added in quadrature, on each side.
     """
     steps = np.array([[Z_95], [0.0], [-Z_95]])
-    order = np.argsort(estimates)  # searches are several times quicker among values in order
-    above, variance = np.empty((2, len(steps), len(order)))
-    above[:, order], variance[:, order] = _others_above(steps, estimates[order], errors[order])
+    order = np.argsort(-estimates)  # searches are several times quicker among values in order
+    above, variance = _others_above(steps, estimates[order], errors[order])
     best, middle, worst = 1 + above
     spread = Z_95**2 * np.maximum(variance[1], (variance[1] + variance[[0, 2]]) / 2)
     low = np.floor(middle - np.sqrt((middle - best) ** 2 + spread[0]) + 0.5)
     high = np.ceil(middle + np.sqrt((worst - middle) ** 2 + spread[1]) - 0.5)
-    ranks = league_ranks(estimates)
-    return (
-        np.clip(low, 1, ranks).astype(np.intp),
-        np.clip(high, ranks, len(ranks)).astype(np.intp),
-    )
+    ranks, (first, last) = _ranks_in_order(estimates[order]), np.empty((2, len(order)), np.intp)
+    first[order], last[order] = np.clip(low, 1, ranks), np.clip(high, ranks, len(ranks))
+    return first, last
+
+
+def _ranks_in_order(falling: Floats) -> Ints:
+    ranks = np.arange(1, len(falling) + 1)
+    ranks[1:] *= falling[:-1] - falling[1:] > 1e-12 * np.abs(falling).max(initial=0.0)
+    return np.maximum.accumulate(ranks)
 
 
 def _others_above(steps: Floats, estimates: Floats, errors: Floats) -> tuple[Floats, Floats]:

@@ -75,6 +75,18 @@ def test_blocks_and_bounds_add_up_to_the_dense_formula(levels, trend):
     assert lottery_index(csr_array(amounts)) == pytest.approx(expected, rel=1e-12)
 
 
+def test_a_continuous_score_agrees_with_the_dense_formula():
+    """With ties, a giant, and enough providers for several blocks."""
+    rng = np.random.default_rng(3)
+    providers = np.append(np.repeat(np.arange(300), rng.integers(1, 30, 300)), np.full(2000, 7))
+    amounts = np.zeros((300, 3000))
+    np.add.at(amounts, (providers, rng.integers(3000, size=len(providers))), rng.random())
+    below = amounts.cumsum(axis=1) - amounts
+    wins, weights = amounts @ below.T, amounts.sum(axis=1)
+    expected = np.abs(wins - wins.T).sum() / (weights.sum() ** 2 - weights @ weights)
+    assert lottery_index(csr_array(amounts)) == pytest.approx(expected, rel=1e-12)
+
+
 @pytest.mark.parametrize("rare", [0, 0.01, 0.5])
 def test_bounds_hold_for_single_ratings_and_for_providers_all_alike(rare):
     good = np.random.default_rng(1).random(900) < rare

@@ -6,7 +6,7 @@ from provstat.analyses.lottery.exhibits import MOST_LEVELS_SHOWN, level_names, l
 from provstat.analyses.lottery.fitting import AT_CUT, Fit
 from provstat.analyses.lottery.wording import adjustment
 from provstat.methods.arrays import Floats
-from provstat.methods.density import density
+from provstat.methods.density import density, quartiles
 from provstat.methods.lottery.sample import dense
 from provstat.results.caterpillar import caterpillar
 from provstat.results.charts import Axis, BarChart, Bars, Chart, Series, Tone, XYChart
@@ -65,7 +65,8 @@ def _profiles(fit: Fit) -> BarChart:
         shares = level_shares(fit)[order]
         categories = providers = [survey.providers[each] for each in order]
     else:
-        tenths = np.add.reduceat(dense(fit.profiles)[order], np.arange(10) * len(order) // 10)
+        ranked = dense(fit.profiles).T.take(order, axis=1)
+        tenths = np.add.reduceat(ranked, np.arange(10) * len(order) // 10, axis=1).T
         shares = tenths / tenths.sum(axis=1, keepdims=True)
         categories = [
             f"{top} tenth",
@@ -131,14 +132,14 @@ def violins(title: str, spreads: list[tuple[str, Floats, Tone]]) -> XYChart:
 
 
 def _violin(place: int, name: str, values: Floats, tone: Tone) -> list[Series]:
-    points, heights = density(values)
+    values = np.sort(values)
+    (points, heights), marks = density(values), quartiles(values)
     widths = 0.4 * heights / heights.max()
-    quartiles = np.quantile(values, [0.25, 0.5, 0.75])
-    reach = np.interp(quartiles, points, widths)[:, None] * [-1, 1, np.nan]
+    reach = np.interp(marks, points, widths)[:, None] * [-1, 1, np.nan]
     outline_x = place + np.concatenate([widths, -widths[::-1], widths[:1]])
     outline_y = np.concatenate([points, points[::-1], points[:1]])
     return [
         Series("", outline_x, outline_y, "line", tone),
-        Series("", place + reach.ravel(), (quartiles[:, None] + 0 * reach).ravel(), "dashed", tone),
+        Series("", place + reach.ravel(), (marks[:, None] + 0 * reach).ravel(), "dashed", tone),
         Series("", [place], points[-1:], "points", tone, labels=[name]),
     ]

@@ -93,8 +93,8 @@ def fitted(survey: Survey, settings: Lottery) -> Fit:
     if settings.bootstrap:
         on_step = progress.stage("Bootstrap", settings.bootstrap)
         errors = bootstrap(sample, plan, settings.bootstrap, settings.seed, on_step)
-    estimates, profiles = estimate(sample, plan), sample.profiles()
-    raw = estimates.indices[RAW]
+    estimates = estimate(sample, plan)
+    raw, profiles = estimates.indices[RAW], estimates.profiles
     return Fit(
         survey=survey,
         settings=settings,

@@ -17,13 +17,14 @@ def adjustment(survey: Survey) -> str:
 def lottery_verdict(fit: Fit) -> str:
     survey, index = fit.survey, fit.raw.overall
     does = "doing better" if survey.scale.directed else "scoring higher"
-    opening = (
-        f"On '{survey.subject}', the {adjustment(survey)} lottery index of "
-        f"{len(survey.providers):,} providers is {index:.3f}: between two taken at random, a "
-        f"patient's chances of {does} with one or with the other differ by "
-        f"{100 * index:.1f} percentage points on average."
-    )
-    return " ".join(filter(None, [opening, _chance(fit), _context(fit)]))
+    opening = f"On '{survey.subject}', {len(survey.providers):,} providers "
+    if fit.chance and (floor := fit.chance.floor.index):
+        opening += f"differ {index / floor:.1f} times as much as chance would make them: they "
+    return (
+        f"{opening}have {_against_chance(fit)}. Between two "
+        f"taken at random, a patient's chances of {does} with one or with the other differ by "
+        f"{100 * index:.1f} percentage points on average. {_context(fit)}"
+    ).strip()
 
 
 def compqual_verdict(fit: Fit) -> str:
@@ -46,8 +47,8 @@ def compqual_verdict(fit: Fit) -> str:
     return (
         f"On {subject}, the 95% intervals put {above:,} of {count:,} providers above average and "
         f"{below:,} below; {count - above - below:,} cannot be told from it. {spread} "
-        f"{_chance(fit, f'their lottery index of {fit.raw.overall:.3f}')}"
-    ).strip()
+        f"They have {_against_chance(fit)}."
+    )
 
 
 def method(fit: Fit) -> Iterator[str]:
@@ -127,16 +128,14 @@ def _strata(fit: Fit) -> str:
     return listing(list(map(fit.survey.table.header, fit.settings.stratum)))
 
 
-def _chance(fit: Fit, subject: str = "this") -> str:
+def _against_chance(fit: Fit) -> str:
+    article = "a" if fit.survey.unadjusted else "an"
+    words = f"{article} {adjustment(fit.survey)} lottery index of {fit.raw.overall:.3f}"
     if fit.chance is None:
-        return ""
-    sentence = (
-        "Identical providers with these numbers of responses would show about "
-        f"{fit.chance.floor.index:.3f} by chance alone"
-    )
-    if judgement := _judgement(fit.raw.overall, fit.chance):
-        return f"{sentence}, so {subject} {judgement}."
-    return f"{sentence}." if subject == "this" else f"{sentence}, against {subject}."
+        return words
+    judgement = _judgement(fit.raw.overall, fit.chance)
+    floor = f"against {fit.chance.floor.index:.3f} by chance alone"
+    return f"{words}, {floor}{judgement and f', so this {judgement}'}"
 
 
 def _judgement(index: float, chance: Chance) -> str:

@@ -1,13 +1,17 @@
 """The sum over all pairs in equation 3, exactly, and without a K × K matrix."""
 
+import math
+from typing import Any
+
 import numpy as np
 
 from provstat.methods.arrays import Floats
 from provstat.methods.lottery.sample import Profiles, dense
 
-_BLOCK = 160  # providers whose pairs are worked out together
-_MOST_BLOCK_CELLS = 2_000_000
+_BLOCK = 96  # providers whose pairs are worked out together
+_FEWEST_TO_BOUND = 500
 _MOST_LEVELS_TO_BOUND = 64
+_CACHED_CELLS = 50_000
 
 
 def advantage(amounts: Floats) -> Floats:
@@ -22,43 +26,65 @@ def advantage(amounts: Floats) -> Floats:
 def summed_differences(profiles: Profiles) -> float:
     """Σ over ordered pairs of weight × weight × |equation 1|."""
     units, levels = profiles.shape
-    if units > 4 * _BLOCK and levels <= _MOST_LEVELS_TO_BOUND:
+    if units >= _FEWEST_TO_BOUND and levels <= _MOST_LEVELS_TO_BOUND:
         return _by_likely_winner(dense(profiles))
-    width = max(1, min(2 * _BLOCK, _MOST_BLOCK_CELLS // levels))
-    total = 0.0
-    for start in range(0, units, width):
-        tile = np.abs(profiles[start:] @ advantage(dense(profiles[start : start + width])).T)
-        # Pairs within the block are there both ways round, and pairs with later providers once.
-        total += tile.sum() + (tile[width:].sum() if len(tile) > width else 0)
-    return float(total)
+    if not isinstance(profiles, np.ndarray):
+        return _of_scores(profiles)
+    blocks = range(0, units, 3 * _BLOCK)
+    return sum((_of_first(profiles[start:], 3 * _BLOCK) for start in blocks), 0.0)
+
+
+def _of_first(profiles: Profiles, count: int) -> float:
+    """The sum over the pairs that include one of the first `count` providers."""
+    sizes = np.abs(profiles @ advantage(dense(profiles[:count])).T)
+    # Pairs among the first are there both ways round, and pairs with later providers once.
+    return float(2 * sizes.sum() - sizes[:count].sum())
+
+
+def _of_scores(profiles: Any) -> float:
+    """For sparse profiles. To a block of providers, all scores between two of its own are alike,
+    so each such run of levels is merged into one.
+    """
+    from scipy.sparse import csr_array
+
+    profiles = profiles[np.argsort(-np.diff(profiles.indptr), kind="stable")]
+    (units, levels), amounts = profiles.shape, profiles.data
+    places, firsts = profiles.indices.astype(np.intp), profiles.indptr
+    total, start = 0.0, 0
+    while start < units and (longest := firsts[start + 1] - firsts[start]):
+        count = min(max(math.isqrt(_CACHED_CELLS // longest), 1), units - start)
+        first = firsts[start]
+        own = np.unique(places[first : firsts[start + count]])
+        runs = np.diff(np.column_stack([own, own + 1]).ravel(), prepend=0, append=levels)
+        merged = np.repeat(np.arange(len(runs), dtype=firsts.dtype), runs)[places[first:]]
+        entries = amounts[first:], merged, firsts[start:] - first
+        total += _of_first(csr_array(entries, shape=(units - start, len(runs))), count)
+        start += count
+    return total
 
 
 def _by_likely_winner(amounts: Floats) -> float:
     """The same sum, visiting only the pairs that could go either way.
 
-    Put the providers in order of strength. Against one far enough behind, a whole block wins, and
-    can be pooled. A box round the block's residuals bounds how far behind that is.
+    Put the providers in order of strength, and add equation 1 as if the stronger always won, which
+    needs no pairs. Then correct for those that it loses, which are all close in strength.
     """
     signs = advantage(np.eye(amounts.shape[1])).T
     strength, residuals = _strength_and_residuals(np.ascontiguousarray(amounts.T), signs)
     order = np.argsort(-strength)
-    amounts, strength, residuals = amounts.take(order, 0), strength[order], residuals.take(order, 1)
+    amounts, strength = amounts.take(order, 0), strength[order]
+    radii = _radii(residuals, signs)[order]
 
-    starts, against, slopes = np.arange(0, len(order), _BLOCK), signs @ amounts.T, signs @ residuals
-    low, high = (each.reduceat(residuals, starts, axis=1).T for each in (np.minimum, np.maximum))
-    boxes = np.column_stack([(low + high) / 2, (low - high) / 2, -np.ones(len(starts))])
-    sides = np.vstack([slopes, np.abs(slopes), strength])
-
-    total = 0.0
-    blocks = zip(starts.tolist(), boxes, np.add.reduceat(amounts, starts), strict=True)
-    for start, box, pooled in blocks:
-        stop = min(start + _BLOCK, len(amounts))
-        block, later = amounts[start:stop], against[:, stop:]
-        doubtful = box @ sides[:, stop:] < -strength[stop - 1]
-        inside = _summed_sizes(block @ against[:, start:stop])
-        total += inside + 2 * _summed_sizes(block @ later.compress(doubtful, axis=1))
-        total += 2 * (pooled @ later) @ ~doubtful
-    return float(total)
+    starts, against = np.arange(0, len(order), _BLOCK), amounts @ signs.T
+    pooled, lost = np.add.reduceat(amounts, starts), 0.0
+    for start, radius in zip(starts.tolist(), np.maximum.reduceat(radii, starts), strict=True):
+        stop = min(start + _BLOCK, len(order))
+        (close,) = (strength[start:] + radius * radii[start:] >= strength[stop - 1]).nonzero()
+        others = against[start:].take(close, axis=0)
+        others[: stop - start] /= 2  # the block's own pairs come both ways round
+        differences = others @ amounts[start:stop].T
+        lost -= np.minimum(differences, 0, out=differences).sum()
+    return max(float(2 * np.vdot(pooled.cumsum(axis=0), pooled @ signs.T) + 4 * lost), 0.0)
 
 
 def _strength_and_residuals(amounts: Floats, signs: Floats) -> tuple[Floats, Floats]:
@@ -78,6 +104,10 @@ def _strength_and_residuals(amounts: Floats, signs: Floats) -> tuple[Floats, Flo
     return quality / scale, (offsets - np.outer(trend, quality)) / scale
 
 
-def _summed_sizes(tile: Floats) -> float:
-    # A matrix product adds up more quickly than `sum` does.
-    return float((np.ones(len(tile)) @ np.abs(tile, out=tile)).sum())
+def _radii(residuals: Floats, signs: Floats) -> Floats:
+    """r such that |q_a @ signs @ q_b| ≤ r_a r_b, by Cauchy and Schwarz after whitening."""
+    variances, axes = np.linalg.eigh(residuals @ residuals.T)
+    spreads = np.sqrt(variances.clip(1e-12 * variances[-1] + 1e-100))
+    turn, sizes, _ = np.linalg.svd((axes * spreads).T @ signs @ (axes * spreads))
+    scaled = (axes / spreads @ turn * np.sqrt(sizes)).T @ residuals
+    return np.asarray(np.sqrt(np.einsum("ij,ij->j", scaled, scaled)))

@@ -7,7 +7,7 @@ import numpy as np
 
 from provstat.methods.arrays import Floats, Ints
 from provstat.methods.lottery.indices import Indices, indices
-from provstat.methods.lottery.sample import Sample, starts_of
+from provstat.methods.lottery.sample import Profiles, Sample, starts_of
 from provstat.methods.lottery.standardisation import Link, Standardised, standardise
 from provstat.progress import OnStep, silent
 
@@ -30,15 +30,17 @@ class Plan:
 
 @dataclass(frozen=True, slots=True)
 class Estimates:
+    profiles: Profiles  # on the full scale
     indices: dict[Key, Indices]
     fits: dict[tuple[str, Link], Standardised]
 
 
 def estimate(sample: Sample, plan: Plan) -> Estimates:
     found: dict[Key, Indices] = {}
-    fits = {}
+    profiles, fits = sample.profiles(), {}
     for scale, levels in plan.scales.items():
-        raw = indices(sample.on_scale(levels).profiles(), sample.groups)
+        scaled = profiles if scale == FULL else sample.on_scale(levels).profiles()
+        raw = indices(scaled, sample.groups)
         found[scale, "raw", None] = raw
         for link in plan.links:
             modelled = sample.on_scale(plan.rounding if scale == FULL else levels)
@@ -46,7 +48,7 @@ def estimate(sample: Sample, plan: Plan) -> Estimates:
             expected = indices(fit.profiles, sample.groups)
             found[scale, "standardised", link] = expected
             found[scale, "residual", link] = _unflattened(_flat(raw) - _flat(expected), raw)
-    return Estimates(found, fits)
+    return Estimates(profiles, found, fits)
 
 
 def bootstrap(

@@ -48,8 +48,9 @@ def lottery_index(profiles: Profiles) -> float:
 def indices(profiles: Profiles, groups: Ints) -> Indices:
     """Every index, for providers that are numbered group by group."""
     compqual = comparative_quality(profiles)
-    drawn = np.flatnonzero(~np.isnan(compqual))
-    profiles, groups = profiles[drawn], groups[drawn]
+    if np.isnan(compqual).any():
+        drawn = np.flatnonzero(~np.isnan(compqual))
+        profiles, groups = profiles[drawn], groups[drawn]
     overall = lottery_index(profiles)
     if groups[-1] == 0:
         return Indices(overall, overall, np.nan, compqual, np.zeros(1), np.array([overall]))

@@ -27,8 +27,8 @@ class Answers:
 
     @classmethod
     def of_table(cls, amounts: Floats) -> "Answers":
-        rows, levels = np.indices(amounts.shape)
-        shares = amounts / amounts.sum(axis=1, keepdims=True)
+        levels, rows = np.indices(amounts.T.shape)
+        shares = amounts.T / amounts.sum(axis=1)
         return cls(rows.ravel(), levels.ravel(), shares.ravel(), amounts.shape[1])
 
     @classmethod
@@ -41,9 +41,10 @@ class Answers:
 
     def table(self, units: Ints, weights: Floats, unit_count: int) -> Floats:
         """The weight at each level, (units, levels), given each row's unit and weight."""
-        cells = units[self.rows] * self.level_count + self.levels
+        cells = self.levels * unit_count + units[self.rows]
         totals = np.bincount(cells, self.shares * weights[self.rows], unit_count * self.level_count)
-        return np.asarray(totals, dtype=float).reshape(unit_count, self.level_count)
+        # Stored level by level, as NumPy is slow to add along many short rows.
+        return np.asarray(totals, dtype=float).reshape(self.level_count, unit_count).T
 
     def pooled(self, units: Ints, weights: Floats, unit_count: int) -> Profiles:
         """The same, sparse where a cardinal score has too many levels for a table."""
