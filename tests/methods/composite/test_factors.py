@@ -47,7 +47,7 @@ def test_consistency_matches_psych(name):
 def test_em_matches_amelia():
     mode = fit_mode(table("gaps").to_numpy())
     # The prior, worth one provider in about 200, shrinks a correlation by up to 0.01.
-    assert_allclose(mode.correlation, PSYCH["gaps"]["correlation"], atol=0.01)
+    assert_allclose(mode.correlation(), PSYCH["gaps"]["correlation"], atol=0.01)
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -77,11 +77,11 @@ def test_collinear_sets_are_found_through_gaps():
     values[:, 5] = 100 - values[:, 2]
     values[:, 20] = values[:, 9] + values[:, 10] + values[:, 11]
     values[random.random(values.shape) < 0.15] = np.nan
-    found = collinear_sets(values, fit_mode(values).correlation)
+    found = collinear_sets(values, fit_mode(values).correlation())
     assert sorted(each.tolist() for each in found) == [[2, 5], [9, 10, 11, 20]]
 
 
 def test_close_measures_are_not_collinear():
     values = table("two").to_numpy().copy()
     values[:, 1] = values[:, 0].round()
-    assert collinear_sets(values, fit_mode(values).correlation) == []
+    assert collinear_sets(values, fit_mode(values).correlation()) == []

@@ -6,6 +6,7 @@ from scipy import stats
 from provstat.methods.composite.gaps import batch_gaps, draw_gaps, expect_gaps
 from provstat.methods.composite.imputation import default_spacing, impute
 from provstat.methods.composite.indicators import usable_indicators
+from provstat.methods.composite.matrices import correlation_of
 from provstat.methods.composite.normal_model import fit_mode
 from provstat.methods.composite.scores import combine
 
@@ -23,6 +24,11 @@ def imputed(values, random, flags=None, count=20):
     return impute(values, mode, count, default_spacing(mode), random)
 
 
+def conditionals(table, missing):
+    precision = np.linalg.inv(COVARIANCE)
+    return -table @ precision, precision[None], batch_gaps(missing, np.zeros(len(table), int))
+
+
 def test_gaps_follow_the_textbook_conditional_normal():
     missing = np.tile([True, False, True, False], (40_000, 1))
     known = np.array([1.5, -1.0])
@@ -30,13 +36,13 @@ def test_gaps_follow_the_textbook_conditional_normal():
     spread = COVARIANCE[::2, ::2] - slopes @ COVARIANCE[1::2, ::2]
     expected = np.where(missing, 0, np.repeat(known, 2))
     drawn = expected.copy()
-    precision, batches = np.linalg.inv(COVARIANCE), batch_gaps(missing)
+    given = conditionals(expected, missing)
 
-    lacking = expect_gaps(expected, precision, batches)
+    (lacking,) = expect_gaps(expected, *given)
     assert_allclose(expected[0, ::2], slopes @ known)
     assert_allclose(lacking[::2, ::2] / len(missing), spread)
 
-    draw_gaps(drawn, precision, batches, np.random.default_rng(1))
+    draw_gaps(drawn, *given, np.random.default_rng(1))
     assert_allclose(drawn[:, ::2].mean(axis=0), slopes @ known, atol=0.02)
     assert_allclose(np.cov(drawn[:, ::2].T), spread, atol=0.02)
 
@@ -50,10 +56,55 @@ def test_parameters_are_drawn_as_well_as_values():
     assert draws.mean(axis=1).var() / np.nanvar(values[:, 0]) == pytest.approx(0.02, rel=0.2)
 
 
-def test_the_rate_is_the_fraction_of_missing_information():
+def test_the_rate_is_the_fraction_of_information_in_the_inner_gaps():
     values = np.random.default_rng(3).normal(size=(4000, 2))
     values[:2400, 0] = np.nan
-    assert fit_mode(values).rate == pytest.approx(0.6, abs=0.05)
+    assert fit_mode(values).rate == 0
+    # The second measure's slope rests on 1,600 rows, and 400 of those lack the first.
+    values[-400:, 1] = np.nan
+    assert fit_mode(values).rate == pytest.approx(400 / 1600, abs=0.05)
+
+
+def test_nested_gaps_follow_the_exact_predictive_distribution():
+    """A regression on 60 providers predicts with Student's t, about the ridge estimate."""
+    random = np.random.default_rng(9)
+    values = related(400, 2, random)
+    values[60:, 0] = np.nan
+    values[-1, 1] = 5  # far out, where doubt about the slope counts
+    centre, spread = np.nanmean(values, axis=0), np.nanstd(values, axis=0, ddof=1)
+    y, x = ((values - centre) / spread).T
+    design = np.column_stack([np.ones(400), x])
+    inverse = np.linalg.inv(design[:60].T @ design[:60] + np.diag([0, 1]))
+    slopes = inverse @ design[:60].T @ y[:60]
+    left = 1 + y[:60] @ (y[:60] - design[:60] @ slopes)
+    scale = np.sqrt(left / 59 * (1 + design[-1] @ inverse @ design[-1]))
+    draws = impute(values, fit_mode(values), 4000, 1, random).draws[:, -1]
+    exact = stats.t(59, design[-1] @ slopes, scale)
+    assert stats.kstest((draws - centre[0]) / spread[0], exact.cdf).pvalue > 0.01
+
+
+def test_em_by_levels_finds_the_fit_of_plain_em():
+    random = np.random.default_rng(10)
+    values = related(300, 5, random)
+    values[random.random(values.shape) < [0.7, 0, 0.3, 0.1, 0.5]] = np.nan
+    values[:100, 2:] = np.nan
+    standard = (values - np.nanmean(values, axis=0)) / np.nanstd(values, axis=0, ddof=1)
+    patterns, kinds = np.unique(np.isnan(values), axis=0, return_inverse=True)
+    mean, covariance = np.zeros(5), np.eye(5)
+    for _ in range(150):
+        filled, scatter = standard.copy(), np.zeros((5, 5))
+        for kind, gaps in enumerate(patterns):
+            rows = kinds == kind
+            slopes = np.linalg.solve(covariance[~gaps][:, ~gaps], covariance[~gaps][:, gaps])
+            filled[np.ix_(rows, gaps)] = mean[gaps] + (standard - mean)[rows][:, ~gaps] @ slopes
+            left = covariance[gaps][:, gaps] - covariance[gaps][:, ~gaps] @ slopes
+            scatter[np.ix_(gaps, gaps)] += rows.sum() * left
+        mean = filled.mean(axis=0)
+        scatter += (filled - mean).T @ (filled - mean)
+        covariance = (scatter + np.eye(5)) / 301
+    mode = fit_mode(values)
+    assert len(mode.model.levels) > 2
+    assert_allclose(mode.correlation(), correlation_of(scatter), atol=0.002)
 
 
 def test_intervals_cover_blanked_values():
@@ -116,8 +167,8 @@ def test_rows_that_share_a_pattern_get_their_own_means_and_draws():
         slopes = COVARIANCE[gaps][:, ~gaps] @ np.linalg.inv(COVARIANCE[~gaps][:, ~gaps])
         row[gaps] = slopes @ row[~gaps]
         spread[np.ix_(gaps, gaps)] += (COVARIANCE[gaps] - slopes @ COVARIANCE[~gaps])[:, gaps]
-    precision, batches = np.linalg.inv(COVARIANCE), batch_gaps(missing)
-    assert_allclose(expect_gaps(residuals, precision, batches), spread, atol=1e-9)
+    given = conditionals(residuals, missing)
+    assert_allclose(expect_gaps(residuals, *given)[0], spread, atol=1e-9)
     assert_allclose(residuals, expected, atol=1e-12)
-    draw_gaps(drawn, precision, batches, random)
+    draw_gaps(drawn, *given, random)
     assert len(np.unique((drawn - expected)[missing].round(9))) == missing.sum()

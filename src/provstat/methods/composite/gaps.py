@@ -1,8 +1,8 @@
 """The normal distribution of each row's gaps, given the values that the row has.
 
-With precision matrix Ω and residuals r (zero at the gaps), a row's gaps g have covariance
-inverse(Ω[g, g]) and mean −inverse(Ω[g, g])·(Ωr)[g]. Rows with the same pattern of gaps share that
-block, so it is factorised once, and patterns of the same shape are solved in one call.
+With precision matrix Ω and a row r (zero at the gaps), its gaps g have covariance inverse(Ω[g, g])
+and mean inverse(Ω[g, g])·pull[g], where the pull is −Ωr. Rows with the same pattern of gaps share
+that block, so it is factorised once, and patterns of the same shape are solved in one call.
 """
 
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ _ROW_STEPS = (2, 9, 33)  # patterns with about as many rows go together, to limi
 class Batch:
     """Patterns with k gaps each, and `rows` (patterns,) rows.
 
-    `blocks` (patterns, k, k) index the flat precision matrix. `cells` (patterns, k, most rows)
+    `blocks` (patterns, k, k) index the flat precisions. `cells` (patterns, k, most rows)
     index the flat table; a pattern with fewer rows is padded by repeating its last.
     """
 
@@ -28,10 +28,11 @@ class Batch:
     rows: Ints
 
 
-def batch_gaps(missing: Bools) -> list[Batch]:
+def batch_gaps(missing: Bools, level: Ints) -> list[Batch]:
+    """`level` (rows,) says which of the precisions (levels, columns, columns) each row has."""
     width = missing.shape[1]
-    packed = np.ascontiguousarray(np.packbits(missing, axis=1))
-    keys = packed.view(f"V{packed.shape[1]}").ravel()
+    packed = np.column_stack([np.packbits(missing, axis=1), level.astype(np.uint8)])
+    keys = np.ascontiguousarray(packed).view(f"V{packed.shape[1]}").ravel()
     _, pattern, sizes = np.unique(keys, return_inverse=True, return_counts=True)
     order, starts = np.argsort(pattern, kind="stable"), np.cumsum(sizes) - sizes
     patterns = missing[order[starts]]
@@ -46,31 +47,34 @@ def batch_gaps(missing: Bools) -> list[Batch]:
             columns = np.nonzero(patterns[part])[1].reshape(len(part), count, 1)
             places = np.minimum(np.arange(sizes[part].max()), sizes[part, None] - 1)
             cells = order[starts[part, None] + places][:, None] * width + columns
-            batches.append(Batch(cells, columns * width + columns.swapaxes(1, 2), sizes[part]))
+            lines = level[order[starts[part]], None, None] * width + columns
+            batches.append(Batch(cells, lines * width + columns.swapaxes(1, 2), sizes[part]))
     return batches
 
 
-def expect_gaps(residuals: Floats, precision: Floats, batches: list[Batch]) -> Floats:
-    """Fill the gaps' zeros with their means, and return their covariances summed over rows."""
-    pull = residuals @ -precision
-    spread = np.zeros(precision.size)
+def expect_gaps(table: Floats, pull: Floats, precisions: Floats, batches: list[Batch]) -> Floats:
+    """Fill the gaps with their means, and return their covariances summed within each level."""
+    spread = np.zeros(precisions.size)
     for batch in batches:
-        covariances = np.linalg.inv(precision.take(batch.blocks))
-        residuals.put(batch.cells, covariances @ pull.take(batch.cells))
+        covariances = np.linalg.inv(precisions.take(batch.blocks))
+        table.put(batch.cells, covariances @ pull.take(batch.cells))
         covariances *= batch.rows[:, None, None]
-        spread += np.bincount(batch.blocks.ravel(), covariances.ravel(), precision.size)
-    return spread.reshape(precision.shape)
+        np.add.at(spread, batch.blocks.ravel(), covariances.ravel())
+    return spread.reshape(precisions.shape)
 
 
 def draw_gaps(
-    residuals: Floats, precision: Floats, batches: list[Batch], random: np.random.Generator
+    table: Floats,
+    pull: Floats,
+    precisions: Floats,
+    batches: list[Batch],
+    random: np.random.Generator,
 ) -> None:
-    """Fill the gaps' zeros with random draws."""
-    pull = residuals @ precision
+    """Fill the gaps with random draws."""
     for batch in batches:
-        blocks = precision.take(batch.blocks)
+        blocks = precisions.take(batch.blocks)
         target = np.linalg.cholesky(blocks) @ random.standard_normal(batch.cells.shape)
-        target -= pull.take(batch.cells)
+        target += pull.take(batch.cells)
         _, gaps, rows = target.shape
         drawn = np.linalg.inv(blocks) @ target if rows > gaps else np.linalg.solve(blocks, target)
-        residuals.put(batch.cells, drawn)
+        table.put(batch.cells, drawn)

@@ -1,4 +1,4 @@
-"""Proper multiple imputation by data augmentation: parameters are drawn as well as values."""
+"""Proper multiple imputation by monotone data augmentation, which draws parameters too."""
 
 import math
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from provstat.methods.composite.normal_model import Mode
 from provstat.progress import OnStep, silent
 
 _MEMORY = 0.05  # the most that the slowest parameter may keep from one imputation to the next
-_SPACING = (5, 60)
+_SPACING = (3, 60)
 _BURN_IN = 2  # in spacings, from the mode
 
 
@@ -71,15 +71,16 @@ def impute(
     on_step: OnStep = silent,
 ) -> Imputations:
     """One chain from the mode, keeping a table every `spacing` sweeps."""
-    model, parameters = mode.model, mode.parameters
-    measure = np.nonzero(model.missing)[1]
+    model, root = mode.model, mode.root
+    measure = np.nonzero(np.isnan(values))[1]
     if not len(measure):
         return Imputations(values, np.empty((1, 0)))
-    draws = np.empty((count, len(measure)))
+    table, draws = model.reported.copy(), np.empty((count, len(measure)))
     for done in range(count):
         for _ in range(spacing * (1 if done else _BURN_IN)):
-            table = model.drawn_table(parameters, random)
-            parameters = model.drawn_parameters(table, random)
-        draws[done] = model.centre[measure] + model.spread[measure] * table[model.missing]
+            model.draw_inner_gaps(table, root, random)
+            root = model.drawn_root(table, random)
+        model.draw_end_gaps(table, root, random)
+        draws[done] = table.take(model.gaps)
         on_step(done + 1)
-    return Imputations(values, draws)
+    return Imputations(values, model.centre[measure] + model.spread[measure] * draws)

@@ -34,13 +34,13 @@ class Indicators:
 def usable_indicators(flags: Bools, missing: Bools) -> Indicators:
     """From flags (providers, families), those whose effects the reported values can show."""
     design = np.column_stack([np.ones(len(flags)), flags])
-    design = design[:, _informative(design)]
-    informs = np.column_stack([_informative(design[~gaps]) for gaps in missing.T])
+    design = design[:, informative(design)]
+    informs = np.column_stack([informative(design[~gaps]) for gaps in missing.T])
     used = informs.any(axis=1)
     return Indicators(design[:, used], informs[used])
 
 
-def _informative(design: Floats) -> Bools:
+def informative(design: Floats) -> Bools:
     """The intercept, and each later column that varies enough apart from those kept before it."""
     products = design.T @ design
     kept = np.zeros(len(products), dtype=bool)

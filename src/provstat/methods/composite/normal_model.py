@@ -1,13 +1,19 @@
-"""The multivariate normal model behind the imputations, and its fit by EM."""
+"""The multivariate normal model behind the imputations, and its fit by EM.
+
+A table has the design's terms and then the measures, in SDs and in monotone order. The parameters
+are a lower-triangular `root` (measures, columns) that turns a row of it into independent standard
+normals: each row of the root is a measure's regression on the columns before it.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from provstat.methods.arrays import Bools, Floats
+from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.methods.composite.gaps import Batch, batch_gaps, draw_gaps, expect_gaps
 from provstat.methods.composite.indicators import Indicators, usable_indicators
-from provstat.methods.composite.matrices import correlation_of, wishart_root
+from provstat.methods.composite.matrices import correlation_of
+from provstat.methods.composite.monotone import Level, monotone_levels, monotone_order
 
 RIDGE = 1.0  # the prior is worth this many providers, with uncorrelated measures
 _TOLERANCE = 1e-3
@@ -15,107 +21,150 @@ _MOST_STEPS = 200
 
 
 @dataclass(frozen=True, slots=True)
-class Parameters:
-    """`coefficients` is (terms, measures); `precision`, of the residuals, (measures, measures)."""
-
-    coefficients: Floats
-    precision: Floats
-
-
-@dataclass(frozen=True, slots=True)
 class Model:
-    """`standard` (providers, measures) is (values − centre) / spread, and zero where missing."""
+    """`reported` is the table with zeros in its gaps. `batches` are its inner gaps, which lie
+    within their row's level; the rest are end gaps.
 
-    standard: Floats
-    missing: Bools
-    centre: Floats
-    spread: Floats
+    In the order of the user's values, `gaps` index the flat table, and `measures` gives each
+    measure's place among the table's.
+    """
+
+    reported: Floats
+    levels: list[Level]
     batches: list[Batch]
     indicators: Indicators
-    root: Floats  # root @ root.T is the inverse of design.T @ design
-    freedom: float  # of the covariance's posterior
+    rows: Floats  # (measures,) that each regression rests on
+    freedom: Floats  # (measures,) of each residual variance's posterior
+    gaps: Ints
+    measures: Ints
+    centre: Floats
+    spread: Floats
 
-    def expected_table(self, parameters: Parameters) -> tuple[Floats, Floats]:
-        """The table with its gaps at their means, and the scatter that those means lack."""
-        means, residuals = self._residuals(parameters)
-        lacking = expect_gaps(residuals, parameters.precision, self.batches)
-        return means + residuals, lacking
+    @property
+    def terms(self) -> int:
+        return self.indicators.design.shape[1]
 
-    def drawn_table(self, parameters: Parameters, random: np.random.Generator) -> Floats:
-        means, residuals = self._residuals(parameters)
-        draw_gaps(residuals, parameters.precision, self.batches, random)
-        return means + residuals
+    def expect_inner_gaps(self, table: Floats, root: Floats) -> Floats:
+        """Put them at their means, and return the scatter that those means lack in each level."""
+        return expect_gaps(table, *self._conditionals(root), self.batches)
 
-    def best_parameters(self, table: Floats, lacking: Floats) -> Parameters:
-        coefficients, scatter = self._regression(table)
-        precision = np.asarray(np.linalg.inv(scatter + lacking) * (len(table) + RIDGE), float)
-        return Parameters(self.indicators.restrict(coefficients, precision), precision)
+    def draw_inner_gaps(self, table: Floats, root: Floats, random: np.random.Generator) -> None:
+        draw_gaps(table, *self._conditionals(root), self.batches, random)
 
-    def drawn_parameters(self, table: Floats, random: np.random.Generator) -> Parameters:
-        """A draw from the posterior, given a completed table."""
-        coefficients, scatter = self._regression(table)
-        terms, measures = coefficients.shape
-        factor = np.linalg.solve(
-            np.linalg.cholesky(scatter).T, wishart_root(measures, self.freedom, random)
-        )
-        precision = factor @ factor.T
-        noise = np.linalg.solve(factor.T, random.standard_normal((measures, terms)))
-        coefficients = coefficients + self.root @ noise.T
-        return Parameters(self.indicators.restrict(coefficients, precision), precision)
+    def draw_end_gaps(self, table: Floats, root: Floats, random: np.random.Generator) -> None:
+        for level in self.levels[1:]:
+            width = level.columns.stop
+            known, rest = np.hsplit(root[width - self.terms :], [width])
+            pull = table[level.rows, :width] @ known.T
+            noise = random.standard_normal(pull.shape)
+            table[level.rows, width:] = (noise - pull) @ np.linalg.inv(rest).T
 
-    def _residuals(self, parameters: Parameters) -> tuple[Floats, Floats]:
-        means = np.dot(self.indicators.design, parameters.coefficients)
-        residuals = np.subtract(self.standard, means, order="C")
-        residuals *= ~self.missing
-        return means, residuals
+    def best_root(self, table: Floats, lacking: Floats) -> Floats:
+        scales = np.eye(len(self.rows), table.shape[1], self.terms)
+        return self._root(table, lacking, scales * np.sqrt(self.rows + RIDGE)[:, None])
 
-    def _regression(self, table: Floats) -> tuple[Floats, Floats]:
-        explained = self.root.T @ (self.indicators.design.T @ table)
-        scatter = table.T @ table - explained.T @ explained
-        return self.root @ explained, scatter + RIDGE * np.eye(len(scatter))
+    def drawn_root(self, table: Floats, random: np.random.Generator) -> Floats:
+        """A draw from the posterior, by Bartlett's decomposition."""
+        scales = np.tril(random.standard_normal((len(self.rows), table.shape[1])), self.terms)
+        np.fill_diagonal(scales[:, self.terms :], np.sqrt(random.chisquare(self.freedom)))
+        return self._root(table, np.zeros(len(self.levels)), scales)
+
+    def moments(self, root: Floats) -> tuple[Floats, Floats]:
+        """The coefficients (terms, measures), and the covariance of the residuals."""
+        inverse = np.linalg.inv(root[:, self.terms :])
+        return -(inverse @ root[:, : self.terms]).T, inverse @ inverse.T
+
+    def _conditionals(self, root: Floats) -> tuple[Floats, Floats]:
+        """Each row's pull and each level's precision, among the columns that the level has."""
+        pull, precisions = np.empty(self.reported.shape), []
+        for level in self.levels:
+            own = root[: level.columns.stop - self.terms]
+            precisions.append(own.T @ own)
+            np.matmul(self.reported[level.rows], -precisions[-1], out=pull[level.rows])
+        return pull, np.array(precisions)
+
+    def _root(self, table: Floats, lacking: Floats, scales: Floats) -> Floats:
+        """`scales` times the inverse Cholesky factor of each regression's scatter."""
+        terms, root = self.terms, np.zeros(scales.shape)
+        scatter = np.diag(RIDGE * (np.arange(table.shape[1]) >= terms))
+        for level, extra in zip(self.levels, lacking, strict=True):
+            rows, width = table[level.rows], level.columns.stop
+            scatter += rows.T @ rows + extra
+            own = slice(level.columns.start - terms, width - terms), slice(width)
+            factor = np.linalg.cholesky(scatter[:width, :width])
+            root[own] = np.linalg.solve(factor.T, scales[own].T).T
+        if not self.indicators.informs.all():
+            slopes = root[:, terms:]
+            restricted = self.indicators.restrict(self.moments(root)[0], slopes.T @ slopes)
+            root[:, :terms] = -slopes @ restricted.T
+        return root
 
 
 @dataclass(frozen=True, slots=True)
 class Mode:
     """The fit by EM. `rate` is the factor by which its steps shrank at the end.
 
-    That is the largest fraction of missing information, so it also says how slowly a chain of
-    random draws forgets where it has been.
+    That is the largest fraction of information that the inner gaps hold, so it also says how slowly
+    a chain of random draws forgets where it has been.
     """
 
     model: Model
-    parameters: Parameters
-    correlation: Floats
+    root: Floats
     rate: float
+
+    def correlation(self) -> Floats:
+        """Without the prior, so that complete data give their own."""
+        model, design = self.model, self.model.indicators.design
+        coefficients, covariance = model.moments(self.root)
+        explained = (design - design.mean(axis=0)) @ coefficients
+        scatter = (len(design) + RIDGE) * covariance - RIDGE * np.eye(len(covariance))
+        scatter += explained.T @ explained
+        return correlation_of(scatter)[np.ix_(model.measures, model.measures)]
 
 
 def fit_mode(values: Floats, flags: Bools | None = None) -> Mode:
     """Values are (providers, measures) with NaN for a gap; flags are (providers, families)."""
     model = _model(values, np.zeros((len(values), 0), dtype=bool) if flags is None else flags)
-    table, lacking = model.standard, np.diag(model.missing.sum(axis=0).astype(float))
+    table = model.reported.copy()
+    root = np.eye(values.shape[1], table.shape[1], model.terms)
+    fits = [np.vstack(model.moments(root))]
     steps: list[float] = []
-    before = np.zeros(1)
     while len(steps) < _MOST_STEPS and (len(steps) < 3 or steps[-1] > _TOLERANCE):
-        parameters = model.best_parameters(table, lacking)
-        table, lacking = model.expected_table(parameters)
-        moments = (table.T @ table + lacking) / len(table)
-        now = np.vstack([moments, parameters.coefficients])
-        steps.append(float(np.linalg.norm(now - before)) if steps else np.inf)
-        before = now
-    means = table.mean(axis=0)
-    rate = steps[-1] / steps[-2] if steps[-2] > 1e-9 else 0.0
-    return Mode(model, parameters, correlation_of(moments - np.outer(means, means)), rate)
+        root = model.best_root(table, model.expect_inner_gaps(table, root))
+        fits = [fits[-1], np.vstack(model.moments(root))]
+        steps.append(float(np.linalg.norm(fits[1] - fits[0])))
+    return Mode(model, root, steps[-1] / steps[-2] if steps[-2] > 1e-9 else 0.0)
 
 
 def _model(values: Floats, flags: Bools) -> Model:
-    missing = np.isnan(values)
+    gaps = np.isnan(values)
     centre, spread = np.nanmean(values, axis=0), np.nanstd(values, axis=0, ddof=1)
-    standard = np.ascontiguousarray(np.where(missing, 0.0, (values - centre) / spread))
-    indicators = usable_indicators(flags, missing)
-    root = np.linalg.cholesky(np.linalg.inv(indicators.design.T @ indicators.design))
-    missing = np.ascontiguousarray(missing)
-    freedom = _freedom(missing, len(root))
-    return Model(standard, missing, centre, spread, batch_gaps(missing), indicators, root, freedom)
+    providers, measures = monotone_order(gaps)
+    missing = gaps[providers][:, measures]
+    indicators = usable_indicators(flags[providers], missing)
+    design, terms = indicators.design, indicators.design.shape[1]
+    table = np.hstack([design, ((values - centre) / spread)[providers][:, measures]])
+    inner, levels = np.isnan(table), monotone_levels(missing, design)
+    reported = np.ascontiguousarray(np.where(inner, 0.0, table))
+    level_of, rows = np.empty(len(table), dtype=np.intp), np.empty(table.shape[1])
+    for place, level in enumerate(levels):
+        level_of[level.rows], rows[level.columns] = place, level.rows.stop
+        inner[level.rows, level.columns.stop :] = False
+    provider, measure = np.nonzero(gaps)
+    places = np.argsort(measures)
+    later = np.arange(len(measures))[::-1]
+    return Model(
+        reported=reported,
+        levels=levels,
+        batches=batch_gaps(inner, level_of),
+        indicators=indicators,
+        rows=rows[terms:],
+        freedom=_freedom(missing, terms) - later - (len(table) - rows[terms:]),
+        gaps=np.argsort(providers)[provider] * table.shape[1] + terms + places[measure],
+        measures=places,
+        centre=centre,
+        spread=spread,
+    )
 
 
 def _freedom(missing: Bools, terms: int) -> float:

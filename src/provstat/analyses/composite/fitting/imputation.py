@@ -36,7 +36,7 @@ def impute_gaps(layout: Layout, read: Measures, measures: Measures, chance: Floa
     back = np.argsort(order)
     values = measures.values[:, order]
     mode = fit_mode(values)
-    correlation = mode.correlation[np.ix_(back, back)]
+    correlation = mode.correlation()[np.ix_(back, back)]
     _refuse_collinear(measures, correlation)
     families = layout.groups("families", read.names)
     if read.withheld.any() and measures.missing.any():
@@ -53,7 +53,7 @@ def impute_gaps(layout: Layout, read: Measures, measures: Measures, chance: Floa
     on_step = progress.stage("Filling the gaps", settings.imputations)
     random = np.random.default_rng(settings.seed)
     imputations = impute(values, mode, settings.imputations, spacing, random, on_step)
-    return Imputed(imputations.reordered(back), correlation, spacing, len(mode.model.root) - 1)
+    return Imputed(imputations.reordered(back), correlation, spacing, mode.model.terms - 1)
 
 
 def _flags(read: Measures, measures: Measures, families: list[list[str]]) -> Bools:

@@ -14,12 +14,13 @@ from provstat.errors import InputError, listing
 from provstat.inputs.covariates import design_matrix, identified
 from provstat.inputs.estimates import are_shrunken
 from provstat.inputs.percentages import Unit, unit_of
+from provstat.inputs.providers import first_rows
 from provstat.inputs.ratings import rating_scores
 from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.methods.composite.pooling import pool_periods
 from provstat.methods.composite.respondents import unit_means
 from provstat.methods.composite.sampling import Sampling, percentage_variance, same_samples
-from provstat.tables import Table
+from provstat.tables import Labels, Table
 from provstat.tables.layout.headers import name_key
 
 _NOT_REPORTED = re.compile(r"^(nr|n/r)$|\bnot (reported|submitted)\b", re.IGNORECASE)
@@ -181,8 +182,8 @@ def _case_mix(layout: Layout, names: list[str]) -> Floats:
         raise InputError(f"{listing(both)} cannot be in both `measures` and `covariates`.")
     design = design.only(identified(layout.table, design))
     # Slopes come from within providers, so the terms must also be distinct there.
-    first_rows = np.unique(layout.owners, return_index=True)[1]
-    within = design.matrix - design.matrix[first_rows][layout.owners]
+    first = first_rows(Labels(layout.owners, layout.providers))
+    within = design.matrix - design.matrix[first][layout.owners]
     fixed = [term for term, column in zip(design.terms, within.T, strict=True) if not column.any()]
     if fixed:
         raise InputError(
