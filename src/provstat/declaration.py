@@ -36,6 +36,9 @@ Means = Literal[
 ]
 Shape = Literal["one", "list", "mapping", "mapping of lists"]
 
+GRID = "grid"
+"""A report is laid out round a table of this name, and names who stands out from that."""
+
 EVERY = ""
 """In a `list | dict` parameter, the key that holds the entries given with no key."""
 
@@ -83,6 +86,10 @@ class About:
     icon: str  # an Office imageMso name
     or_by_position: tuple[str, ...] = ()  # with none of these roles, columns count by position
     safe_figures: tuple[str, ...] = ()  # those that pool all providers, which `hide_below` may show
+
+    @property
+    def has_grid(self) -> bool:
+        return GRID in self.tables
 
 
 @dataclass(frozen=True, slots=True)

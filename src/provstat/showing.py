@@ -23,17 +23,19 @@ def shown(result: Run, name: str) -> Shown:
         return result.verdict
     if key == "notes":
         return result.notes or ["There is nothing to note."]
-    choices: dict[str, Shown] = {
-        **_by_group(result),
-        **result.figures,
+    ready: dict[str, Shown] = {**_by_group(result), **result.figures, **result.exhibits}
+    choices = {spelled(each): part for each, part in ready.items()}
+    if key in choices:
+        return choices[key]
+    choices = {
         "excluded": Exhibit("Rows left out", result.excluded),
-        **(result.exhibits if key in result.exhibits else result.every_exhibit()),
+        "summary": _summary(result),
+        **choices,
+        **result.every_exhibit(),
     }
-    choices.setdefault("summary", _summary(result))
-    for each, part in choices.items():
-        if spelled(each) == key:
-            return part
-    known = listing([*map(spelled, choices), "verdict", "notes"], 50)
+    if key in choices:
+        return choices[key]
+    known = listing([*choices, "verdict", "notes"], 50)
     raise InputError(f"There is no '{name}' to show with these settings. Choose from {known}.")
 
 

@@ -20,7 +20,7 @@ def with_whole_ids(table: Table, roles: Roles, kept: Bools) -> Table:
     if roles.provider is None:
         return table
     spellings = table.written(roles.provider).names
-    padded = sorted(re.findall(r"(?<=\n)0\d+(?=\n)", "\n".join(["", *spellings, ""])), key=len)
+    padded = sorted(re.findall(r"\n(0\d+)(?=\n)", "\n".join(["", *spellings, ""])), key=len)
     longest = {each.lstrip("0"): each for each in padded}
     exempt = set(table.take(kept).written(roles.provider).names) if longest else set()
     pairs = {

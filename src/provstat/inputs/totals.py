@@ -68,6 +68,10 @@ class _Providers:
         many = len(self.table) > 2 * len(self.ids.names) * (self.strata.max() + 1)
         return bool(many) and not (self.roles.counts or self.roles.errors or self.roles.limits)
 
+    @cached_property
+    def summed_sizes(self) -> Floats:
+        return self.sums(self.sizes)
+
     def numbers(self, headers: list[str]) -> Floats:
         return np.array([self.table.peek(each) for each in headers]).reshape(-1, len(self.table))
 
@@ -236,8 +240,8 @@ def _unnamed_totals(providers: _Providers, rest: Bools, sounds: dict[int, Sound]
     """Providers that add up to the others more closely than chance would have it."""
     doubted = np.zeros(len(rest), dtype=bool)
     codes = np.flatnonzero(rest)
-    sums = providers.sums(providers.counts)[:, codes]
-    if not sums.any():
+    sums = providers.summed_sizes[:, codes]
+    if not providers.roles.counts or not sums.any():
         return doubted
     gaps = _have_gaps(providers.counts[:, rest[providers.ids.codes]])
     doubted[codes[largest_that_add_up(sums, gaps)]] = True
@@ -252,7 +256,7 @@ def _refuse_tiers(providers: _Providers, rest: Bools) -> None:
     """Regions and their counties, where a column tells them apart."""
     first, sizes = (
         providers.first if rest.all() else providers.first.take(rest),
-        providers.sums(providers.sizes)[:, rest],
+        providers.summed_sizes[:, rest],
     )
     if len(first) < 5:
         return

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from provstat.arguments import as_text, spelled, to_entries
-from provstat.declaration import Analysis, File, Role
+from provstat.declaration import GRID, Analysis, File, Role
 from provstat.errors import InputError, counted, suggestion
 from provstat.inputs.preparing import all_code_problems, filtered, prepared
 from provstat.inputs.results import ResultsAnalysis
@@ -25,6 +25,7 @@ from provstat.result import Result
 from provstat.results.findings import Findings, RowAccount
 from provstat.results.notes import Note
 from provstat.results.standouts import with_standouts
+from provstat.showing import table_names
 from provstat.tables import Grid, Table, limits, read_table
 from provstat.version import __version__
 
@@ -94,17 +95,12 @@ def _read(settings: Analysis, data: Any) -> Table:
 
 
 def _more_tables(settings: Analysis) -> list[str]:
-    known = [*settings.about.tables, "comparisons", "by", "providers_left_out", "excluded", "all"]
+    known = [*table_names(type(settings)), "all"]
     names = [spelled(name) for name in settings.tables]
     for name in names:
         if name not in known:
             raise InputError(f"`tables` cannot be '{name}'. {suggestion(name, known)}")
-    return names + ["grid"] * _has_grid(settings)
-
-
-def _has_grid(settings: Analysis) -> bool:
-    """A report is laid out round its grid, and names who stands out from that."""
-    return "grid" in settings.about.tables
+    return names + [GRID] * settings.about.has_grid
 
 
 def _as_reported(findings: Findings, settings: Analysis) -> Findings:
@@ -112,7 +108,7 @@ def _as_reported(findings: Findings, settings: Analysis) -> Findings:
     order = dict.fromkeys(["by", *settings.about.tables, *findings.exhibits])
     exhibits = {name: findings.exhibits[name] for name in order if name in findings.exhibits}
     verdict = (
-        findings.verdict if findings.groups or _has_grid(settings) else with_standouts(findings)
+        findings.verdict if findings.groups or settings.about.has_grid else with_standouts(findings)
     )
     return replace(findings, exhibits=exhibits, verdict=verdict)
 

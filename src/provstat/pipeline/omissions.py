@@ -5,11 +5,13 @@ from provstat.inputs.totals import TOTAL
 from provstat.results.findings import Findings
 from provstat.tables import Table
 
-_TELLING_SHARE = 0.1  # of rows or of providers: enough to move an average or a ranking
+_SHARE_TO_MENTION = 0.1  # of rows or of providers: enough to move an average or a ranking
 
 
 def omissions(findings: Findings, table: Table, provider: str | None) -> str:
     """A sentence, or "" where too little was left out to change the answer."""
+    if not table.ledger.exclusions:
+        return ""
     reasons = table.excluded["reason"]
     real = (reasons != TOTAL).to_numpy(dtype=bool)
     if not real.any():
@@ -18,9 +20,9 @@ def omissions(findings: Findings, table: Table, provider: str | None) -> str:
     shown = {each for measure in findings.measures for each in measure.providers}
     lost = set(table.dropped.take(real).ids(provider).names) - shown if provider else set()
     every = len(shown) + len(lost)
-    if len(lost) >= _TELLING_SHARE * every > 0:
+    if len(lost) >= _SHARE_TO_MENTION * every > 0:
         what = f"{len(lost):,} of {counted(every, 'provider')}"
-    elif rows >= _TELLING_SHARE:
+    elif rows >= _SHARE_TO_MENTION:
         what = f"{rows:.0%} of the rows"
     else:
         return ""

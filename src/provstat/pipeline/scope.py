@@ -8,6 +8,7 @@ from provstat.inputs.code_names import names_of_codes
 from provstat.tables import Table
 
 _MEASURES = re.compile(r"indicator|measure", re.I)
+_LONGEST = 80
 
 
 def title_and_scope(settings: Analysis, unfiltered: Table) -> tuple[str, str]:
@@ -21,5 +22,7 @@ def title_and_scope(settings: Analysis, unfiltered: Table) -> tuple[str, str]:
             if filters is settings.where and len(values) == 1 and _MEASURES.search(header):
                 title = f"{values[0]}: {settings.about.title}"
             shown = listing(values, 4, quote=False, last="or")
+            if len(shown) > _LONGEST and len(values) > 1:  # the method lists them all
+                shown = f"one of {len(values):,} values"
             parts += [f"{header}{verb}{shown}"] if values else []
     return settings.title or title, "; ".join(parts)

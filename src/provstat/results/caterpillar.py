@@ -8,6 +8,7 @@ import numpy as np
 from provstat.methods.arrays import Bools, Floats
 from provstat.results.charts import Axis, Series, Tone, XYChart
 from provstat.results.fields import COUNT
+from provstat.results.order import lowest_first
 
 _MOST_LABELLED = 15
 _MOST_BARS = 600
@@ -28,8 +29,7 @@ def caterpillar(
 ) -> XYChart:
     """Lowest value first, without the NaNs. `groups` splits the providers into named series."""
     ids = np.array(providers, dtype=object)
-    by_id = np.argsort(ids, kind="stable")
-    order = by_id[np.argsort(values[by_id], kind="stable")][: np.count_nonzero(~np.isnan(values))]
+    order = lowest_first(values, providers)[: np.count_nonzero(~np.isnan(values))]
     positions = np.arange(1, len(order) + 1)
     # Thousands of bars are a solid block, and slow Excel down: an even sample reads the same.
     barred = positions % (1 if len(order) < _MOST_BARS else len(order) // _SAMPLED_BARS) == 0

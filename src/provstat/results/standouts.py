@@ -8,6 +8,7 @@ import numpy as np
 from provstat.errors import listing
 from provstat.results.comparisons import Comparison, side_words
 from provstat.results.findings import Findings
+from provstat.results.order import lowest_first
 
 _NAMED_IN_A_VERDICT = 3
 _MEASURES_IN_A_VERDICT = 2
@@ -32,11 +33,9 @@ def standouts(comparison: Comparison) -> list[Standouts]:
     """The worse and then the better, or the higher and then the lower."""
     distance = np.nan_to_num(np.abs(comparison.estimate - comparison.benchmark))
     sides = dict(zip((-1, 1), side_words(comparison.better), strict=True))
-    found = []
+    order, found = lowest_first(-distance, comparison.providers), []
     for side in (-1, 1) if comparison.better == "higher" else (1, -1):
-        rows = np.flatnonzero(comparison.sides == side).tolist()
-        rows.sort(key=lambda row: (-float(f"{distance[row]:.9g}"), comparison.providers[row]))
-        if rows:
+        if rows := order[comparison.sides[order] == side].tolist():
             found.append(Standouts(comparison, sides[side], rows))
     return found
 
@@ -53,6 +52,7 @@ def leading_standouts(findings: Findings) -> list[list[Standouts]]:
 
 def names_of(names: Sequence[str], most: int) -> str:
     """Semicolons part the names, where commas would run into those of "Bristol, City of"."""
+    most += len(names) == most + 1  # "and 1 more" is as long as the name
     if not any(", " in name for name in names[:most]):
         return listing(names, most, quote=False)
     rest = f"; and {len(names) - most:,} more" if len(names) > most else ""
