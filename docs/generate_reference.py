@@ -5,6 +5,7 @@ from pathlib import Path
 from provstat import ANALYSES
 from provstat.arguments import as_text
 from provstat.declaration import Analysis, File, Parameter, Role
+from provstat.inputs.indicator import IndicatorAnalysis
 from provstat.report.packs import Folder
 from provstat_addin.formulas.wrappers import formula_name
 
@@ -17,22 +18,36 @@ Generated from the declarations by `python docs/generate_reference.py`.
 A setting has one name in every door: `min_episodes` in Python and in a formula's options, and
 `--min-episodes` on the command line. A setup sheet words it, but takes the name too. Outside
 Python, a list is given by repeating the name, and an entry of a mapping is `KEY=VALUE`."""
+INDICATOR = (
+    "These say how an indicator is given: as counts, patients' scores or published estimates."
+)
 
 
 def page() -> str:
     common = [each for each in Analysis.parameters().values() if each.common]
+    indicator = [each for each in _own(IndicatorAnalysis) if each.name != "provider"]
     parts = [INTRODUCTION, "## Every analysis", _table(common)]
+    parts += ["## Indicator settings", INDICATOR, _table(indicator)]
     tabled: dict[str, list[Parameter]] = {}
     for name, analysis in ANALYSES.items():
-        own = [each for each in analysis.parameters().values() if not each.common]
-        twin = next((other for other, parameters in tabled.items() if parameters == own), None)
+        own = _own(analysis)
         arguments = ", ".join(["data", *analysis.about.formula, "show", "options"])
         call = f"={formula_name(analysis)}({arguments})"
+        parts += [f"## {name}", analysis.description()]
         formula = f"`{call}` shows `{analysis.about.shows}` by default."
-        settings = f"The settings are those of [{twin}](#{twin})." if twin else _table(own)
-        parts += [f"## {name}", analysis.description(), formula, settings]
+        if twin := next((other for other, its in tabled.items() if its == own), None):
+            parts.append(f"{formula}\nThe settings are those of [{twin}](#{twin}).")
+        elif issubclass(analysis, IndicatorAnalysis):
+            parts.append(f"{formula}\nIt takes the [indicator settings](#indicator-settings), and:")
+            parts.append(_table([each for each in own if each not in indicator]))
+        else:
+            parts += [formula, _table(own)]
         tabled[name] = own
     return "\n\n".join(parts) + "\n"
+
+
+def _own(analysis: type[Analysis]) -> list[Parameter]:
+    return [each for each in analysis.parameters().values() if not each.common]
 
 
 def _table(parameters: list[Parameter]) -> str:
