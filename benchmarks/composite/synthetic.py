@@ -31,10 +31,9 @@ def with_gaps(providers: int, measures: int, seed: int) -> pd.DataFrame:
     return rates.mask(random.random(rates.shape) < 0.1).reset_index()
 
 
-def with_blocks(providers: int, measures: int, seed: int, scattered: float = 0) -> pd.DataFrame:
+def with_blocks(providers: int, measures: int, seed: int) -> pd.DataFrame:
     """Each group but the first is lacked whole by 20%, 40% and 60% of providers, independently."""
     random = np.random.default_rng(seed)
     rates = true_rates(providers, measures, random).round(2)
     lacks = random.random((providers, FACTORS)) < 0.2 * np.arange(FACTORS)
-    gaps = lacks[:, np.arange(measures) % FACTORS] | (random.random(rates.shape) < scattered)
-    return rates.mask(gaps).reset_index()
+    return rates.mask(lacks[:, np.arange(measures) % FACTORS]).reset_index()

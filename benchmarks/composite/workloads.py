@@ -1,21 +1,15 @@
 """The calls of COMPOSITE that are timed through every door."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
 from benchmarks.composite.synthetic import measure_names, true_rates, with_gaps
-from benchmarks.measuring import Size, Workload, seconds_in_r
+from benchmarks.measuring import Size, Workload
 
 PROVIDERS = {"small": 60, "paper": 367, "tenfold": 3670}
 RESPONDENTS = {"small": 30, "paper": 150, "tenfold": 150}
 MEASURES = measure_names(23)
 SETTINGS = {"provider": "provider", "measures": MEASURES}
-
-
-def amelia_seconds(data: pd.DataFrame) -> float:
-    return seconds_in_r(Path(__file__).with_name("amelia.R"), data)
 
 
 def wide(size: Size, seed: int) -> pd.DataFrame:
@@ -41,7 +35,7 @@ def survey(size: Size, seed: int) -> pd.DataFrame:
 
 
 WORKLOADS = [
-    Workload("composite", "composite", wide, SETTINGS, amelia_seconds),
+    Workload("composite", "composite", wide, SETTINGS),
     Workload("composite, 200 imputations", "composite", wide, SETTINGS | {"imputations": 200}),
     Workload("composite, non-reporters", "composite", withheld, SETTINGS | {"penalty": 0.5}),
     Workload(

@@ -15,7 +15,7 @@ def non_reporters(measures: Measures) -> Difference:
 
 def tier_change(each: Scored) -> float:
     """The share of ranked providers that a perturbation of the weights moves, on average."""
-    return float(np.nanmean(each.sensitivity.tier_changes())) if each.ranked.any() else np.nan
+    return float(np.nanmean(each.sensitivity.tier_changes)) if each.ranked.any() else np.nan
 
 
 def figures(measures: Measures, found: Fit) -> dict[str, Figure]:

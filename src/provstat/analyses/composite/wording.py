@@ -185,7 +185,7 @@ def details(given: Input, found: Fit) -> Iterator[tuple[str, Kind]]:
             "If they are not, choose the standard scale."
         )
         yield reading, "reading"
-    counts = given.every.mark_counts()
+    counts = given.every.mark_counts
     for kind, withheld in (("not applicable", False), ("not reported", True)):
         marks = [f"{n:,} '{mark}'" for (mark, means), n in counts.items() if means == withheld]
         if marks:

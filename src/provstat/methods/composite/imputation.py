@@ -23,16 +23,18 @@ class Imputations:
     draws: Floats
 
     def tables(self) -> Iterator[Floats]:
-        missing = np.isnan(self.values)
+        gaps = np.flatnonzero(np.isnan(self.values))
         for draw in self.draws:
             table = self.values.copy()
-            table[missing] = draw
+            table.put(gaps, draw)
             yield table
 
     def sums(self, weights: Floats) -> Floats:
         """Each provider's weighted sum in each completed table, (imputations, providers)."""
         provider, measure = np.nonzero(np.isnan(self.values))
-        filled = [np.bincount(provider, x, len(self.values)) for x in self.draws * weights[measure]]
+        used = np.flatnonzero(weights[measure])
+        owners, terms = provider[used], self.draws.take(used, axis=1) * weights[measure[used]]
+        filled = [np.bincount(owners, each, len(self.values)) for each in terms]
         return np.asarray(np.nan_to_num(self.values) @ weights + filled)
 
     def mean_table(self) -> Floats:
@@ -45,7 +47,8 @@ class Imputations:
     def reordered(self, measures: Ints) -> "Imputations":
         missing = np.isnan(self.values)
         places = (np.cumsum(missing) - 1).reshape(missing.shape)[:, measures]
-        return Imputations(self.values[:, measures], self.draws[:, places[missing[:, measures]]])
+        gaps = places[missing[:, measures]]
+        return Imputations(self.values[:, measures], self.draws.take(gaps, axis=1))
 
     def within(self, low: Floats, high: Floats) -> "Imputations":
         """With each measure's draws kept inside its possible range."""

@@ -67,7 +67,8 @@ class Model:
         """A draw from the posterior, by Bartlett's decomposition."""
         scales = np.tril(random.standard_normal((len(self.rows), table.shape[1])), self.terms)
         np.fill_diagonal(scales[:, self.terms :], np.sqrt(random.chisquare(self.freedom)))
-        return self._root(table, np.zeros(len(self.levels)), scales)
+        nothing = np.zeros((len(self.levels), table.shape[1], table.shape[1]))
+        return self._root(table, nothing, scales)
 
     def moments(self, root: Floats) -> tuple[Floats, Floats]:
         """The coefficients (terms, measures), and the covariance of the residuals."""
@@ -78,9 +79,10 @@ class Model:
         """Each row's pull and each level's precision, among the columns that the level has."""
         pull, precisions = np.empty(self.reported.shape), []
         for level in self.levels:
-            own = root[: level.columns.stop - self.terms]
+            width = level.columns.stop
+            own, cells = root[: width - self.terms], (level.rows, slice(width))
             precisions.append(own.T @ own)
-            np.matmul(self.reported[level.rows], -precisions[-1], out=pull[level.rows])
+            np.matmul(self.reported[cells], -precisions[-1][:width, :width], out=pull[cells])
         return pull, np.array(precisions)
 
     def _root(self, table: Floats, lacking: Floats, scales: Floats) -> Floats:
@@ -88,10 +90,11 @@ class Model:
         terms, root = self.terms, np.zeros(scales.shape)
         scatter = np.diag(RIDGE * (np.arange(table.shape[1]) >= terms))
         for level, extra in zip(self.levels, lacking, strict=True):
-            rows, width = table[level.rows], level.columns.stop
-            scatter += rows.T @ rows + extra
+            width = level.columns.stop
+            rows = table[level.rows, :width]
+            scatter = scatter[:width, :width] + extra[:width, :width] + rows.T @ rows
             own = slice(level.columns.start - terms, width - terms), slice(width)
-            factor = np.linalg.cholesky(scatter[:width, :width])
+            factor = np.linalg.cholesky(scatter)
             root[own] = np.linalg.solve(factor.T, scales[own].T).T
         if not self.indicators.informs.all():
             slopes = root[:, terms:]

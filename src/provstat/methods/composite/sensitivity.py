@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from provstat.methods.arrays import Bools, Floats
+from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.methods.ranks import league_ranks
 
 DRAWS = 200
@@ -16,39 +16,25 @@ _NEAR = 1e-10
 class Sensitivity:
     """Rank 1 and tier 1 are the best. Providers that are not ranked have NaN throughout.
 
-    `drawn` (draws, providers) are ranks under random weights. `best` and `worst` also take in each
-    weight doubled and halved alone, and the other schemes. `cuts` are the tiers' last ranks.
+    `best` and `worst` are ranks under random weights, with each weight doubled and halved alone,
+    and under the other schemes. `cuts` are the tiers' last ranks. The rest is of random weights.
     """
 
     ranks: Floats
-    drawn: Floats
     best: Floats
     worst: Floats
     cuts: Floats
-    correlation: float  # of the scores with those under random weights, on average
+    tier_changes: Floats  # the share of them that put each provider in another tier
+    moves: Ints  # (draws, ranked providers), in places
+    correlation: float  # with the scores in use, on average
 
     def tiers(self, ranks: Floats) -> Floats:
         return np.where(np.isnan(ranks), np.nan, np.searchsorted(self.cuts, ranks - 0.5) + 1)
 
-    def tier_changes(self) -> Floats:
-        """For each provider, the share of the random weights that put it in another tier."""
-        changes = (self.tiers(self.drawn) != self.tiers(self.ranks)).mean(axis=0)
-        return np.where(np.isnan(self.ranks), np.nan, changes)
-
 
 def ranks_among(scores: Floats, ranked: Bools) -> Floats:
-    """Along the last axis, with NaN for the providers that are not `ranked`."""
-    own = np.atleast_2d(scores[..., ranked])
-    order = np.argsort(-own, axis=1)
-    places = np.empty(own.shape)
-    np.put_along_axis(places, order, np.arange(1, own.shape[1] + 1), axis=1)
-    # Ties are rare under random weights, so only rows that may hold one are ranked singly.
-    steps = -np.diff(np.take_along_axis(own, order, axis=1))
-    for row in np.flatnonzero((steps <= _NEAR * np.abs(own).max(initial=0)).any(axis=1)):
-        places[row] = league_ranks(own[row])
-    ranks = np.full(scores.shape, np.nan)
-    ranks[..., ranked] = places
-    return ranks
+    """NaN for the providers that are not `ranked`."""
+    return _placed(league_ranks(scores[ranked]), ranked)
 
 
 def sensitivity(
@@ -60,16 +46,44 @@ def sensitivity(
     """
     alone = np.eye(len(parts))
     powers = np.vstack([random.uniform(-1, 1, (DRAWS, len(parts))), alone, -alone])
-    scores = np.vstack([schemes, FACTOR**powers @ parts])
-    ranks, drawn = ranks_among(scores, ranked), slice(len(schemes), len(schemes) + DRAWS)
+    scores = np.vstack([schemes[:, ranked], FACTOR**powers @ parts[:, ranked]])
+    ranks = _ranks_by_row(scores)
+    drawn = ranks[len(schemes) :][:DRAWS]
+    cuts = np.cumsum(shares)[:-1] / shares.sum() * ranked.sum()
+    tiers = np.searchsorted(cuts, np.arange(ranked.sum() + 1) - 0.5)
+    changes = (tiers.take(drawn) != tiers[ranks[0]]).mean(axis=0)
+    # The parts' covariances give the correlations without a pass over every draw's scores.
+    weights, covariance = FACTOR ** powers[:DRAWS], np.atleast_2d(np.cov(parts))
+    variances = (weights @ covariance * weights).sum(axis=1) * covariance.sum()
+    correlations = weights @ covariance.sum(axis=1) / np.sqrt(np.maximum(variances, 1e-300))
     return Sensitivity(
-        ranks=ranks[0],
-        drawn=ranks[drawn],
-        best=ranks.min(axis=0),
-        worst=ranks.max(axis=0),
-        cuts=np.cumsum(shares)[:-1] / shares.sum() * ranked.sum(),
-        correlation=float((unit_length(scores[drawn]) @ unit_length(scores[0])).mean()),
+        ranks=_placed(ranks[0], ranked),
+        best=_placed(ranks.min(axis=0), ranked),
+        worst=_placed(ranks.max(axis=0), ranked),
+        cuts=cuts,
+        tier_changes=_placed(changes, ranked),
+        moves=np.abs(drawn - ranks[0]),
+        correlation=float(correlations.mean()),
     )
+
+
+def _ranks_by_row(scores: Floats) -> Ints:
+    count = scores.shape[1]
+    order = np.argsort(scores, axis=1)
+    order += count * np.arange(len(scores))[:, None]
+    ranks = np.empty(scores.shape, dtype=np.intp)
+    ranks.put(order, np.arange(count, 0, -1))
+    # Ties are rare under random weights, so only rows that may hold one are ranked singly.
+    near = _NEAR * np.abs(scores[0]).max(initial=0)
+    for row in np.flatnonzero((np.diff(scores.take(order)) <= near).any(axis=1)):
+        ranks[row] = league_ranks(scores[row])
+    return ranks
+
+
+def _placed(values: Floats | Ints, ranked: Bools) -> Floats:
+    placed = np.full(len(ranked), np.nan)
+    placed[ranked] = values
+    return placed
 
 
 def unit_length(scores: Floats) -> Floats:

@@ -54,7 +54,7 @@ def _gaps(read: Measures, measures: Measures) -> Exhibit:
 
 
 def _marks(every: Measures) -> Exhibit:
-    counts = every.mark_counts()
+    counts = every.mark_counts
     ordered = list(counts)
     kinds = ["not reported" if withheld else "not applicable" for _, withheld in ordered]
     return exhibit(

@@ -11,9 +11,10 @@ from provstat.analyses.composite.fitting.overall import Overall
 from provstat.analyses.composite.fitting.scores import ABOVE, BELOW, SAME, UNKNOWN, UNTESTED, Scored
 from provstat.analyses.composite.reading.measures import Measures
 from provstat.errors import listing
-from provstat.methods.arrays import Floats
+from provstat.methods.arrays import Floats, Ints
 from provstat.methods.composite.factors import LEAST_LOADING
-from provstat.methods.composite.sensitivity import ranks_among, unit_length
+from provstat.methods.composite.sensitivity import unit_length
+from provstat.methods.ranks import league_ranks
 from provstat.results.exhibits import Columns, Exhibit, exhibit, stacked
 from provstat.results.fields import COUNT, SHARE, Field, number
 
@@ -113,10 +114,10 @@ def _overall(overall: Overall) -> Exhibit:
 
 def _schemes(each: Scored) -> tuple[pd.Index, Columns]:
     names, tried, ranked = list(each.definition.formulas), each.sensitivity, each.ranked
-    ranks, scores = ranks_among(each.schemes, ranked), unit_length(each.schemes)
+    ranks, scores = [league_ranks(x[ranked]) for x in each.schemes], unit_length(each.schemes)
     pairs = list(combinations(range(len(names)), 2))
-    moves = [tried.drawn - tried.ranks, *(ranks[i] - ranks[j] for i, j in pairs)]
-    median, largest = np.transpose([_quantiles(np.abs(x[..., ranked]), [0.5, 1]) for x in moves])
+    moves = [tried.moves, *(np.abs(ranks[i] - ranks[j]) for i, j in pairs)]
+    median, largest = np.transpose([_quantiles(x, [0.5, 1]) for x in moves])
     correlations = [tried.correlation, *(scores[i] @ scores[j] for i, j in pairs)]
     return pd.Index([each.name] * len(moves), name="composite"), {
         "scheme": ([names[0], *(names[i] for i, _ in pairs)], Field("Weights")),
@@ -146,7 +147,7 @@ def _standard_errors(measures: Measures, scores: list[Scored]) -> Exhibit:
     )
 
 
-def _quantiles(values: Floats, shares: list[float]) -> Floats:
+def _quantiles(values: Floats | Ints, shares: list[float]) -> Floats:
     return np.quantile(values, shares) if values.size else np.full(len(shares), np.nan)
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -62,13 +63,7 @@ def provider_exhibits(given: Input, scores: list[Scored]) -> dict[str, Exhibit]:
 
 def against_mean(measures: Measures, each: Scored) -> Comparison:
     scores = each.scores
-    remarks = zip(
-        each.cautions,
-        np.where(each.ratings == UNTESTED, "no sampling error was given", ""),
-        np.where(measures.withheld[:, each.members].any(axis=1), "did not report a measure", ""),
-        strict=True,
-    )
-    reasons = ["; ".join(filter(None, own)) for own in remarks]
+    untested, withheld = each.ratings == UNTESTED, measures.withheld[:, each.members].any(axis=1)
     return comparison(
         each.label,
         each.definition.quantity,
@@ -79,9 +74,16 @@ def against_mean(measures: Measures, each: Scored) -> Comparison:
         benchmark=scores.mean,
         interval=(scores.low, scores.high),
         rank=each.sensitivity.ranks,
-        reason=[reason[:1].upper() + reason[1:] for reason in reasons],
+        reason=list(map(_reason, each.cautions.tolist(), untested.tolist(), withheld.tolist())),
         imputation_error=np.where(np.isnan(scores.error), np.nan, scores.imputation_error),
     )
+
+
+@lru_cache
+def _reason(caution: str, untested: bool, withheld: bool) -> str:
+    parts = caution, "no sampling error was given" * untested, "did not report a measure" * withheld
+    reason = "; ".join(filter(None, parts))
+    return reason[:1].upper() + reason[1:]
 
 
 def _refuse_clashes(names: list[str]) -> None:
@@ -136,7 +138,7 @@ def _detail_columns(each: Scored) -> Columns:
     scores, tried = each.scores, each.sensitivity
     best, worst = _rank_intervals(each)
     return {
-        "composite": (np.full(len(best), each.name), Field("Composite")),
+        "composite": ([each.name] * len(best), Field("Composite")),
         "score": (scores.estimate, Field("Score", number(2))),
         "low": (scores.low, Field("Score, from", number(2))),
         "high": (scores.high, Field("Score, to", number(2))),
@@ -156,7 +158,7 @@ def _detail_columns(each: Scored) -> Columns:
         "tier": (tried.tiers(tried.ranks), Field("Tier", COUNT)),
         "tier_best": (tried.tiers(tried.best), Field("Best tier, of the weights tried", COUNT)),
         "tier_worst": (tried.tiers(tried.worst), Field("Worst tier, of the weights tried", COUNT)),
-        "tier_change": (tried.tier_changes(), Field("Weights that change its tier", share(0))),
+        "tier_change": (tried.tier_changes, Field("Weights that change its tier", share(0))),
     }
 
 
@@ -164,4 +166,6 @@ def _tier_changes(index: pd.Index, details: Columns) -> tuple[pd.Index, Columns]
     changes = details["tier_change"][0]
     rows = np.argsort(-changes, kind="stable")[: (changes >= _OFTEN).sum()]
     names = ("composite", "rank", "tier", "tier_best", "tier_worst", "tier_change")
-    return index[rows], {name: (details[name][0][rows], details[name][1]) for name in names}
+    return index[rows], {
+        name: (np.take(details[name][0], rows), details[name][1]) for name in names
+    }

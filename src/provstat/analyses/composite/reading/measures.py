@@ -58,9 +58,11 @@ class Measures:
     def among(self, names: list[str]) -> Bools:
         return np.array([name in names for name in self.names])
 
+    @cached_property
     def mark_counts(self) -> dict[tuple[str, bool], int]:
         """The gaps by their mark and whether it means withheld, commonest first."""
-        counts = Counter(zip(self.marks[self.missing], self.withheld[self.missing], strict=True))
+        marks, withheld = self.marks[self.missing], self.withheld[self.missing]
+        counts = Counter(zip(marks.tolist(), withheld.tolist(), strict=True))
         return dict(sorted(counts.items(), key=lambda each: (-each[1], each[0])))
 
     def rows_in(self, wider: "Measures") -> Bools:

@@ -45,7 +45,7 @@ def read_measures(layout: Layout) -> Measures:
         raise InputError("`min_respondents` needs a row per respondent: set `respondents` too.")
     shape = (len(layout.providers), len(names))
     values, sizes, variances = np.full(shape, np.nan), np.full(shape, np.nan), np.zeros(shape)
-    marks = np.full(shape, "no row", dtype=object)
+    marks = _marked(shape, "no row")
     sources, units, shrunken = error_columns(layout, names), [], set()
     for place, name in enumerate(names):
         cells = layout.cells(name)
@@ -76,6 +76,11 @@ def read_measures(layout: Layout) -> Measures:
     )
 
 
+def _marked(shape: tuple[int, ...], mark: str) -> NDArray[np.object_]:
+    """Filled with one object, where a plain string would be copied for each cell."""
+    return np.full(shape, np.array(mark, dtype=object))
+
+
 def _by_provider(
     cells: Cells, column: _Column, variances: Floats, totals: Floats
 ) -> tuple[Ints, Floats, Floats, Floats]:
@@ -102,7 +107,7 @@ def _is_shrunken(points: Floats, variances: Floats, totals: Floats) -> bool:
 
 def _read_column(cells: Cells, name: str, settings: Composite) -> _Column:
     table, column = cells.table, cells.column
-    points, marks = np.full(len(table), np.nan), np.full(len(table), "", dtype=object)
+    points, marks = np.full(len(table), np.nan), _marked((len(table),), "")
     rest = np.ones(len(table), dtype=bool)
     # The user's own phrases need not be ones that the reader of tables knows as gaps.
     for phrase in settings.not_reported:
@@ -133,19 +138,18 @@ def _numbers(table: Table, column: str, settings: Composite) -> Floats:
 
 def _withheld(layout: Layout, marks: NDArray[np.object_], missing: Bools) -> Bools:
     settings = layout.settings
-    found = {name_key(mark): mark for mark in set(marks[missing])}
+    used = set(marks[missing])
+    found = {name_key(mark): mark for mark in used}
     given = {name_key(phrase or "blank"): phrase for phrase in settings.not_reported}
     absent = [phrase for key, phrase in given.items() if key not in found]
     if absent:
         problem = f"No gap in the measures is marked {listing(absent)}, as `not_reported` says."
         marked = f"The marks are {listing(sorted(found.values()), 12)}." if found else ""
         layout.refuse_unless_grouped(f"{problem} {marked or 'There are no gaps.'}")
-    meanings = {
-        mark: name_key(mark) in given or bool(_NOT_REPORTED.search(mark))
-        for mark in set(marks[missing])
-    }
     withheld = np.zeros(missing.shape, dtype=bool)
-    withheld[missing] = [meanings[mark] for mark in marks[missing]]
+    for mark in used:
+        if name_key(mark) in given or _NOT_REPORTED.search(mark):
+            withheld |= missing & (marks == mark)
     return withheld
 
 
@@ -165,7 +169,7 @@ def _from_respondents(layout: Layout, names: list[str], signs: Floats) -> Measur
         providers=layout.providers,
         names=names,
         values=means.means,
-        marks=np.full(means.means.shape, mark, dtype=object),
+        marks=_marked(means.means.shape, mark),
         withheld=np.zeros(means.means.shape, dtype=bool),
         units=[column.unit for column in columns],
         signs=signs,
