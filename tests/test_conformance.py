@@ -204,3 +204,10 @@ def test_the_example_in_the_help_runs(name):
     test = doctest.DocTestParser().get_doctest(getattr(provstat, name).__doc__, {}, name, None, 0)
     failed, attempted = doctest.DocTestRunner().run(test)
     assert attempted and not failed
+
+
+@pytest.mark.parametrize("name", ANALYSES)
+def test_the_answer_that_is_known_by_hand(name):
+    known = ANALYSES[name].known_answer()
+    result = getattr(provstat, name)(known.example.data, **known.example.settings)
+    assert round(result.summary[known.figure], 2) == known.value

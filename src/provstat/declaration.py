@@ -1,11 +1,11 @@
 """How an analysis is declared. Every door is generated from a subclass of `Analysis`."""
 
 import inspect
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, field, fields
 from functools import cache
-from types import NoneType, UnionType
+from importlib import import_module
+from types import ModuleType, NoneType, UnionType
 from typing import (
     TYPE_CHECKING,
     Annotated,
@@ -14,6 +14,7 @@ from typing import (
     Literal,
     Self,
     Union,
+    cast,
     get_args,
     get_origin,
 )
@@ -102,6 +103,26 @@ class Example:
 
 
 @dataclass(frozen=True, slots=True)
+class KnownAnswer:
+    """For Self-test, a figure that owes nothing to the engine: a paper's, or one found by hand."""
+
+    source: str
+    columns: dict[str, Any]  # each row is a provider, unless there is a column "Unit"
+    settings: dict[str, Any]
+    figure: str  # its name in the summary
+    value: float  # to two decimal places
+
+    @property
+    def example(self) -> Example:
+        import pandas as pd
+
+        frame = pd.DataFrame(self.columns)
+        if "Unit" not in frame:
+            frame.insert(0, "Unit", [f"U{number + 1}" for number in range(len(frame))])
+        return Example(frame, {"provider": "Unit", **self.settings}, ())
+
+
+@dataclass(frozen=True, slots=True)
 class Parameter:
     """One field of an analysis, with its annotation taken apart."""
 
@@ -130,7 +151,7 @@ class Parameter:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Analysis(ABC):
+class Analysis:
     """The settings of one call. The fields here belong to every analysis.
 
     A subclass is a frozen keyword-only dataclass, named as its formula is. Its docstring opens with
@@ -202,9 +223,9 @@ class Analysis(ABC):
     ] = None
     seed: Annotated[int, Option("The seed for anything random.", minimum=0)] = 1
 
-    @abstractmethod
     def run(self, table: "Table") -> "Findings":
         """Analyse the rows that `where`, `exclude` and `by` have left."""
+        return cast("Findings", self._file("findings").findings(self, table))
 
     def completed(self, table: "Table") -> Self:
         """With the roles filled in that were left for the table to show."""
@@ -219,7 +240,7 @@ class Analysis(ABC):
         """Whether a provider's rows of counts may be added together, rather than refused."""
         return True
 
-    def refuse_codes(self, table: "Table") -> None:  # noqa: B027
+    def refuse_codes(self, table: "Table") -> None:
         """Raise any CodeError of the analysis's own, so that one message can hold them all."""
 
     def deciding_rows(self, table: "Table") -> "Table":
@@ -227,8 +248,17 @@ class Analysis(ABC):
         return table
 
     @classmethod
-    @abstractmethod
-    def example(cls) -> Example: ...
+    def example(cls) -> Example:
+        return cast(Example, cls._file("example").example())
+
+    @classmethod
+    def known_answer(cls) -> KnownAnswer:
+        return cast(KnownAnswer, cls._file("example").known_answer())
+
+    @classmethod
+    def _file(cls, name: str) -> ModuleType:
+        """A file of the analysis's package, imported only now so that help stays instant."""
+        return import_module(f"{cls.__module__}.{name}")
 
     @classmethod
     def name(cls) -> str:

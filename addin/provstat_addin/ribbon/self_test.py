@@ -29,7 +29,6 @@ from provstat_addin import places
 from provstat_addin.formulas import values
 from provstat_addin.formulas.wrappers import formula_name
 from provstat_addin.ribbon.copying import add_sheets, new_workbook
-from provstat_addin.ribbon.known_answers import KNOWN_ANSWERS, KnownAnswer
 from provstat_addin.ribbon.live_formula import enter_formula, insert_formula
 from provstat_addin.ribbon.references import figure_cells
 from provstat_addin.ribbon.results import Sheets
@@ -48,10 +47,8 @@ def self_test(caller: OpenWorkbook) -> None:
     book = Book()
     for analysis in ANALYSES.values():
         add_example(book, analysis, analysis.example(), f"{analysis.name().capitalize()} data")
-    setups = {
-        add_example(book, ANALYSES[known.analysis], known.example, known.source).name: known
-        for known in KNOWN_ANSWERS
-    }
+    answers = {analysis: analysis.known_answer() for analysis in ANALYSES.values()}
+    setups = {x: add_example(book, x, known.example, known.source) for x, known in answers.items()}
     _add_footnote_mark(book)
     workbook = new_workbook(caller, book.content())
     first = next(iter(ANALYSES.values()))
@@ -60,8 +57,10 @@ def self_test(caller: OpenWorkbook) -> None:
         for analysis in ANALYSES.values()
         if not places.on_mac()
     }
-    for setup, known in setups.items():
-        checks[known.source] = partial(_check_known_answer, workbook, setup, known)
+    for analysis, known in answers.items():
+        checks[known.source] = partial(
+            _check_known_answer, workbook, setups[analysis].name, analysis
+        )
     checks["A raised footnote mark"] = partial(_check_footnote_mark, workbook)
     checks["A report and its charts"] = partial(_check_report, workbook, first)
     checks["A second run"] = partial(_check_second_run, workbook, first)
@@ -100,21 +99,20 @@ def _check_formula(workbook: OpenWorkbook, analysis: type[Analysis]) -> None:
     _compare(inserted.area.within(workbook.sheet(inserted.sheet)).rows(), wanted)
 
 
-def _check_known_answer(workbook: OpenWorkbook, setup: str, known: KnownAnswer) -> None:
+def _check_known_answer(workbook: OpenWorkbook, setup: str, analysis: type[Analysis]) -> None:
     """In a report, and from a formula where there are formulas."""
-    name, rows = known.analysis, len(known.example.data) + 1
-    label = _direct(ANALYSES[name], known.example).figures[known.figure].label
+    known = analysis.known_answer()
+    rows = len(known.example.data) + 1
+    label = _direct(analysis, known.example).figures[known.figure].label
     summary = run_one(workbook, read_setup(workbook.sheet(setup)))["Summary"]
     page = workbook.sheet(summary)
     found = [*figure_cells(page)[label, "value"].within(page).rows()[0]]
     if not places.on_mac():
         data = on_sheet(known.source, f"A1:{column_letter(known.example.data.shape[1])}{rows}")
-        entries = to_entries(from_keywords(ANALYSES[name], known.example.settings))
+        entries = to_entries(from_keywords(analysis, known.example.settings))
         options = ";".join(f'"{key}","{as_text(value)}"' for key, value in entries)
-        no_roles = "," * len(ANALYSES[name].about.formula)
-        formula = (
-            f'={formula_name(ANALYSES[name])}({data},{no_roles}"{known.figure}",{{{options}}})'
-        )
+        no_roles = "," * len(analysis.about.formula)
+        formula = f'={formula_name(analysis)}({data},{no_roles}"{known.figure}",{{{options}}})'
         found.append(_calculated(workbook, setup, formula))
     rounded = [round(each, 2) if isinstance(each, float) else each for each in found]
     _compare([rounded], [[known.value] * len(found)])

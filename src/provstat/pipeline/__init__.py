@@ -156,9 +156,11 @@ def _provenance(settings: Analysis, table: Table, rows: RowAccount) -> Iterator[
 def _with_header(table: Table, entry: str) -> str:
     """COLUMN or KEY=COLUMN, with the column's header as the table has it."""
     key, sign, name = entry.partition("=")
-    for start, column in (("", entry), (key + sign, name)):
+    if sign and entry not in table.headers:
         with suppress(InputError):
-            return start + table.header(column)
+            return key + sign + table.header(name)
+    with suppress(InputError):
+        return table.header(entry)
     return entry
 
 

@@ -186,6 +186,7 @@ def _copy_with_drawings():
             sheet.Copy(before, after)
         made = sheet.book.application.active_book.active_sheet
         made.shapes_ = copy.deepcopy(sheet.shapes_)
+        raised_on(made).update(raised_on(sheet))
         if sheet.auto_filter:
             made.auto_filter = replace(sheet.auto_filter, fields={})
         for series in series_of(made):

@@ -5,7 +5,6 @@ import pytest
 
 from provstat import ANALYSES
 from provstat_addin.formulas.wrappers import formula_name
-from provstat_addin.ribbon.known_answers import KNOWN_ANSWERS
 from tests.addin.harness.machine import ADDIN_PATH, a_mac
 from tests.addin.harness.ribbon import cells, fill_in, place, sheets, state
 from tests.addin.ribbon.test_runs import MORE, SETUP, index_of
@@ -122,13 +121,12 @@ def test_the_self_test_passes_for_every_formula_within_its_budget_of_calls(excel
     title, checks = outcomes(excel)
     assert (title, set(checks.values())) == ("Every check passed", {"pass"})
     assert {f"Formula {formula_name(each)}" for each in ANALYSES.values()} < set(checks)
-    assert {known.analysis for known in KNOWN_ANSWERS if known.source in checks} == set(ANALYSES)
+    assert {each.known_answer().source for each in ANALYSES.values()} < set(checks)
 
 
 def faulty_self_test(excel):
     with (
         mock.patch("provstat_addin.ribbon.self_test.ANALYSES", {"lottery": ANALYSES["lottery"]}),
-        mock.patch("provstat_addin.ribbon.self_test.KNOWN_ANSWERS", KNOWN_ANSWERS[:1]),
         mock.patch("provstat_addin.door.answer", return_value=[[0.5]]),
         mock.patch("provstat_addin.ribbon.self_test.drawing_count", return_value=9),
     ):
@@ -137,7 +135,9 @@ def faulty_self_test(excel):
 
 def test_the_self_test_fails_where_excel_misbehaves(excel):
     assert excel.inside(faulty_self_test) == []
-    assert outcomes(excel)[0] == "4 of 4 checks FAILED"
+    title, checks = outcomes(excel)
+    assert checks["A raised footnote mark"] == "pass"
+    assert title == "4 of 5 checks FAILED"
 
 
 def test_a_mac_is_told_that_it_has_no_formulas(excel):

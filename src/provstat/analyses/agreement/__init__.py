@@ -1,14 +1,10 @@
 """AGREEMENT, declared."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from typing import Annotated, ClassVar
 
 from provstat.analyses.lottery import Lottery
-from provstat.declaration import About, Analysis, Example, Role
-
-if TYPE_CHECKING:
-    from provstat.results.findings import Findings
-    from provstat.tables import Table
+from provstat.declaration import About, Analysis, Role
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,14 +35,3 @@ class Agreement(Analysis):
         list[str],
         Role("Indicators that run the other way, such as ranks, and are reversed.", means="value"),
     ] = field(default_factory=list)
-
-    def run(self, table: "Table") -> "Findings":
-        from provstat.analyses.agreement.findings import findings
-
-        return findings(self, table)
-
-    @classmethod
-    def example(cls) -> Example:
-        from provstat.analyses.agreement.example import example
-
-        return example()

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from provstat.declaration import Example
+from provstat.declaration import Example, KnownAnswer
 
 
 def example() -> Example:
@@ -26,3 +26,10 @@ def example() -> Example:
         "The quintiles table shows how many areas each pair puts in different fifths.",
     )
     return Example(data, settings, walkthrough)
+
+
+def known_answer() -> KnownAnswer:
+    """Nine pairs of the ten agree."""
+    columns = {"One": [1, 2, 3, 4, 5], "Two": [2, 1, 3, 4, 5]}
+    settings = {"indicators": ["One", "Two"]}
+    return KnownAnswer("Tau by hand", columns, settings, "tau_a", 0.8)

@@ -1,14 +1,10 @@
 """COMPOSITE: many measures into a few scores."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
-from provstat.declaration import About, Analysis, Example, Option, Role
+from provstat.declaration import About, Analysis, Option, Role
 from provstat.inputs.per_measure import PerMeasure
-
-if TYPE_CHECKING:
-    from provstat.results.findings import Findings
-    from provstat.tables import Table
 
 Weighting = Literal["provider_sd", "respondent_sd", "reliability", "equal"]
 
@@ -176,14 +172,3 @@ class Composite(Analysis):
         float | None,
         Option("Also score with each withheld measure lowered by this many SDs, as a check.", 0, 5),
     ] = None
-
-    def run(self, table: "Table") -> "Findings":
-        from provstat.analyses.composite.findings import findings
-
-        return findings(self, table)
-
-    @classmethod
-    def example(cls) -> Example:
-        from provstat.analyses.composite.example import example
-
-        return example()

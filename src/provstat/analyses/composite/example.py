@@ -1,9 +1,11 @@
 """Synthetic health plans: two kinds of quality, sampling error and two kinds of gap."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 
-from provstat.declaration import Example
+from provstat.declaration import Example, KnownAnswer
 
 _PLANS = 60
 # Mean, SD between plans (negative where lower is better), and the kind of quality behind it.
@@ -54,3 +56,11 @@ def example() -> Example:
         "totals": "Sample size",
     }
     return Example(data, settings, _WALKTHROUGH)
+
+
+def known_answer() -> KnownAnswer:
+    """Three measures that correlate by ½: 3 × ½ / (1 + 2 × ½)."""
+    signs = pd.DataFrame(product([-1, 1], repeat=4))
+    columns = {f"M{each}": signs[0] + signs[each] + 50 for each in (1, 2, 3)}
+    settings = {"measures": ["M1", "M2", "M3"], "factors": 1}
+    return KnownAnswer("Alpha by hand", columns, settings, "alpha_factor_1", 0.75)

@@ -3,11 +3,10 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from provstat.declaration import About, Analysis, Example, File, Option, Role
+from provstat.declaration import About, Analysis, File, Option, Role
 from provstat.inputs.per_measure import PerMeasure
 
 if TYPE_CHECKING:
-    from provstat.results.findings import Findings
     from provstat.tables import Table
 
 
@@ -188,11 +187,6 @@ class Dominance(Analysis):
     def has_estimates(self) -> bool:
         return bool(self.standard_errors or self.interval_low or self.interval_high)
 
-    def run(self, table: "Table") -> "Findings":
-        from provstat.analyses.dominance.findings import findings
-
-        return findings(self, table)
-
     def count_columns(self, table: "Table", declared: list[str]) -> list[str]:
         from provstat.analyses.dominance.reading.results import event_columns
 
@@ -202,9 +196,3 @@ class Dominance(Analysis):
         from provstat.analyses.dominance.reading.outcomes import refuse_coded_outcomes
 
         refuse_coded_outcomes(self, table)
-
-    @classmethod
-    def example(cls) -> Example:
-        from provstat.analyses.dominance.example import example
-
-        return example()

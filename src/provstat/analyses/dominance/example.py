@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from provstat.declaration import Example
+from provstat.declaration import Example, KnownAnswer
 
 _HOSPITALS = 36
 
@@ -54,3 +54,13 @@ def example() -> Example:
         "For each of the others, the Profiles table shows which outcome holds it back.",
     )
     return Example(data, settings, walkthrough)
+
+
+def known_answer() -> KnownAnswer:
+    """16 standard normal pairs: −16 (log 2π + 1)."""
+    columns = {"First": [4.5] * 8 + [6.5] * 8, "Second": ([4.5] * 4 + [6.5] * 4) * 2, "Error": 0.5}
+    settings = {
+        "higher": ["First", "Second"],
+        "standard_errors": {"First": "Error", "Second": "Error"},
+    }
+    return KnownAnswer("Likelihood by hand", columns, settings, "log_likelihood", -45.41)

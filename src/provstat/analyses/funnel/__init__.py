@@ -1,14 +1,10 @@
 """FUNNEL: which providers lie further from the average than chance allows."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
-from provstat.declaration import About, Example, Option
+from provstat.declaration import About, Option
 from provstat.inputs.indicator import FORMULA_ROLES, IndicatorAnalysis
-from provstat.results.findings import Findings
-
-if TYPE_CHECKING:
-    from provstat.tables import Table
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,14 +52,3 @@ class Funnel(IndicatorAnalysis):
         Literal["usual", "shmi"],
         Option("shmi gives the limits and bands of the NHS's hospital mortality indicator."),
     ] = "usual"
-
-    def run(self, table: "Table") -> Findings:
-        from provstat.analyses.funnel.findings import findings
-
-        return findings(self, table)
-
-    @classmethod
-    def example(cls) -> Example:
-        from provstat.analyses.funnel.example import example
-
-        return example()

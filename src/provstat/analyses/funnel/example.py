@@ -1,7 +1,7 @@
 """The worked example."""
 
 from provstat.analyses.midrange.hospitals import SETTINGS, readmissions
-from provstat.declaration import Example
+from provstat.declaration import Example, KnownAnswer
 
 
 def example() -> Example:
@@ -17,3 +17,10 @@ def example() -> Example:
             "A hospital that is outside those limits too is the first to look into.",
         ),
     )
+
+
+def known_answer() -> KnownAnswer:
+    """The limits are about 53 ± 15."""
+    columns = {"Events": [50] * 9 + [80], "Total": 100}
+    settings = {"events": "Events", "total": "Total"}
+    return KnownAnswer("Outliers by hand", columns, settings, "outside", 1.0)

@@ -3,11 +3,10 @@
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 
-from provstat.declaration import About, Analysis, Example, File, Option, Role
+from provstat.declaration import About, Analysis, Example, File, KnownAnswer, Option, Role
 from provstat.results.fields import Better
 
 if TYPE_CHECKING:
-    from provstat.results.findings import Findings
     from provstat.tables import Table
 
 
@@ -155,11 +154,6 @@ class Lottery(Analysis):
         object, File("A GeoJSON file of the groups' or providers' areas, to draw maps.")
     ] = None
 
-    def run(self, table: "Table") -> "Findings":
-        from provstat.analyses.lottery.findings import findings
-
-        return findings(self, table)
-
     def completed(self, table: "Table") -> Self:
         from provstat.analyses.lottery.reading.survey import implied_roles
 
@@ -171,12 +165,6 @@ class Lottery(Analysis):
         if self.levels and hold_shares(table, LevelColumns.of(table, self.levels), self.values):
             return [each for each in declared if each not in map(table.header, self.levels)]
         return declared
-
-    @classmethod
-    def example(cls) -> Example:
-        from provstat.analyses.lottery.example import survey_example
-
-        return survey_example()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -197,3 +185,9 @@ class Compqual(Lottery):
         from provstat.analyses.lottery.example import ratings_example
 
         return ratings_example()
+
+    @classmethod
+    def known_answer(cls) -> KnownAnswer:
+        from provstat.analyses.lottery.example import known_quality
+
+        return known_quality()

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
-from provstat.declaration import Example
+from provstat.declaration import Example, KnownAnswer
 from provstat.methods.arrays import Floats
 
 LEVELS = ["Very poor", "Fairly poor", "Neither good nor poor", "Fairly good", "Very good"]
@@ -17,7 +17,7 @@ def shifted_profiles(quality: Floats) -> Floats:
     return np.asarray(np.diff(at_or_below, prepend=0, append=1))
 
 
-def survey_example() -> Example:
+def example() -> Example:
     rng = np.random.default_rng(2022)
     regions = np.repeat(np.arange(5), 12)
     deprivation = np.round(rng.gamma(5, 4.5, len(regions)), 1)
@@ -61,3 +61,16 @@ def ratings_example() -> Example:
     return Example(
         data.reset_index(drop=True), {"provider": "Ward", "score": "Rating"}, walkthrough
     )
+
+
+def known_answer() -> KnownAnswer:
+    columns = {"Poor": [0.4, 0.3], "Fair": [0.1, 0.3], "Good": [0.5, 0.4]}
+    settings = {"levels": ["Poor", "Fair", "Good"]}
+    return KnownAnswer("Allanson and Cookson, figure 1", columns, settings, "lottery", 0.01)
+
+
+def known_quality() -> KnownAnswer:
+    """One wins half the time and never loses, so the indices are ±¼."""
+    columns = {"Poor": [0, 10], "Fair": [0, 10], "Good": [40, 20]}
+    settings = {"levels": ["Poor", "Fair", "Good"]}
+    return KnownAnswer("Quality by hand", columns, settings, "compqual_sd", 0.25)

@@ -1,14 +1,10 @@
 """MIDRANGE: how much of the variation between providers is real."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from provstat.declaration import About, Example, Option, Role
+from provstat.declaration import About, Option, Role
 from provstat.inputs.indicator import FORMULA_ROLES, IndicatorAnalysis
-from provstat.results.findings import Findings
-
-if TYPE_CHECKING:
-    from provstat.tables import Table
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,14 +55,3 @@ class Midrange(IndicatorAnalysis):
         list[float],
         Option("Centiles to report. The outermost two bound the range: 2.5 and 97.5 if left out."),
     ] = field(default_factory=list)
-
-    def run(self, table: "Table") -> Findings:
-        from provstat.analyses.midrange.findings import findings
-
-        return findings(self, table)
-
-    @classmethod
-    def example(cls) -> Example:
-        from provstat.analyses.midrange.example import example
-
-        return example()

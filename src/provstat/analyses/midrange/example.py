@@ -1,7 +1,7 @@
 """The worked example."""
 
 from provstat.analyses.midrange.hospitals import SETTINGS, readmissions
-from provstat.declaration import Example
+from provstat.declaration import Example, KnownAnswer
 
 
 def example() -> Example:
@@ -18,3 +18,9 @@ def example() -> Example:
             "Look at the range of plausible ranks before trusting a league table.",
         ),
     )
+
+
+def known_answer() -> KnownAnswer:
+    columns = {"Events": [0] * 300 + [1] * 400 + [2] * 300, "Total": 2}
+    settings = {"events": "Events", "total": "Total"}
+    return KnownAnswer("Abel and Elliott, box 1", columns, settings, "sd", 1.11)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated
 
-from provstat.declaration import About, Example, Option, Role
+from provstat.declaration import About, Option, Role
 from provstat.inputs.per_measure import PerMeasure
 from provstat.inputs.results import ResultsAnalysis
 from provstat.report.packs import PackedAnalysis
-from provstat.results.findings import Findings, Run
+from provstat.results.findings import Run
 
 if TYPE_CHECKING:
     from provstat.report.blocks import Document
@@ -118,18 +118,7 @@ class Scorecard(ResultsAnalysis, PackedAnalysis):
         roles = wide_roles(self, table).values() if self.is_wide else []
         return list(dict.fromkeys([*(x["events"] for x in roles if "events" in x), *declared]))
 
-    def run(self, table: "Table") -> Findings:
-        from provstat.analyses.scorecard.findings import findings
-
-        return findings(self, table)
-
     def pack(self, run: Run, provider: str) -> "Document":
         from provstat.report.scorecard.pages import pack
 
         return pack(run, provider)
-
-    @classmethod
-    def example(cls) -> Example:
-        from provstat.analyses.scorecard.example import example
-
-        return example()

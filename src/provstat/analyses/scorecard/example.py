@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from provstat.declaration import Example
+from provstat.declaration import Example, KnownAnswer
 
 _HOSPITALS = 24
 _INDICATORS = {  # section, usual share, SD between hospitals on the logit scale, usual patients
@@ -54,3 +54,10 @@ def example() -> Example:
             "On the provider page, choose a hospital from the list to see where it stands.",
         ),
     )
+
+
+def known_answer() -> KnownAnswer:
+    """One is outside 53 ± 15 on the first, and all are alike on the second."""
+    columns = {"First": [50] * 9 + [80], "Second": [20, 21] * 5, "Total": 100}
+    settings = {"lower": ["First", "Second"], "total": "Total"}
+    return KnownAnswer("Verdicts by hand", columns, settings, "worse", 1.0)

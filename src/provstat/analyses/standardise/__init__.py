@@ -1,15 +1,11 @@
 """STANDARDISE: providers' rates with age and other case mix allowed for."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from provstat.declaration import About, Analysis, Example, Option, Role
+from provstat.declaration import About, Analysis, Option, Role
 from provstat.inputs.indicator import IndicatorAnalysis
 from provstat.results.fields import Better
-from provstat.results.findings import Findings
-
-if TYPE_CHECKING:
-    from provstat.tables import Table
 
 _SHARED = {name: each.kind for name, each in IndicatorAnalysis.parameters().items()}
 
@@ -70,14 +66,3 @@ class Standardise(Analysis):
     pool: Annotated[
         bool, Option("Add up a provider's rows in the same stratum, such as several years.")
     ] = False
-
-    def run(self, table: "Table") -> Findings:
-        from provstat.analyses.standardise.findings import findings
-
-        return findings(self, table)
-
-    @classmethod
-    def example(cls) -> Example:
-        from provstat.analyses.standardise.example import example
-
-        return example()

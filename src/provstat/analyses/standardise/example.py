@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from provstat.declaration import Example
+from provstat.declaration import Example, KnownAnswer
 
 _BANDS = ["Under 15", "15-44", "45-64", "65-74", "75-84", "85+"]
 _SHARES = np.array([0.17, 0.38, 0.26, 0.10, 0.06, 0.03])
@@ -37,3 +37,15 @@ def example() -> Example:
             "Area 18 has one of the highest crude rates, and the best standardised one.",
         ),
     )
+
+
+def known_answer() -> KnownAnswer:
+    """1,000 and 5,000 per 100,000, in the standard's shares of 80.5% and 19.5%."""
+    columns = {
+        "Unit": list("AABB"),
+        "Age": ["Under 65", "65+"] * 2,
+        "Events": [20, 50, 30, 75],
+        "People": [2000, 1000, 3000, 1500],
+    }
+    settings = {"stratum": ["Age"], "events": "Events", "exposure": "People", "standard": "esp2013"}
+    return KnownAnswer("Rate by hand", columns, settings, "rate", 1780.0)

@@ -1,15 +1,11 @@
 """TIERS: tiers or stars, with the chance that each is right."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from provstat.declaration import About, Example, Option
+from provstat.declaration import About, Option
 from provstat.inputs.indicator import FORMULA_ROLES
 from provstat.inputs.results import ResultsAnalysis
-from provstat.results.findings import Findings
-
-if TYPE_CHECKING:
-    from provstat.tables import Table
 
 MOST_TIERS = 20
 
@@ -65,14 +61,3 @@ class Tiers(ResultsAnalysis):
     shrunken: Annotated[
         bool, Option("The published estimates were shrunk already, as CMS's rates are.")
     ] = False
-
-    def run(self, table: "Table") -> Findings:
-        from provstat.analyses.tiers.findings import findings
-
-        return findings(self, table)
-
-    @classmethod
-    def example(cls) -> Example:
-        from provstat.analyses.tiers.example import example
-
-        return example()

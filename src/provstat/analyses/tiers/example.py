@@ -1,7 +1,7 @@
 """The worked example."""
 
 from provstat.analyses.midrange.hospitals import SETTINGS, readmissions
-from provstat.declaration import Example
+from provstat.declaration import Example, KnownAnswer
 
 
 def example() -> Example:
@@ -16,3 +16,10 @@ def example() -> Example:
             "Before acting on one hospital's tier, look at the chance that it truly belongs there.",
         ),
     )
+
+
+def known_answer() -> KnownAnswer:
+    """The one on the cut is as likely to be on either side, and the rest are certain."""
+    columns = {"Value": [-20, -10, 0, 10, 20], "Error": 1}
+    settings = {"estimate": "Value", "standard_error": "Error", "cuts": [0]}
+    return KnownAnswer("Misplaced by hand", columns, settings, "misplaced", 0.1)

@@ -1,14 +1,10 @@
 """TREND: who is getting better or worse, and who has stayed high or low."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from provstat.declaration import About, Example, Option, Role
+from provstat.declaration import About, Option, Role
 from provstat.inputs.indicator import IndicatorAnalysis
-from provstat.results.findings import Findings
-
-if TYPE_CHECKING:
-    from provstat.tables import Table
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,14 +43,3 @@ class Trend(IndicatorAnalysis):
     @property
     def key_columns(self) -> list[str]:
         return [self.provider, self.period]
-
-    def run(self, table: "Table") -> Findings:
-        from provstat.analyses.trend.findings import findings
-
-        return findings(self, table)
-
-    @classmethod
-    def example(cls) -> Example:
-        from provstat.analyses.trend.example import example
-
-        return example()

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from provstat.declaration import Example
+from provstat.declaration import Example, KnownAnswer
 
 _HOSPITALS, _MONTHS = 24, 36
 
@@ -40,3 +40,10 @@ def example() -> Example:
             "Hospital 07 is highlighted, so it also has an XmR chart and a CUSUM chart.",
         ),
     )
+
+
+def known_answer() -> KnownAnswer:
+    """A mean of 11, and 2.66 moving ranges of 2."""
+    columns = {"Unit": "A", "Year": range(2011, 2023), "Days": [10, 12] * 6}
+    settings = {"period": "Year", "estimate": "Days"}
+    return KnownAnswer("XmR limit by hand", columns, settings, "upper_limit", 16.32)

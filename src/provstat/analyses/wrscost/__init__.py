@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 
-from provstat.declaration import About, Example, Option, Role
+from provstat.declaration import About, Option, Role
 from provstat.report.packs import PackedAnalysis
 
 if TYPE_CHECKING:
     from provstat.report.blocks import Document
-    from provstat.results.findings import Findings, Run
+    from provstat.results.findings import Run
     from provstat.tables import Table
 
 
@@ -145,11 +145,6 @@ class Wrscost(PackedAnalysis):
         Option("Whether a row's cost is one claim line's or a whole episode's. Asked if in doubt."),
     ] = None
 
-    def run(self, table: "Table") -> "Findings":
-        from provstat.analyses.wrscost.findings import findings
-
-        return findings(self, table)
-
     def completed(self, table: "Table") -> Self:
         from provstat.analyses.wrscost.reading.patients import patient_column
         from provstat.analyses.wrscost.reading.row_kinds import check_rows
@@ -166,9 +161,3 @@ class Wrscost(PackedAnalysis):
         from provstat.analyses.wrscost.appeal import pack
 
         return pack(self, run, provider)
-
-    @classmethod
-    def example(cls) -> Example:
-        from provstat.analyses.wrscost.example import example
-
-        return example()

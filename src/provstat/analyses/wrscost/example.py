@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from provstat.declaration import Example
+from provstat.declaration import Example, KnownAnswer
 
 _TYPICAL_COST = {
     "Pharyngitis": 110,
@@ -52,3 +52,10 @@ def example() -> Example:
             "Give Year the role of period to see which method rates physicians more consistently.",
         ),
     )
+
+
+def known_answer() -> KnownAnswer:
+    """The mean percentiles are 10, 30, 50, 70 and 90."""
+    columns = {"Unit": sorted("ABCDE" * 30), "Cost": range(101, 251)}
+    settings = {"cost": "Cost"}
+    return KnownAnswer("Percentiles by hand", columns, settings, "upper_quartile", 70.0)
