@@ -280,7 +280,7 @@ class Analysis:
     @classmethod
     def parameters(cls) -> Mapping[str, Parameter]:
         """Every parameter by name: the provider, the analysis's own, then the common ones."""
-        return _parameters(cls)
+        return _parameters(cast(type, cls))
 
 
 @cache

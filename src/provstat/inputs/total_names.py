@@ -4,8 +4,8 @@ import re
 from enum import IntEnum
 
 
-class Sound(IntEnum):
-    """How much a name sounds like a total."""
+class Resemblance(IntEnum):
+    """How much a name resembles a total."""
 
     NONE = 0
     PARTLY = 1  # holds such a word, as real providers' names may: "Salud Total"
@@ -40,15 +40,15 @@ _HINTS = (
 )
 
 
-def sounds(names: list[str]) -> dict[int, Sound]:
-    """By place in the list, for the names that sound like a total at all."""
+def resemblances(names: list[str]) -> dict[int, Resemblance]:
+    """By place in the list, for the names that resemble a total at all."""
     everything = "\n".join(names).lower()
     hints = [hint for hint in _HINTS if hint in everything]  # spares thousands of codes a search
     if not hints:
         return {}
     likely = re.compile("|".join(hints))
-    found = {at: _sound(name) for at, name in enumerate(names) if likely.search(name.lower())}
-    return {at: sound for at, sound in found.items() if sound}
+    found = {at: _resemblance(name) for at, name in enumerate(names) if likely.search(name.lower())}
+    return {at: resemblance for at, resemblance in found.items() if resemblance}
 
 
 def is_whole(level: str) -> bool:
@@ -66,13 +66,13 @@ def owner_of_subtotal(name: str) -> str | None:
     return (found[1] or found[2]) if found else None
 
 
-def _sound(name: str) -> Sound:
+def _resemblance(name: str) -> Resemblance:
     words = _words(re.sub(r"\s*[(\[].*[)\]]\W*$", "", name)) or _words(name)
     if _PLAINLY.fullmatch(words):
-        return Sound.PLAINLY
+        return Resemblance.PLAINLY
     if _PLACE.fullmatch(words):
-        return Sound.PLACE
-    return Sound.PARTLY if _PARTLY.search(_words(name)) else Sound.NONE
+        return Resemblance.PLACE
+    return Resemblance.PARTLY if _PARTLY.search(_words(name)) else Resemblance.NONE
 
 
 def _words(name: str) -> str:

@@ -15,7 +15,7 @@ from provstat.inputs import total_names
 from provstat.inputs.providers import cells_of, first_rows, provider_ids
 from provstat.inputs.roles import Roles
 from provstat.inputs.sums import ROUNDING, beyond_chance, largest_that_add_up, same_sums
-from provstat.inputs.total_names import Sound
+from provstat.inputs.total_names import Resemblance
 from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.methods.intervals import standard_error_of_interval
 from provstat.tables import Labels, Table
@@ -102,12 +102,12 @@ def without_totals(table: Table, roles: Roles, kept: Bools) -> Table:
     identified = table.take(rows) if ids.gaps.any() else table
     real = np.bincount(ids.codes[rows], kept[rows], len(ids.names)) > 0
     providers = _Providers(identified, roles, Labels(ids.codes[rows], ids.names), real)
-    sounds, called = _sounds(providers)
-    subtotals = _subtotals(providers, sounds, called)
-    totals, doubted = _named_totals(providers, sounds, subtotals)
+    resemblances, called = _resemblances(providers)
+    subtotals = _subtotals(providers, resemblances, called)
+    totals, doubted = _named_totals(providers, resemblances, subtotals)
     rest = ~(totals | subtotals | doubted)
     _refuse_tiers(providers, rest)
-    doubted |= _unnamed_totals(providers, rest, sounds)
+    doubted |= _unnamed_totals(providers, rest, resemblances)
     if doubted.any():
         raise _question(providers, doubted, called)
     if not (totals | subtotals).any():
@@ -129,38 +129,44 @@ def _naming_columns(providers: _Providers) -> list[str]:
     return [each for each in dict.fromkeys(every) if each and each not in others]
 
 
-def _sounds(providers: _Providers) -> tuple[dict[int, Sound], dict[int, str]]:
-    """The providers that sound like totals, and the names that do."""
-    sounds: dict[int, Sound] = {}
+def _resemblances(providers: _Providers) -> tuple[dict[int, Resemblance], dict[int, str]]:
+    """The providers that resemble totals, and the names that do."""
+    resemblances: dict[int, Resemblance] = {}
     called: dict[int, str] = {}
     for header in _naming_columns(providers):
         names = providers.first.written(header)
         # A name that several providers share is their parent's.
         alone, owners = names.sizes() == 1, first_rows(names)
-        for at, sound in total_names.sounds(names.names).items():
+        for at, resemblance in total_names.resemblances(names.names).items():
             code = int(owners[at])
-            if alone[at] and not providers.kept[code] and sound > sounds.get(code, Sound.NONE):
-                sounds[code], called[code] = sound, names.names[at]
-    return sounds, called
+            if (
+                alone[at]
+                and not providers.kept[code]
+                and resemblance > resemblances.get(code, Resemblance.NONE)
+            ):
+                resemblances[code], called[code] = resemblance, names.names[at]
+    return resemblances, called
 
 
-def _subtotals(providers: _Providers, sounds: dict[int, Sound], called: dict[int, str]) -> Bools:
+def _subtotals(
+    providers: _Providers, resemblances: dict[int, Resemblance], called: dict[int, str]
+) -> Bools:
     """Named rows that sum up the provider in their name, or the run of providers beside them."""
     found = np.zeros(len(providers.ids.names), dtype=bool)
-    if not sounds:
+    if not resemblances:
         return found
     roles, places = providers.roles, {name: at for at, name in enumerate(providers.ids.names)}
     numbers = providers.numbers([*roles.counts, *roles.values])
     sums, rows = providers.sums(numbers), providers.sums(1.0 - np.isnan(numbers))
-    for code in sounds:
+    for code in resemblances:
         owner = places.get(total_names.owner_of_subtotal(called[code]) or "")
         if owner is not None:
             own, whole = sums[:, code], sums[:, owner]
             fits = same_sums(own, whole) | same_sums(own, whole / np.fmax(rows[:, owner], 1))
             found[code] = (fits | (rows[:, code] == 0)).all()
-            sounds[code] = Sound.PLAINLY
+            resemblances[code] = Resemblance.PLAINLY
         elif roles.counts and total_names.owner_of_subtotal(called[code]):
-            found[code] = _closes_a_run(sums[: len(roles.counts)], code, list(sounds))
+            found[code] = _closes_a_run(sums[: len(roles.counts)], code, list(resemblances))
     return found
 
 
@@ -177,22 +183,28 @@ def _closes_a_run(sums: Floats, code: int, named: list[int]) -> bool:
 
 
 def _named_totals(
-    providers: _Providers, sounds: dict[int, Sound], subtotals: Bools
+    providers: _Providers, resemblances: dict[int, Resemblance], subtotals: Bools
 ) -> tuple[Bools, Bools]:
     """Those that are proved, and those in doubt."""
     proved, doubted = np.zeros((2, len(subtotals)), dtype=bool)
-    suspects = [at for at, sound in sounds.items() if sound >= Sound.PLACE and not subtotals[at]]
+    suspects = [
+        at
+        for at, resemblance in resemblances.items()
+        if resemblance >= Resemblance.PLACE and not subtotals[at]
+    ]
     rest = ~subtotals
     rest[suspects] = False
     for code in suspects:
-        answer = _is_total(providers, code, sounds[code], rest)
+        answer = _is_total(providers, code, resemblances[code], rest)
         proved[code], doubted[code] = answer is True, answer is None
     return proved, doubted
 
 
-def _is_total(providers: _Providers, code: int, sound: Sound, rest: Bools) -> bool | None:
+def _is_total(
+    providers: _Providers, code: int, resemblance: Resemblance, rest: Bools
+) -> bool | None:
     """None where the name says so and the numbers do not settle it."""
-    roles, plainly = providers.roles, sound == Sound.PLAINLY
+    roles, plainly = providers.roles, resemblance == Resemblance.PLAINLY
     if rest.sum() < 2:  # a table of nations
         return None if plainly else False
     own, others, _ = providers.against(code, rest, providers.sizes)
@@ -236,7 +248,9 @@ def _is_average(providers: _Providers, code: int, rest: Bools, numbers: Floats) 
     return bool(distances.stack().mean() <= 0.25)
 
 
-def _unnamed_totals(providers: _Providers, rest: Bools, sounds: dict[int, Sound]) -> Bools:
+def _unnamed_totals(
+    providers: _Providers, rest: Bools, resemblances: dict[int, Resemblance]
+) -> Bools:
     """Providers that add up to the others more closely than chance would have it."""
     doubted = np.zeros(len(rest), dtype=bool)
     codes = np.flatnonzero(rest)
@@ -245,7 +259,9 @@ def _unnamed_totals(providers: _Providers, rest: Bools, sounds: dict[int, Sound]
         return doubted
     gaps = _have_gaps(providers.counts[:, rest[providers.ids.codes]])
     doubted[codes[largest_that_add_up(sums, gaps)]] = True
-    named = np.isin(codes, list(sounds)) & (sums > 2 * np.median(sums, axis=1)[:, None]).all(axis=0)
+    named = np.isin(codes, list(resemblances)) & (sums > 2 * np.median(sums, axis=1)[:, None]).all(
+        axis=0
+    )
     if 0 < 3 * named.sum() <= len(codes) >= 8:
         parts = sums[:, named].sum(axis=1), sums[:, ~named].sum(axis=1)
         doubted[codes[named]] |= same_sums(*parts, 0.02).all()

@@ -138,9 +138,9 @@ class Column:
         """The cells that hold digits as text, where most hold true numbers."""
         cells, numbers = self.cells, self.numerals.kinds == Kind.NUMBER
         if cells.text is None or cells.numbers is None:
-            return np.zeros_like(numbers)
+            return np.zeros(len(numbers), bool)
         text: Bools = numbers & np.isnan(cells.numbers) & matching(cells.text, r"\d\d$")
-        return text & (2 * text.sum() < numbers.sum())
+        return text & bool(2 * text.sum() < numbers.sum())
 
     @cached_property
     def na_among_numbers(self) -> bool:
