@@ -49,6 +49,24 @@ def patients(size: Size, seed: int) -> pd.DataFrame:
     )
 
 
+def case_mix(rows: int, covariates: int = 0, categories: int = 0) -> pd.DataFrame:
+    """Patients of 1,000 providers, with numbers x0, x1... and a category `group`."""
+    random = np.random.default_rng(1)
+    provider, group = random.integers(0, 1000, rows), random.integers(0, categories or 1, rows)
+    terms = random.normal(size=(covariates, rows))
+    signal = random.normal(0, 0.3, 1000)[provider] + random.normal(0, 0.15, covariates) @ terms
+    signal += random.normal(0, 0.3, categories or 1)[group]
+    return pd.DataFrame(
+        {
+            "provider": [f"P{number:04}" for number in provider],
+            "group": [f"G{number:03}" for number in group],
+            "died": random.binomial(1, expit(signal - 2)),
+            "score": 60 + 5 * signal + random.normal(0, 8, rows),
+            **{f"x{number}": values for number, values in enumerate(terms)},
+        }
+    )
+
+
 _ADJUSTED = {"provider": "provider", "covariates": ["age", "band"]}
 
 WORKLOADS = [
