@@ -49,13 +49,15 @@ def patients(size: Size, seed: int) -> pd.DataFrame:
     )
 
 
-def case_mix(rows: int, covariates: int = 0, categories: int = 0) -> pd.DataFrame:
-    """Patients of 1,000 providers, with numbers x0, x1... and a category `group`."""
+def case_mix(
+    rows: int, covariates: int, categories: int = 1, providers: int = 1000
+) -> pd.DataFrame:
+    """Patients with numbers x0, x1... and a category `group`."""
     random = np.random.default_rng(1)
-    provider, group = random.integers(0, 1000, rows), random.integers(0, categories or 1, rows)
+    provider, group = random.integers(0, providers, rows), random.integers(0, categories, rows)
     terms = random.normal(size=(covariates, rows))
-    signal = random.normal(0, 0.3, 1000)[provider] + random.normal(0, 0.15, covariates) @ terms
-    signal += random.normal(0, 0.3, categories or 1)[group]
+    signal = random.normal(0, 0.3, providers)[provider] + random.normal(0, 0.15, covariates) @ terms
+    signal += random.normal(0, 0.3, categories)[group]
     return pd.DataFrame(
         {
             "provider": [f"P{number:04}" for number in provider],

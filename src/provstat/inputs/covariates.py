@@ -3,16 +3,20 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Generic, Self, TypeVar
 
 import numpy as np
 
 from provstat.errors import CodeError, InputError, counted, listing
 from provstat.methods.arrays import Bools, Floats, Ints
+from provstat.methods.model_matrix import ModelMatrix
 from provstat.methods.regression_calibration import Imputed, impute
 from provstat.tables import Table, limits
 
+_GROUP_THEM = "Group the categories, or leave the column out of `covariates`."
 _NO_VALUE = "(no value)"
 _FEW_LEVELS = 12
+_DENSE_LEVELS = 10  # with more, codes are quicker than indicators
 _MANY_GAPS = 0.25
 _SAMPLE = 3_000
 _CODES = re.compile(
@@ -27,23 +31,46 @@ _AMOUNTS = re.compile(
 )
 
 
+Matrix = TypeVar("Matrix", Floats, ModelMatrix)
+
+
 @dataclass(frozen=True, eq=False)
-class Design:
+class _Design(Generic[Matrix]):
     """`matrix` is rows × terms, with no intercept.
 
     `columns` has the header behind each term, and `indicators` marks the terms that are categories.
     """
 
-    matrix: Floats
+    matrix: Matrix
     terms: list[str]
     columns: list[str]
     indicators: Bools
 
-    def only(self, wanted: Bools) -> "Design":
+    def only(self, wanted: Bools) -> Self:
         if wanted.all():
             return self
         terms, columns = (np.array(x, object)[wanted].tolist() for x in (self.terms, self.columns))
-        return Design(self.matrix[:, wanted], terms, columns, self.indicators[wanted])
+        return type(self)(self._columns(wanted), terms, columns, self.indicators[wanted])
+
+    def _columns(self, wanted: Bools) -> Matrix:
+        raise NotImplementedError
+
+
+class Design(_Design[Floats]):
+    """With a column for every category."""
+
+    def _columns(self, wanted: Bools) -> Floats:
+        return self.matrix[:, wanted]
+
+
+class SparseDesign(_Design[ModelMatrix]):
+    """A covariate of many categories stays as codes."""
+
+    def _columns(self, wanted: Bools) -> ModelMatrix:
+        return self.matrix.only(wanted)
+
+
+AnyDesign = TypeVar("AnyDesign", Design, SparseDesign)
 
 
 def with_categories(table: Table, headers: Sequence[str], continuous: Sequence[str]) -> Table:
@@ -73,29 +100,55 @@ def drop_numeric_gaps(table: Table, names: Iterable[str]) -> Table:
     return table.drop_gaps(*(name for name in names if not table.is_categorical(name)))
 
 
-def design_matrix(table: Table, names: Sequence[str]) -> Design:
-    """Numbers stay as they are, with NaN for a gap.
+def sparse_design(table: Table, names: Sequence[str], order: Ints | None = None) -> SparseDesign:
+    """Numbers stay as they are, with NaN for a gap. `order` rearranges the rows.
 
     Categories get an indicator for each level but the commonest, and a gap is a level of its own.
     """
-    blocks, terms, columns, indicators = [np.empty((len(table), 0))], [], [], []
-    for header in dict.fromkeys(map(table.header, names)):
-        if categorical := table.is_categorical(header):
-            block, own = _indicators(table, header)
+    headers = list(dict.fromkeys(map(table.header, names)))
+    categories = {each: _levels(table, each) for each in headers if table.is_categorical(each)}
+    terms = {each: categories[each][1] if each in categories else [each] for each in headers}
+    coded = [each for each in categories if len(terms[each]) >= _DENSE_LEVELS]
+    columns = [each for each in headers for _ in terms[each]]
+    places = np.flatnonzero([each not in coded for each in columns])
+    order = np.arange(len(table)) if order is None else order
+    numbers = np.empty((len(places), len(table)))
+    for place, out in zip(places, numbers, strict=True):
+        header = columns[place]
+        if header in categories:
+            values = 1.0 * (categories[header][0] == place - columns.index(header))
         else:
-            block, own = table.numbers(header)[:, None], [header]
-        blocks.append(block)
-        terms += own
-        columns += [header] * len(own)
-        indicators += [categorical] * len(own)
-    return Design(np.hstack(blocks), terms, columns, np.array(indicators, dtype=bool))
+            values = table.numbers(header)
+        values.take(order, out=out, mode="clip")
+    codes = np.empty((len(coded), len(table)), np.intp)
+    for header, own in zip(coded, codes, strict=True):
+        levels = categories[header][0][order]
+        own[:] = np.where(levels < 0, len(columns), levels + columns.index(header))
+    return SparseDesign(
+        ModelMatrix(numbers, places, codes, len(columns)),
+        [term for each in headers for term in terms[each]],
+        columns,
+        np.array([each in categories for each in columns], dtype=bool),
+    )
 
 
-def with_gaps_filled(table: Table, design: Design, provider: Ints) -> tuple[Design, Imputed | None]:
+def design_matrix(table: Table, names: Sequence[str]) -> Design:
+    """The same terms as `sparse_design`, for a fit that needs them in one array."""
+    design = sparse_design(table, names)
+    cells = len(design.terms) * len(table)
+    limits.refuse_over(limits.DESIGN_CELLS, cells, "rows × covariates and categories", _GROUP_THEM)
+    return Design(design.matrix.dense(), design.terms, design.columns, design.indicators)
+
+
+def with_gaps_filled(
+    table: Table, design: AnyDesign, provider: Ints
+) -> tuple[AnyDesign, Imputed | None]:
     """For rows of patients. The fit must allow for the error that comes with the filled values."""
-    gaps = np.isnan(design.matrix).sum(axis=0)
-    if not gaps.any():
+    matrix = ModelMatrix.of(design.matrix)
+    if not np.isnan(matrix.extremes[0]).any():
         return design, None
+    gaps = np.zeros(matrix.width, int)
+    gaps[matrix.places] = np.isnan(matrix.numbers).sum(axis=1)
     for term, number in zip(design.terms, gaps.tolist(), strict=True):
         if number > len(table) - 2:
             raise InputError(
@@ -109,22 +162,27 @@ def with_gaps_filled(table: Table, design: Design, provider: Ints) -> tuple[Desi
                 "their provider and the rest of their case mix, and the results allow for that.",
                 "gaps",
             )
-    imputed = impute(design.matrix, provider)
-    return replace(design, matrix=imputed.filled), imputed
+    imputed = impute(matrix.dense(), provider)
+    if isinstance(design, Design):
+        return replace(design, matrix=imputed.filled), imputed
+    numbers = imputed.filled.T[matrix.places]
+    return replace(design, matrix=replace(matrix, numbers=numbers)), imputed
 
 
-def identified(table: Table, design: Design, outcome: str = "") -> Bools:
+def identified(table: Table, design: Design | SparseDesign, outcome: str = "") -> Bools:
     """Which terms can be fitted beside an intercept, judged on the rows that have no gap.
 
     A category that follows from the other terms is left to them, which changes no prediction. A
     whole covariate that does is more likely a mistake, and is refused.
     """
-    matrix = design.matrix[~np.isnan(design.matrix).any(axis=1)]
-    order = np.argsort(design.indicators, kind="stable")
+    matrix = ModelMatrix.of(design.matrix)
+    if np.isnan(matrix.extremes[0]).any():
+        matrix = matrix[np.flatnonzero(~np.isnan(matrix.numbers).any(axis=0))]
     # Terms that can be told apart in some of the rows can be told apart in all of them.
-    if not matrix.size or not _aliases(matrix[:: len(matrix) // _SAMPLE + 1], order):
-        return np.ones(len(design.terms), dtype=bool)
-    aliases = _aliases(matrix, order)
+    for step in (matrix.shape[0] // max(_SAMPLE, matrix.block_rows // 2) + 1, 1):
+        if 0 in matrix.shape or _is_full_rank(correlations := _correlations(matrix[::step])):
+            return np.ones(len(design.terms), dtype=bool)
+    aliases = _aliases(correlations, np.argsort(design.indicators, kind="stable"))
     fitted = ~np.isin(np.arange(len(design.terms)), list(aliases))
     terms, columns = (np.array(each, dtype=object) for each in (design.terms, design.columns))
     start = f"For the outcome '{outcome}': " if outcome else ""
@@ -148,7 +206,7 @@ def identified(table: Table, design: Design, outcome: str = "") -> Bools:
 
 
 def check_separation(
-    table: Table, design: Design, outcome: str, with_events: Bools, without: Bools
+    table: Table, design: Design | SparseDesign, outcome: str, with_events: Bools, without: Bools
 ) -> None:
     """A number that parts the events from the rest has no finite slope, and is refused.
 
@@ -156,12 +214,16 @@ def check_separation(
     """
     if not (with_events.any() and without.any()):
         return
-    separating = []
-    for term, values in zip(design.terms, design.matrix.T, strict=True):
-        some, others = values[with_events], values[without]
-        if some.max() > others.min() and others.max() > some.min():
-            continue
-        if len(np.unique(values)) > 2:
+    matrix, separating = ModelMatrix.of(design.matrix), []
+    groups = np.flatnonzero(with_events), np.flatnonzero(without)
+    for most in (_SAMPLE, matrix.shape[0]):  # what overlaps in some rows overlaps in all
+        some, others = (matrix[rows[:: len(rows) // most + 1]].extremes for rows in groups)
+        if not (apart := ~((some[1] > others[0]) & (others[1] > some[0]))).any():
+            return
+    numbers = dict(zip(matrix.places.tolist(), matrix.numbers, strict=True))
+    for place in np.flatnonzero(apart).tolist():
+        term = design.terms[place]
+        if place in numbers and len(np.unique(numbers[place])) > 2:
             raise InputError(
                 f"'{term}' separates the rows with events in '{outcome}' from those without, so "
                 "nothing is left to compare. Leave it out of `covariates`."
@@ -208,15 +270,25 @@ def _is_smooth(levels: Floats, sizes: Ints) -> bool:
     return bool(spread[1:] @ spread[:-1] > 0.5 * (spread @ spread))
 
 
-def _aliases(matrix: Floats, order: Ints) -> dict[int, Ints]:
-    """Each term that follows from those before it in `order`, with the terms that give it."""
-    centred = matrix - matrix.mean(axis=0)
-    centred[:, np.ptp(matrix, axis=0) == 0] = 0
-    products = centred.T @ centred
+def _correlations(matrix: ModelMatrix) -> Floats:
+    """Between the terms. One that is constant has none, even with itself."""
+    varies = matrix.ranges > 0
+    products = matrix.within_groups(np.zeros(1, np.intp))[1] * np.outer(varies, varies)
     scale = np.sqrt(np.diag(products).clip(1e-300))
-    swept = products / np.outer(scale, scale)
-    if np.linalg.eigvalsh(swept)[0] > 1e-10:
-        return {}
+    return np.asarray(products / np.outer(scale, scale))
+
+
+def _is_full_rank(correlations: Floats) -> bool:
+    try:
+        np.linalg.cholesky(correlations - 1e-10 * np.eye(len(correlations)))
+    except np.linalg.LinAlgError:
+        return False
+    return True
+
+
+def _aliases(correlations: Floats, order: Ints) -> dict[int, Ints]:
+    """Each term that follows from those before it in `order`, with the terms that give it."""
+    swept = correlations.copy()
     aliases, done = {}, np.zeros(len(swept), dtype=bool)
     for term in order.tolist():  # Gauss-Jordan, which leaves each alias's regression in its column
         if swept[term, term] < 1e-9:
@@ -228,17 +300,16 @@ def _aliases(matrix: Floats, order: Ints) -> dict[int, Ints]:
     return aliases
 
 
-def _indicators(table: Table, header: str) -> tuple[Floats, list[str]]:
+def _levels(table: Table, header: str) -> tuple[Ints, list[str]]:
+    """Each row's indicator, or −1 in the commonest category, and the indicators' names."""
     labels = table.ids(header)
     names = [*labels.names, _NO_VALUE]
     codes = np.where(labels.gaps, len(labels.names), labels.codes)
     sizes = np.bincount(codes, minlength=len(names))
     levels = sorted(np.flatnonzero(sizes).tolist(), key=lambda level: names[level].casefold())
-    remedy = "Group them, or leave the column out of `covariates`."
-    limits.refuse_over(limits.CATEGORIES, len(levels), f"categories in '{header}'", remedy)
-    cells = len(levels) * len(table)
-    limits.refuse_over(limits.DESIGN_CELLS, cells, f"rows × categories in '{header}'", remedy)
+    limits.refuse_over(limits.CATEGORIES, len(levels), f"categories in '{header}'", _GROUP_THEM)
     if len(levels) > 1:
         levels.remove(max(levels, key=lambda level: sizes[level]))
-    matrix = (codes[:, None] == np.array(levels)).astype(float)
-    return matrix, [f"{header}: {names[level]}" for level in levels]
+    places = np.full(len(names), -1)
+    places[levels] = np.arange(len(levels))
+    return places[codes], [f"{header}: {names[level]}" for level in levels]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import lapack
 
 from provstat.methods.arrays import Floats
 
@@ -49,6 +50,11 @@ def maximise(
 def uphill_inverse(information: Floats) -> Floats:
     """Positive definite even where the surface is not concave, so that every step is uphill."""
     scale = 1 / np.sqrt(np.maximum(np.abs(np.diag(information)), 1e-100))
-    eigenvalues, directions = np.linalg.eigh(information * np.outer(scale, scale))
+    scaled = information * np.outer(scale, scale)
+    root, failed = lapack.dpotrf(scaled)
+    if len(root) and not failed and root.diagonal().min() > 1e-6:
+        inverse = lapack.dtrtri(root)[0] * scale[:, None]
+        return np.asarray(inverse @ inverse.T)
+    eigenvalues, directions = np.linalg.eigh(scaled)
     directions = directions * scale[:, None]
     return np.asarray(directions / np.maximum(np.abs(eigenvalues), 1e-13) @ directions.T)

@@ -77,7 +77,7 @@ class Model:
             return observed
         if isinstance(data, Measurements):
             return self.natural(data.adjusted_means(fit))
-        rates = self.natural(fit.coefficients[0] + data.covariates @ fit.coefficients[1:])
+        rates = self.natural(data.predictor(fit.coefficients))
         expected = data.sums(rates * data.size) / data.sums(data.size)
         highest = 1 - 1e-12 if data.link == "logit" else np.inf
         case_mix = to_link(data.link, np.clip(expected, 1e-300, highest)) - fit.mean

@@ -6,10 +6,10 @@ import numpy as np
 
 from provstat.errors import InputError, counted, listing
 from provstat.inputs.covariates import (
-    Design,
-    design_matrix,
+    SparseDesign,
     drop_numeric_gaps,
     identified,
+    sparse_design,
     with_gaps_filled,
 )
 from provstat.inputs.indicator import IndicatorAnalysis
@@ -25,7 +25,7 @@ class Arranged:
     table: Table
     providers: list[str]
     codes: Ints
-    design: Design
+    design: SparseDesign
     imputed: Imputed | None
 
     def design_effects(self, outcome: Floats) -> Floats | None:
@@ -40,12 +40,13 @@ def arranged(settings: IndicatorAnalysis, table: Table, *, by_patient: bool = Fa
     ids = table.ids(*settings.key_columns).in_order()
     if len(ids.names) < 2:
         raise InputError(_too_few(table, settings.provider, len(ids.names)))
-    rows = np.argsort(ids.codes, kind="stable")
+    # NumPy sorts short integers by radix, in linear time.
+    rows = np.argsort(ids.codes.astype(np.min_scalar_type(len(ids.names))), kind="stable")
+    design = sparse_design(table, settings.covariates, rows)
     table, codes = table.take(rows), ids.codes[rows]
-    design, imputed = with_gaps_filled(table, design_matrix(table, settings.covariates), codes)
+    design, imputed = with_gaps_filled(table, design, codes)
     design = design.only(identified(table, design))
-    same_provider = np.diff(codes) == 0
-    fixed = ~np.diff(design.matrix, axis=0)[same_provider].any(axis=0)
+    fixed = ~design.matrix.varies_within(codes)
     if fixed.sum() > len(ids.names) - 2:
         columns = dict.fromkeys(np.array(design.columns)[fixed])
         raise InputError(

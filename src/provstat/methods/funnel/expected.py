@@ -3,10 +3,10 @@
 import numpy as np
 
 from provstat.methods.arrays import Floats
+from provstat.methods.midrange.count_blocks import MarginalLikelihood
 from provstat.methods.midrange.counts import Counts
-from provstat.methods.midrange.links import to_link, to_natural
+from provstat.methods.midrange.links import to_natural
 from provstat.methods.midrange.rows import Rows
-from provstat.methods.newton import maximise
 
 _REACH = 4  # standard deviations
 
@@ -15,15 +15,8 @@ def expected_rates(counts: Counts) -> Floats:
     """Each row's rate if providers did not differ, by logistic or Poisson regression."""
     if counts.is_constant:
         return np.full(len(counts.size), float(counts.least.any()))
-    design = counts.design
-
-    def objective(coefficients: Floats) -> tuple[float, Floats, Floats]:
-        value, score, information = counts.likelihood(coefficients @ design)
-        return float(value.sum()), design @ score, design * information @ design.T
-
-    start = np.zeros(len(design))
-    start[0] = to_link(counts.link, counts.pooled_rate)
-    return to_natural(counts.link, maximise(objective, start, tolerance=1e-9).point @ design)
+    fit = MarginalLikelihood(counts).without_variation(tolerance=1e-10)
+    return to_natural(counts.link, counts.predictor(counts.in_given_units(fit.others)))
 
 
 def equivalent_trials(rows: Rows, patients: Floats, risks: Floats) -> Floats:

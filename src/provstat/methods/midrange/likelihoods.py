@@ -39,7 +39,7 @@ class Likelihoods:
                 return -precision * gaps**2 / 2, precision * gaps, precision
 
             return cls(normal, modes, of_counts=False)
-        offset = fit.coefficients[0] + data.covariates @ fit.coefficients[1:] - fit.mean
+        offset = data.predictor(fit.coefficients) - fit.mean
 
         def counted(values: Floats) -> tuple[Floats, Floats, Floats]:
             rows = data.likelihood(offset + data.repeated(values))

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from provstat.methods.arrays import Floats, Ints
-from provstat.methods.midrange.rows import Rows
+from provstat.methods.arrays import Floats
 
 # A posterior's skew grows with its SD on the link scale: (widest SD, nodes that it needs).
 _NODES = ((1e-4, 3), (0.1, 5), (0.25, 7), (0.45, 11), (0.7, 17), (1.0, 25), (1.5, 45))
@@ -23,11 +22,7 @@ def score_moments(scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
     `scores` is (parameters, nodes, providers), and `weights` the posterior, (nodes, providers).
     """
     means = np.einsum("pqk,qk->pk", scores, weights)
-    spread = ((scores - means[:, None]) * np.sqrt(weights)).reshape(len(scores), -1)
+    spread = scores - means[:, None]
+    spread *= np.sqrt(weights)
+    spread = spread.reshape(len(scores), -1)
     return means.sum(axis=1), spread @ spread.T
-
-
-def blocks(rows: Rows, size: int) -> list[Ints]:
-    """Runs of whole providers, of about `size` rows, which keep the work in the CPU's cache."""
-    firsts = rows.starts[np.flatnonzero(np.diff(rows.starts // size)) + 1]
-    return np.split(np.arange(len(rows.provider)), firsts)

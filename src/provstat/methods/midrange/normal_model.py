@@ -5,18 +5,19 @@ likelihood. Both need only each provider's means and the pooled products within 
 """
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
+from scipy.linalg import lapack
 
+from provstat.errors import FitError
 from provstat.methods.arrays import Floats, Ints
-from provstat.methods.midrange.profile import Point, Profile, Surface
+from provstat.methods.midrange.profile import NO_CONVERGENCE, Point, Profile, Surface
 from provstat.methods.midrange.rows import Rows
 from provstat.methods.midrange.variation import NO_SD, Variation, likely_sds, maxima, sd_interval
 
 _LARGEST_SD = 1e5  # in units of the values' own spread
-_NUDGE = 1e-5
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Measurements(Rows):
 
     @property
     def sizes(self) -> Floats:
-        return self.sums(np.ones(len(self.values)))
+        return self.rows_each.astype(float)
 
     @property
     def is_constant(self) -> bool:
@@ -50,7 +51,7 @@ class Measurements(Rows):
     def take(self, rows: Ints) -> "Measurements":
         """Some whole providers."""
         errors = None if self.errors is None else self.errors[rows]
-        covariates, effects = self.covariates[rows], self.design_effects
+        covariates, effects = self.matrix[rows], self.design_effects
         if effects is not None:
             effects = effects[self.provider[rows][np.diff(self.provider[rows], prepend=-1) != 0]]
         return Measurements(
@@ -59,8 +60,9 @@ class Measurements(Rows):
 
     def adjusted_means(self, fit: Variation) -> Floats:
         """Each provider's mean, moved to the average case mix."""
-        case_mix = (self.covariates - self.covariates.mean(axis=0)) @ fit.coefficients[1:]
-        return self.sums(self.values - case_mix) / self.sizes
+        slopes = fit.coefficients[1:]
+        case_mix = slopes @ (self._by_provider[0][:-1] - self.matrix.means[:, None])
+        return np.asarray(self._by_provider[0][-1] - case_mix)
 
     def mean_errors(self, fit: Variation) -> Floats:
         return (
@@ -69,12 +71,26 @@ class Measurements(Rows):
 
     def varies_within(self) -> bool:
         """Whether providers and covariates leave any of the values' variance unexplained."""
-        return _Likelihood(self).unexplained_within() > 1e-12
+        return self.likelihood.unexplained_within() > 1e-12
+
+    @cached_property
+    def likelihood(self) -> "_Likelihood":
+        return _Likelihood(self, *self._by_provider)
+
+    @cached_property
+    def _by_provider(self) -> tuple[Floats, Floats]:
+        """Providers' means, and the products within providers, of the terms and then the values."""
+        means, within = self.matrix.within_groups(self.starts)
+        own = self.sums(self.values) / self.sizes
+        left = self.values - self.repeated(own)
+        cross = self.matrix.totals(left) - means @ self.sums(left)
+        products = np.block([[within, cross[:, None]], [cross, left @ left]])
+        return np.vstack([means, own]), products
 
 
 def fit_measurements(data: Measurements) -> Variation:
     """Scores must vary within providers."""
-    model = _Likelihood(data)
+    model = data.likelihood
     profile, null, peaks = model.maximised(restricted=True)
     _, plain_null, (plain_best, *_) = model.maximised(restricted=False)
     best = peaks[0]
@@ -86,11 +102,11 @@ def fit_measurements(data: Measurements) -> Variation:
     unit = model.unit
     coefficients = coefficients * unit
     coefficients[0] += data.values.mean()
-    given, errors = data.in_given_units(coefficients, covariance * unit**2)
+    average = np.append(1, (data.matrix.means - data.origins) / data.matrix.ranges)
     return Variation(
         link=data.link,
-        mean=coefficients[0],
-        mean_error=unit * np.sqrt(covariance[0, 0]),
+        mean=average @ coefficients,
+        mean_error=unit * np.sqrt(average @ covariance @ average),
         sd=unit * sd,
         sd_low=unit * low,
         sd_high=unit * high,
@@ -98,8 +114,8 @@ def fit_measurements(data: Measurements) -> Variation:
         effects=unit * reliability * deviations,
         errors=unit * np.sqrt(reliability * variances),
         reliability=reliability,
-        coefficients=given,
-        coefficient_errors=errors,
+        coefficients=data.in_given_units(coefficients),
+        coefficient_errors=unit * data.errors_in_given_units(covariance),
         patient_sd=unit * np.exp(best.others[0] / 2) if data.errors is None else np.nan,
     )
 
@@ -110,20 +126,23 @@ class _Likelihood:
     `noise` holds the log of the patients' variance, or nothing where the errors are known.
     """
 
-    def __init__(self, data: Measurements) -> None:
+    def __init__(self, data: Measurements, means: Floats, within: Floats) -> None:
         known = data.errors
         self.unit = float(data.values.std() + (0 if known is None else np.median(known))) or 1.0
-        columns = np.vstack([data.design, (data.values - data.values.mean()) / self.unit])
-        self._means = data.sums(columns) / data.sizes
-        centred = columns - data.repeated(self._means)
-        self._within = centred @ centred.T
+        origins = np.append(data.origins, data.values.mean())[:, None]
+        units = np.append(data.matrix.ranges, self.unit)[:, None]
+        self._means = np.vstack([np.ones(data.providers), (means - origins) / units])
+        self._within = np.pad(within / (units * units.T), (1, 0))
         self._rows = len(data.values)
         self._freedom = self._rows - data.providers
         self._variances = 1 / data.effective_sizes if known is None else (known / self.unit) ** 2
 
     def unexplained_within(self) -> float:
         products, cross = self._within[:-1, :-1], self._within[:-1, -1]
-        return float(self._within[-1, -1] - cross @ np.linalg.pinv(products) @ cross) / self._rows
+        # Terms that are fixed for each provider explain nothing here, and would be singular.
+        ridge = np.diag(1e-14 * products.diagonal() + 1e-15 * self._rows)
+        contrast = np.append(-np.linalg.solve(products + ridge, cross), 1.0)
+        return float(contrast @ self._within @ contrast) / self._rows
 
     def variances(self, noise: Floats) -> Floats:
         """Of each provider's mean, from chance alone."""
@@ -131,45 +150,67 @@ class _Likelihood:
 
     def maximised(self, *, restricted: bool) -> tuple[Profile, Point, list[Point]]:
         """The profile of the SD, its point at zero and its maxima."""
-        profile = Profile(partial(self._surface, restricted), np.zeros(int(self._freedom > 0)))
+        _, deviations, _, squares = self._at_zero
+        freedom = self._rows - restricted * (len(self._means) - 1)
+        noise = np.log([squares / freedom] * int(self._freedom > 0))
+        profile = Profile(partial(self._surface, restricted), noise)
         null = profile.point(NO_SD)
-        deviations = self.regression(null.others, 0.0)[2]
-        starts = likely_sds(deviations, self.variances(null.others), null, restricted=restricted)
+        starts = likely_sds(deviations, self.variances(noise), null, restricted=restricted)
         return profile, null, maxima(profile, null, starts, _LARGEST_SD)
 
     def regression(self, noise: Floats, sd: float) -> tuple[Floats, Floats, Floats]:
         """Generalised least squares: coefficients, their covariance and providers' residuals."""
-        weights = 1 / (sd**2 + self.variances(noise))
-        products = self._within * np.exp(-noise.sum()) + self._means * weights @ self._means.T
-        covariance = np.linalg.inv(products[:-1, :-1])
-        coefficients = covariance @ products[:-1, -1]
-        return coefficients, covariance, self._means[-1] - coefficients @ self._means[:-1]
+        scale = np.exp(noise.sum())
+        coefficients, deviations, root, _ = self._least_squares(sd**2 / scale)
+        inverse = lapack.dtrtri(root, lower=True)[0]
+        return coefficients, scale * (inverse.T @ inverse), deviations
+
+    @cached_property
+    def _at_zero(self) -> tuple[Floats, Floats, Floats, float]:
+        return self._least_squares(0.0)
+
+    def _least_squares(self, ratio: float) -> tuple[Floats, Floats, Floats, float]:
+        """Coefficients, providers' residuals, the information's Cholesky root, the sum of squares.
+
+        `ratio` is the providers' variance over the patients', and all is in units of the latter.
+        """
+        weights = 1 / (ratio + self._variances)
+        weighted = self._means * np.sqrt(weights)
+        products = self._within + weighted @ weighted.T
+        root, failed = lapack.dpotrf(products[:-1, :-1], lower=True)
+        if failed:
+            raise FitError(NO_CONVERGENCE)
+        coefficients = lapack.dpotrs(root, products[:-1, -1], lower=True)[0]
+        contrast = np.append(-coefficients, 1.0)
+        deviations = contrast @ self._means
+        squares = weights @ deviations**2 + contrast @ self._within @ contrast
+        return coefficients, deviations, root, float(squares)
 
     def _surface(self, restricted: bool, noise: Floats, sd: float) -> Surface:
-        """The Hessian only steers the search, so differences of the exact gradient will do."""
-        at = np.append(noise, sd)
-        value, gradient = self._with_gradient(restricted, at)
-        nudges = _NUDGE * np.append(np.ones(len(noise)), sd)
-        moved = np.array([self._with_gradient(restricted, at + by)[1] for by in np.diag(nudges)])
-        hessian = (moved - gradient) / nudges[:, None]
-        hessian[-1, :-1] = hessian[:-1, -1]
-        return Surface(value, gradient, hessian)
-
-    def _with_gradient(self, restricted: bool, at: Floats) -> tuple[float, Floats]:
-        noise, sd = at[:-1], at[-1]
-        coefficients, covariance, deviations = self.regression(noise, sd)
-        variances = self.variances(noise)
-        weights = 1 / (sd**2 + variances)
-        within = self._within * np.exp(-noise.sum())
-        contrast = np.append(-coefficients, 1.0)
-        squares, within_squares = deviations**2, contrast @ within @ contrast
-        deviance = weights @ squares + within_squares - np.log(weights).sum()
-        deviance += self._freedom * noise.sum()
+        """The deviance is freedom × noise + determinant(ratio) + squares(ratio) / exp(noise)."""
+        precision = float(np.exp(-noise.sum()))
+        ratio = sd**2 * precision
+        _, deviations, root, total = self._least_squares(ratio) if sd > NO_SD else self._at_zero
+        weights, design = 1 / (ratio + self._variances), self._means[:-1]
+        # Each holds a value, and its first and second derivatives by the ratio.
+        pulls = weights * deviations
+        moves = lapack.dtrtrs(root, design @ (weights * pulls), lower=True)[0]
+        squares = precision * np.array(
+            [total, -pulls @ pulls, 2 * (weights @ pulls**2 - moves @ moves)]
+        )
+        determinant = np.array([-np.log(weights).sum(), weights.sum(), -weights @ weights])
         if restricted:
-            deviance -= np.linalg.slogdet(covariance)[1]
-            design = self._means[:-1]
-            squares += np.einsum("pk,pk->k", covariance @ design, design)
-            within_squares += np.vdot(covariance, within[:-1, :-1])
-        pulls = weights * (weights * squares - 1) / 2
-        noise_slope = pulls @ variances + (within_squares - self._freedom) / 2
-        return -deviance / 2, np.array([noise_slope] * len(noise) + [2 * sd * pulls.sum()])
+            whitened = lapack.dtrtri(root, lower=True)[0] @ design * weights
+            leverages, among = np.einsum("pk,pk->k", whitened, whitened), whitened @ whitened.T
+            logs = 2 * np.log(root.diagonal()).sum()
+            determinant += [logs, -leverages.sum(), 2 * weights @ leverages - np.vdot(among, among)]
+        freedom = self._rows - restricted * len(design)
+        value, first, second = determinant + squares
+        by_sd = 2 * sd * precision
+        cross = -by_sd * (first + ratio * second + squares[1])
+        by_noise = squares[0] + ratio * (2 * squares[1] + first + ratio * second)
+        gradient = np.array([freedom - squares[0] - ratio * first, by_sd * first])
+        hessian = np.array([[by_noise, cross], [cross, by_sd**2 * second + 2 * precision * first]])
+        free = slice(1 - len(noise), None)
+        deviance = float(value + freedom * noise.sum())
+        return Surface(-deviance / 2, -gradient[free] / 2, -hessian[free, free] / 2)

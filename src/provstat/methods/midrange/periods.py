@@ -66,7 +66,7 @@ def true_correlation(
         nonlocal passes
         passes += 1
         on_step(passes)
-        return Surface.total([block.surface(others, fisher) for block in blocks])
+        return Surface.total(block.surface(others, fisher) for block in blocks)
 
     profile = Profile(surface, np.zeros(4))
     best = profile.maximum(_start(first, second), -_BOUND, _BOUND)
@@ -91,7 +91,7 @@ def _normal_evidence(distance: Floats, precision: Floats) -> Evidence:
 
 
 def _count_evidence(counts: Counts, fit: Variation) -> Evidence:
-    fixed = fit.coefficients[0] + counts.covariates @ fit.coefficients[1:]
+    fixed = counts.predictor(fit.coefficients)
 
     def evidence(effects: Floats) -> tuple[Floats, Floats, Floats]:
         by_row = counts.likelihood(fixed + counts.repeated(fit.sd * effects))

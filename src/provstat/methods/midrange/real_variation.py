@@ -16,7 +16,7 @@ from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.methods.count_intervals import wilson_interval
 from provstat.methods.intervals import Z_95, normal_interval
 from provstat.methods.midrange import fit_checks
-from provstat.methods.midrange.count_model import LARGEST_SD, fit_counts, median_value
+from provstat.methods.midrange.count_model import LARGEST_SD, fit_counts, mean_at_average_case_mix
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.likelihoods import Likelihoods
 from provstat.methods.midrange.links import to_natural
@@ -296,9 +296,9 @@ def _fit_without(
     except FitError:
         return None
     if isinstance(data, Counts):
-        mean = median_value(data, fit.coefficients)
+        mean = mean_at_average_case_mix(data, fit.coefficients)[0]
     else:
-        mean = fit.coefficients[0] + data.covariates.mean(axis=0) @ fit.coefficients[1:]
+        mean = fit.coefficients[0] + data.matrix.means @ fit.coefficients[1:]
     used = np.delete(np.arange(data.providers), outliers)
     effects, errors = reference.mean + reference.effects - mean, reference.errors.copy()
     reliability = np.ones(data.providers)

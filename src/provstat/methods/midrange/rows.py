@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from provstat.methods.arrays import Bools, Floats, Ints
+from provstat.methods.model_matrix import ModelMatrix
 
 
 @dataclass(frozen=True)
@@ -13,47 +14,64 @@ class Rows:
     """`provider` (rows,) counts up from 0 with none skipped. `covariates` is (rows, terms)."""
 
     provider: Ints
-    covariates: Floats
+    covariates: Floats | ModelMatrix
+
+    @cached_property
+    def matrix(self) -> ModelMatrix:
+        return ModelMatrix.of(self.covariates)
 
     @cached_property
     def starts(self) -> Ints:
         """Each provider's first row."""
         return np.flatnonzero(np.diff(self.provider, prepend=-1))
 
-    @property
+    @cached_property
+    def rows_each(self) -> Ints:
+        return np.diff(self.starts, append=len(self.provider))
+
+    @cached_property
     def providers(self) -> int:
         return len(self.starts)
 
     @cached_property
-    def design(self) -> Floats:
-        """(1 + terms, rows): ones, then each covariate centred and scaled to a range of 1."""
-        scaled = (self.covariates - self.covariates.mean(axis=0)) / np.ptp(self.covariates, axis=0)
-        return np.ascontiguousarray(np.vstack([np.ones(len(self.provider)), scaled.T]))
+    def origins(self) -> Floats:
+        """Where the design measures each covariate from: its mean, or 0 if it is held as codes."""
+        return np.where(self.matrix.coded, 0.0, self.matrix.means)
+
+    def design(self, rows: Ints) -> ModelMatrix:
+        """Of some rows: ones, then each covariate from its origin, scaled to a range of 1."""
+        return self.matrix[rows].with_intercept(self.origins, self.matrix.ranges)
 
     @cached_property
     def provider_terms(self) -> Bools:
-        """Which rows of the design are fixed for each provider."""
-        return np.asarray((self.repeated(self.design[:, self.starts]) == self.design).all(axis=1))
+        """Which terms of the design are fixed for each provider."""
+        return np.append(True, ~self.matrix.varies_within(self.provider))
 
     @property
     def provider_design(self) -> Floats:
         """(provider terms, providers)."""
-        return self.design[:, self.starts][self.provider_terms]
+        return self.design(self.starts).only(self.provider_terms).dense().T
 
     @property
     def is_identified(self) -> bool:
         """Whether every coefficient, and the SD between providers, can be estimated."""
-        if not np.ptp(self.covariates, axis=0).all():
+        if not self.matrix.ranges.all():
             return False
-        full_rank = np.linalg.matrix_rank(self.design @ self.design.T) == len(self.design)
-        return bool(full_rank) and len(self.provider_design) < self.providers
+        products = self.design(np.arange(len(self.provider))).products()
+        full_rank = np.linalg.matrix_rank(products, hermitian=True) == len(products)
+        return bool(full_rank and self.provider_terms.sum() < self.providers)
 
-    def in_given_units(self, coefficients: Floats, covariance: Floats) -> tuple[Floats, Floats]:
-        """Coefficients of the design, and their errors, for the covariates as they were given."""
-        ranges = np.ptp(self.covariates, axis=0)
-        change = np.diag(np.append(1.0, 1 / ranges))
-        change[0, 1:] = -self.covariates.mean(axis=0) / ranges
-        return change @ coefficients, np.sqrt(np.diag(change @ covariance @ change.T))
+    def in_given_units(self, coefficients: Floats) -> Floats:
+        """From the design's, (1 + terms, ...), to those of the covariates as they were given."""
+        slopes = (coefficients[1:].T / self.matrix.ranges).T
+        return np.concatenate([[coefficients[0] - self.origins @ slopes], slopes])
+
+    def errors_in_given_units(self, covariance: Floats) -> Floats:
+        return np.sqrt(np.diag(self.in_given_units(self.in_given_units(covariance).T)))
+
+    def predictor(self, coefficients: Floats) -> Floats:
+        """(rows,), from an intercept and slopes in the units given."""
+        return np.asarray(coefficients[0] + self.matrix @ coefficients[1:])
 
     def sums(self, values: Floats) -> Floats:
         """(..., rows) → (..., providers)."""
@@ -65,7 +83,7 @@ class Rows:
         """(..., providers) → (..., rows)."""
         if self.providers == len(self.provider):
             return values
-        return np.take(values, self.provider, axis=-1)
+        return np.repeat(values, self.rows_each, axis=-1)
 
     def _renumbered(self, rows: Ints) -> Ints:
         return np.asarray(np.cumsum(np.diff(self.provider[rows], prepend=-1) != 0) - 1)

@@ -38,7 +38,7 @@ def fit_risk_model(counts: Counts) -> RiskModel:
     """Some provider must have events and, under a logit link, patients without them."""
     starts = counts.starts[np.unique(counts.starts // _BLOCK_ROWS, return_index=True)[1]]
     spans = list(map(slice, starts, [*starts[1:], None]))
-    designs = [counts.covariates[rows].T.copy() for rows in spans]
+    designs = [counts.matrix[rows].dense().T.copy() for rows in spans]
     least = np.min([design.min(axis=1) for design in designs], axis=0)
     ranges = np.max([design.max(axis=1) for design in designs], axis=0) - least
     for design in designs:
@@ -71,7 +71,7 @@ class _Block:
         counts = Counts(provider, design.T, whole.link, events, events, whole.size[rows])
         if not (useful := informative(counts)).all():
             counts = counts.take(np.flatnonzero(useful[provider]))
-        self.counts, self.design = counts, np.ascontiguousarray(counts.covariates.T)
+        self.counts, self.design = counts, counts.matrix.numbers
         sizes = counts.sums(counts.size)
         self.effects = to_link(counts.link, counts.sums(counts.least) / sizes)
         self.means = counts.sums(self.design * counts.size) / sizes
