@@ -75,7 +75,7 @@ def test_settings_that_cannot_apply(settings, words, hips, refusal):
 
 
 def test_a_fit_that_did_not_converge_is_an_error(hips, refusal, monkeypatch):
-    monkeypatch.setattr(estimates, "MOST_ITERATIONS", 3)
+    monkeypatch.setattr(estimates, "MOST_ITERATIONS", 1)
     assert "did not converge" in refusal(hips)
 
 

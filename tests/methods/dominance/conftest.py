@@ -41,7 +41,7 @@ def small(table):
 
 @pytest.fixture(scope="session")
 def small_fit(small):
-    return joint_fit.fit(joint_fit.prepare(small))
+    return joint_fit.fit(joint_fit.prepare(small))[0]
 
 
 @pytest.fixture(scope="session")

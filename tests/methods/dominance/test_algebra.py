@@ -18,13 +18,13 @@ from provstat.methods.dominance.model.patients import Block, Parameters
 def test_sweeping_inverts_the_observed_part(covariance):
     matrix, extra = covariance(3), np.array([[0.0, 0.0], [2.0, 2.0], [1.0, 1.0]])
     observed = np.array([[True, True], [True, False], [True, True]])
-    inverses, log_determinants = stacks.invert_observed(matrix, extra, observed)
+    inverses, pivots = stacks.invert_observed(matrix, extra, observed)
     for row, seen in enumerate(observed.T):
         part = (matrix + np.diag(extra[:, row]))[np.ix_(seen, seen)]
         expected = np.zeros((3, 3))
         expected[np.ix_(seen, seen)] = np.linalg.inv(part)
         assert inverses[:, :, row] == pytest.approx(expected)
-        assert log_determinants[row] == pytest.approx(np.linalg.slogdet(part)[1])
+        assert pivots[seen, row].prod() == pytest.approx(np.linalg.det(part))
 
 
 def test_score_and_information_are_those_of_a_normal_sample(covariance, random, slope):
@@ -92,12 +92,14 @@ def test_between_is_exactly_zero_when_providers_agree(evidence):
     assert not effects.best_between(alike, np.eye(3)).any()
 
 
-def test_the_mixed_model_matches_one_dense_normal(covariance, random):
+@pytest.mark.parametrize("latent", [(False, False), (False, True), (True, True)])
+def test_the_mixed_model_matches_one_dense_normal(latent, covariance, random):
     sizes, observed = np.array([4, 1, 3]), random.random((2, 8)) < 0.8
     observed[0, 4], observed[1, 4] = True, False
-    values, extra = random.normal(size=(2, 8)) * observed, random.random((2, 8))
+    values = random.normal(size=(2, 8)) * observed
+    extra = random.random((2, 8)) * np.array(latent)[:, None]
     design = np.array([np.ones(8), random.normal(size=8)])
-    block = Block(values, observed, np.zeros(2, dtype=bool), design, sizes)
+    block = Block(values, observed, np.array(latent), design, sizes)
     parameters = Parameters(random.normal(size=(2, 2)), covariance(2), covariance(2))
     solution = linear_model.solve(block, Observations(values, extra, 0 * extra), parameters)
 
@@ -113,7 +115,7 @@ def test_the_mixed_model_matches_one_dense_normal(covariance, random):
     assert linear_model.log_likelihood(block, solution, parameters.between) == pytest.approx(
         multivariate_normal.logpdf(residuals, cov=dense)
     )
-    curvature = Curvature.of(block, solution)
+    curvature = Curvature.of(block, solution, parameters.within)
     evidence = effects.Evidence.from_precision(solution.precision, solution.weighted_sum)
     information = curvature.information(evidence, parameters.between)
     assert information == pytest.approx(terms.T @ precision @ terms)

@@ -11,14 +11,14 @@ from statsmodels.tools.numdiff import approx_hess
 
 from provstat.methods.dominance.fitting import choice, joint_fit, summary_fit
 from provstat.methods.dominance.inference import probabilities
-from provstat.methods.dominance.model import estimates, patients, regression
+from provstat.methods.dominance.model import effects, estimates, patients, regression
 from provstat.methods.dominance.model.patients import Patients
 
 PAIRS = np.triu_indices(3, 1)
 
 
 def fit(data):
-    return joint_fit.fit(joint_fit.prepare(data))
+    return joint_fit.fit(joint_fit.prepare(data))[0]
 
 
 def test_parameters_match_brute_force(small_fit, brute_force):
@@ -59,7 +59,7 @@ def test_blocks_and_row_order_change_nothing(small, small_fit, random, monkeypat
     parts = small.outcomes[:, rows], small.binary, small.design[:, rows], small.uses
     problem = joint_fit.prepare(Patients(*parts, small.provider[rows]))
     assert len(problem.blocks) > 4
-    found = joint_fit.fit(problem)
+    found = joint_fit.fit(problem)[0]
     assert found.posterior.mean == pytest.approx(small_fit.posterior.mean, abs=1e-3)
     assert found.log_likelihood == pytest.approx(small_fit.log_likelihood, abs=1e-3)
 
@@ -90,11 +90,11 @@ def test_continuous_outcomes_match_nlme(two_continuous, in_r):
 
 
 def test_an_outcome_alone_matches_lmer(two_continuous, in_r):
-    problem = joint_fit.prepare(two_continuous)
-    found, expected = joint_fit.fit_univariate(problem, joint_fit.fit(problem), 0), in_r["lmer"]
+    (_, (found, _)), expected = joint_fit.fit(joint_fit.prepare(two_continuous)), in_r["lmer"]
     assert found.coefficients == pytest.approx(expected["coefficients"], rel=1e-4)
     assert np.sqrt(found.between.item()) == pytest.approx(expected["provider_sd"], rel=1e-3)
-    assert found.posterior.mean[0] == pytest.approx(expected["effects"], abs=1e-3)
+    posterior = effects.posterior(found.evidence, found.between)
+    assert posterior.mean[0] == pytest.approx(expected["effects"], abs=1e-3)
 
 
 def test_a_rare_event_matches_quadrature_where_laplace_fails(table, in_r):

@@ -8,14 +8,15 @@ from scipy.stats import multivariate_normal
 from provstat.methods.dominance.algebra import stacks
 from provstat.methods.dominance.inference import probabilities, uncertainty
 from provstat.methods.dominance.inference.cautious import Draws, against_benchmark, against_others
-from provstat.methods.dominance.inference.cones import cone_probability
+from provstat.methods.dominance.inference.cones import cone_probabilities
 from provstat.methods.dominance.inference.standards import Benchmark, LogLink, ProbitLink
 from provstat.methods.dominance.model import effects
 from provstat.methods.dominance.model.effects import Evidence, Posterior
 
 
 def in_cone(mean, covariance, rays):
-    return cone_probability(np.array(mean)[:, None], np.array(covariance)[:, :, None], rays)[0]
+    mean, covariance = np.array(mean)[:, None], np.array(covariance)[:, :, None]
+    return cone_probabilities(mean, covariance, rays)[0, 0]
 
 
 @pytest.mark.parametrize("size", [1, 2, 4, 8])

@@ -86,7 +86,7 @@ def test_the_pair_correction_is_exact_without_provider_effects(outcomes, settled
     expected, a = slope(exact, point), solution.scores[:, 0]
     assert a + found.corrections[:, 0] == pytest.approx(expected[:2], rel=1e-5)
     uncorrected = a[0] * a[1] - solution.information[0, 1, 0]
-    assert uncorrected + found.excess(solution)[0, 1, 0] == pytest.approx(expected[2], rel=1e-5)
+    assert found.excess(solution)[0, 1, 0] == pytest.approx(expected[2], rel=1e-5)
     assert uncorrected != pytest.approx(expected[2], rel=1e-4)
 
 

@@ -8,12 +8,13 @@ import numpy as np
 from provstat import progress
 from provstat.analyses.dominance import Dominance
 from provstat.errors import FitError, InputError, listing
+from provstat.inputs.providers import first_rows
 from provstat.inputs.settings_checks import refuse_unused
 from provstat.methods.arrays import Floats, Ints
 from provstat.methods.dominance.fitting import choice
 from provstat.methods.dominance.fitting.choice import ChoiceFit, Choices
 from provstat.methods.dominance.model.estimates import NotConverged
-from provstat.tables import Table, limits, read_table
+from provstat.tables import Labels, Table, limits, read_table
 
 _LONGITUDE = re.compile(r"longitude|(?<![a-z])(lon|long|lng)(?![a-z])", re.IGNORECASE)
 
@@ -38,11 +39,11 @@ def place_columns(settings: Dominance) -> list[str]:
     return [*homes, *sites]
 
 
-def fit_choices(settings: Dominance, table: Table, provider: Ints, names: list[str]) -> ChoiceFit:
+def fit_choices(settings: Dominance, table: Table, ids: Labels) -> ChoiceFit:
     if settings.distances is None:
-        choices = _from_locations(settings, table, provider)
+        choices = _from_locations(settings, table, ids)
     else:
-        choices = _from_table(settings, table, provider, names)
+        choices = _from_table(settings, table, ids.codes, ids.names)
     try:
         return choice.fit(choices, progress.stage("Fitting the choice of provider"))
     except NotConverged:
@@ -53,11 +54,11 @@ def fit_choices(settings: Dominance, table: Table, provider: Ints, names: list[s
         ) from None
 
 
-def _from_locations(settings: Dominance, table: Table, provider: Ints) -> Choices:
+def _from_locations(settings: Dominance, table: Table, ids: Labels) -> Choices:
     degrees = settings.coordinates == "degrees"
     homes = _points(table, settings.patient_location, degrees)
     own_sites = _points(table, settings.provider_location, degrees)
-    sites = own_sites[np.unique(provider, return_index=True)[1]]
+    sites, provider = own_sites[first_rows(ids)], ids.codes
     for name, moved in zip(
         settings.provider_location, (own_sites != sites[provider]).T, strict=True
     ):

@@ -41,14 +41,18 @@ def descriptives(dataset: Dataset, recorded: Floats) -> Exhibit:
 
 
 def _moments(values: dict[str, Floats], names: list[str], key: str, label: str) -> Columns:
-    each = [pd.Series(values.get(name, []), dtype=float) for name in names]
-    counts = [
-        own.count() if name in values else np.nan for name, own in zip(names, each, strict=True)
-    ]
+    counts, means, sds = np.full((3, len(names)), np.nan)
+    for place, name in enumerate(names):
+        if name in values:
+            known = values[name][~np.isnan(values[name])]
+            counts[place] = len(known)
+            means[place] = known.mean() if len(known) else np.nan
+            known -= means[place]
+            sds[place] = np.sqrt(known @ known / (len(known) - 1)) if len(known) > 1 else np.nan
     return {
         f"{key}patients": (counts, Field(f"Patients{label}", PEOPLE)),
-        f"{key}mean": ([own.mean() for own in each], Field(f"Mean{label}", number(2))),
-        f"{key}sd": ([own.std() for own in each], Field(f"SD{label}", number(2))),
+        f"{key}mean": (means, Field(f"Mean{label}", number(2))),
+        f"{key}sd": (sds, Field(f"SD{label}", number(2))),
     }
 
 

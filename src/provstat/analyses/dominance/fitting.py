@@ -28,6 +28,7 @@ from provstat.methods.dominance.inference.standards import (
     ProbitLink,
     Standardised,
 )
+from provstat.methods.dominance.model import effects
 from provstat.methods.dominance.model.effects import Evidence, Posterior
 from provstat.methods.dominance.model.estimates import Fit, NotConverged, UnivariateFit
 from provstat.methods.dominance.model.fixed_effects import FixedForProviders
@@ -209,22 +210,12 @@ def _fits_or_refusal(dataset: Dataset, fixed: bool) -> tuple[Fit, list[Univariat
 
 def _fits(dataset: Dataset, fixed: bool) -> tuple[Fit, list[UnivariateFit]]:
     """The joint model, and that of each outcome alone."""
-    data, count = dataset.data, len(dataset.outcomes)
-    on_step = progress.stage("Fitting the joint model")
+    data, on_step = dataset.data, progress.stage("Fitting the joint model")
     if isinstance(data, Patients):
-        problem = joint_fit.prepare(data)
-        joint = joint_fit.fit(problem, on_step, fixed=fixed)
-        each = (joint_fit.fit_univariate(problem, joint, k, fixed=fixed) for k in range(count))
-    else:
-        joint = summary_fit.fit(data, on_step)
-        each = (summary_fit.fit_univariate(data, k) for k in range(count))
-    if count == 1:
-        return (joint, [UnivariateFit(joint.coefficients[0], joint.between.matrix, joint.evidence)])
-    on_step, separate = progress.stage("Fitting each outcome alone", count), []
-    for fit in each:
-        separate.append(fit)
-        on_step(len(separate))
-    return joint, separate
+        return joint_fit.fit(joint_fit.prepare(data), on_step, fixed=fixed)
+    joint, count = summary_fit.fit(data, on_step), len(dataset.outcomes)
+    alone = [summary_fit.fit(data.only(k)) for k in range(count)] if count > 1 else [joint]
+    return joint, [each.as_univariate for each in alone]
 
 
 def _scales(
@@ -256,8 +247,8 @@ def _scales(
             )
         elif isinstance(data, Patients) and outcome.log_offset is not None:
             # Less half the variance, since the residuals are about to be exponentiated.
-            effects = posterior.mean[k] - posterior.covariance[k, k] / 2
-            residuals = data.outcomes[k] - predictors - effects[data.provider]
+            own = posterior.mean[k] - posterior.covariance[k, k] / 2
+            residuals = data.outcomes[k] - predictors - own[data.provider]
             scales.append(LogLink.of(predictors, residuals, data.provider, outcome.log_offset))
         else:
             scales.append(IdentityLink(float(predictors.mean())))
@@ -278,17 +269,10 @@ def _about_means(evidence: Evidence, scales: list[Standardised]) -> Evidence:
 def _univariate_leads(
     dataset: Dataset, criteria: Criteria, joint: Fit, fits: list[UnivariateFit], fixed: bool
 ) -> Floats:
-    posterior = _side_by_side([fit.posterior for fit in fits])
+    evidence = Evidence.side_by_side([fit.evidence for fit in fits])
+    variances = [fit.between.item() for fit in fits]
+    posterior = effects.posterior(evidence, np.diag(variances))
     scales = _scales(dataset, joint, np.array([fit.coefficients for fit in fits]), posterior)
-    benchmark = criteria.benchmark(scales).effects(np.sqrt([fit.between[0, 0] for fit in fits]))
-    if fixed:
-        posterior = _side_by_side([fit.evidence.unshrunken for fit in fits])
-    lead = probabilities.over_benchmark(posterior, benchmark)
+    benchmark = criteria.benchmark(scales).effects(np.sqrt(variances))
+    lead = probabilities.over_benchmark(evidence.unshrunken if fixed else posterior, benchmark)
     return probabilities.standard_leads(lead, dataset.directions)
-
-
-def _side_by_side(each: list[Posterior]) -> Posterior:
-    return Posterior(
-        np.vstack([own.mean for own in each]),
-        stacks.diagonal_matrices(np.vstack([own.covariance[0] for own in each])),
-    )

@@ -36,7 +36,7 @@ def read_patients(settings: Dominance, table: Table, column: str) -> Dataset:
     outcomes.refuse_constant(described, values, provider)
 
     equations = terms.build_terms(settings, table, covariates, provider)
-    choice = fit_choices(settings, table, provider, providers) if places else None
+    choice = fit_choices(settings, table, ids) if places else None
     first_stage = None
     if choice:
         equations = equations.plus("Choice residual", choice.residuals)

@@ -9,15 +9,25 @@ from provstat.methods.arrays import Floats
 from provstat.methods.quadrature import normalised
 
 LOG_2PI = float(np.log(2 * np.pi))
+_FAR_TAIL = -30.0
+_NODES = {0.1: 4, 0.3: 6, 0.75: 12, np.inf: 20}  # for correlations below each of these
 
 
 def density(z: Floats) -> Floats:
     return np.exp(-(z * z + LOG_2PI) / 2)
 
 
+def log_of_cdf(z: Floats) -> Floats:
+    """log Φ(z). SciPy's takes half as long again, and is needed only where Φ would underflow."""
+    logs = np.asarray(np.log(ndtr(np.maximum(z, _FAR_TAIL))))
+    far = z < _FAR_TAIL
+    logs[far] = log_ndtr(z[far])
+    return logs
+
+
 def log_cdf_and_slope(z: Floats) -> tuple[Floats, Floats]:
     """log Φ(z) and its derivative, the inverse Mills ratio."""
-    log_cdf = log_ndtr(z)
+    log_cdf = log_of_cdf(z)
     return log_cdf, np.exp(-(z * z + LOG_2PI) / 2 - log_cdf)
 
 
@@ -27,15 +37,15 @@ def bivariate_cdf(first: Floats, second: Floats, correlation: Floats) -> Floats:
     Substituting ρ = 2x / (1 + x²) makes the integrand smooth enough for a few nodes.
     """
     strongest = np.abs(correlation).max(initial=0)
-    nodes, weights = _legendre(6 if strongest < 0.3 else 12 if strongest < 0.75 else 20)
+    nodes, weights = _legendre(next(n for limit, n in _NODES.items() if strongest < limit))
     end = correlation / (1 + np.sqrt(1 - correlation**2))
     cross, squares = first * second, (first**2 + second**2) / 2
     integral = np.zeros_like(cross)
     for node, weight in zip(nodes, weights, strict=True):
         x = end * node
-        stretch = 1 + x * x
-        rho = 2 * x / stretch
-        integral += weight * np.exp((rho * cross - squares) / (1 - rho * rho)) / stretch
+        shrink = 1 / (1 + x * x)
+        rho = 2 * x * shrink
+        integral += weight * shrink * np.exp((rho * cross - squares) / (1 - rho * rho))
     return np.asarray(ndtr(first) * ndtr(second) + integral * end / np.pi)
 
 

@@ -4,6 +4,8 @@ With the long axis last, each step is one sweep of contiguous memory. NumPy's ow
 call LAPACK once per matrix, which is many times slower at this size.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from provstat.methods.arrays import Bools, Floats
@@ -41,23 +43,41 @@ def diagonal_matrices(vectors: Floats) -> Floats:
 
 
 def invert(matrices: Floats) -> tuple[Floats, Floats]:
-    """The inverses and log determinants of positive definite matrices, by the sweep operator."""
-    swept = matrices.copy()
-    log_determinant = np.zeros(matrices.shape[2:])
-    for k in range(len(swept)):
-        column = swept[k].copy()
-        log_determinant += np.log(column[k])
-        row = column / column[k]
-        swept -= outer(column, row)
-        swept[k] = swept[:, k] = row
-        swept[k, k] = -1 / column[k]
-    return np.negative(swept, out=swept), log_determinant
+    """The inverses and log determinants of positive definite matrices."""
+    inverses = matrices.copy()
+    return inverses, np.log(_sweep(inverses, [1.0] * len(matrices)).prod(axis=0))
 
 
 def invert_observed(covariance: Floats, extra: Floats, observed: Bools) -> tuple[Floats, Floats]:
-    """Invert `covariance` + diag(`extra`) on each row's observed outcomes, with zeros elsewhere."""
-    matrices = covariance[:, :, None] * (observed[:, None] & observed[None])
-    diagonal(matrices)[...] += np.where(observed, extra, 1)
-    inverses, log_determinant = invert(matrices)
-    diagonal(inverses)[...] *= observed
-    return inverses, log_determinant
+    """Invert `covariance` + diag(`extra`) on each row's observed outcomes, with zeros elsewhere.
+
+    Also gives the variance (K, n) of each outcome given the observed ones before it.
+    """
+    matrices = np.repeat(covariance[:, :, None], extra.shape[1], axis=2)
+    diagonal(matrices)[...] += extra
+    return matrices, _sweep(matrices, observed)
+
+
+def weighted_squares(rows: Floats, weights: Floats) -> Floats:
+    """X·diag(w)·X′ for w ≥ 0. As one array times its own transpose, it takes half the work."""
+    weighted = rows * np.sqrt(weights)
+    return weighted @ weighted.T
+
+
+def _sweep(matrices: Floats, wanted: Iterable[Bools | float]) -> Floats:
+    """Invert in place by the sweep operator, working on one triangle, and return the pivots."""
+    size, pivots = len(matrices), np.empty(matrices.shape[1:])
+    cells = [[matrices[max(i, j), min(i, j), ...] for j in range(size)] for i in range(size)]
+    for k, (row, counted) in enumerate(zip(cells, wanted, strict=True)):
+        pivots[k] = row[k]
+        np.divide(counted, row[k], out=row[k])
+        others = [i for i in range(size) if i != k]
+        for place, i in enumerate(others):
+            # The rows already swept are held negated, so that no pass is needed to turn them back.
+            factor = row[i] * row[k]
+            for j in others[place:]:
+                (np.add if j < k else np.subtract)(cells[i][j], factor * row[j], out=cells[i][j])
+            np.multiply(factor, -1 if i < k else 1, out=row[i])
+    for i in range(1, size):
+        matrices[:i, i] = matrices[i, :i]
+    return pivots

@@ -4,8 +4,9 @@ Each iteration makes one pass over the patients, then moves B by generalised lea
 its maximum and Ω by Fisher scoring. The three are nearly orthogonal, so a few iterations suffice.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 
 import numpy as np
 
@@ -33,6 +34,7 @@ from provstat.methods.dominance.model.regression import (
     IntervalRegression,
     interval_regression,
     starting_values,
+    with_provider_effects,
 )
 from provstat.methods.dominance.model.steps import Damping, penalty, safe_share, scoring_step
 from provstat.progress import OnStep, silent
@@ -68,12 +70,17 @@ class Problem:
     def basis(self) -> Floats:
         return covariances.element_basis(self.free)
 
-    def only(self, outcome: int, start: Parameters) -> "Problem":
-        one = slice(outcome, outcome + 1)
+    def only(self, outcome: int) -> "Problem":
+        one, whole = slice(outcome, outcome + 1), self.start
+        start = Parameters(whole.coefficients[one], whole.between[one, one], whole.within[one, one])
         blocks = [block.only(outcome) for block in self.blocks]
         free, ridge = self.free[one, one], self.ridge[one]
         own = {0: self.regressions[outcome]} if outcome in self.regressions else {}
         return Problem(blocks, self.uses[one], self.scales[one], free, False, start, ridge, own)
+
+    def by_block(self, per_provider: Floats) -> list[Floats]:
+        ends = np.cumsum([len(block.sizes) for block in self.blocks])
+        return np.split(per_provider, ends[:-1], axis=-1)
 
     def directions(self, within: Floats) -> tuple[Floats, Floats, Floats]:
         """The m directions in which Ω steps: its elements (m, m), B (m, K, p), and efficiency (m,).
@@ -135,68 +142,102 @@ def prepare(patients: Patients) -> Problem:
     )
 
 
-def fit(problem: Problem, on_step: OnStep = silent, *, fixed: bool = False) -> Fit:
-    """With `fixed` effects, the slopes rest only on differences within providers."""
-    no_effects = np.zeros((len(problem.uses), sum(len(block.sizes) for block in problem.blocks)))
+def fit(
+    problem: Problem, on_step: OnStep = silent, *, fixed: bool = False
+) -> tuple[Fit, list[UnivariateFit]]:
+    """The joint model, and that of each outcome alone, which is cheaper and so comes first.
 
-    def attempt(ceiling: float) -> Fit:
-        return _with_errors(problem, _iterate(problem, no_effects, ceiling, on_step), fixed)
+    With `fixed` effects, the slopes rest only on differences within providers.
+    """
+    steps = count(1)
 
-    return estimates.under_a_ceiling(attempt, bool(problem.blocks[0].latent.any()))
+    def stepped() -> None:
+        on_step(next(steps))
 
-
-def fit_univariate(
-    problem: Problem, joint: Fit, outcome: int, *, fixed: bool = False
-) -> UnivariateFit:
-    """The univariate model of one outcome, started from the joint fit."""
-    assert joint.within is not None
-    one, scale = slice(outcome, outcome + 1), problem.scales[outcome]
-    start = Parameters(
-        joint.coefficients[one] / scale,
-        joint.between.matrix[one, one] / scale**2,
-        joint.within.matrix[one, one] / scale**2,
+    if len(problem.uses) == 1:
+        joint = _with_errors(problem, _alone(problem, stepped, 1), fixed)
+        return joint, [joint.as_univariate]
+    problems = [problem.only(k) for k in range(len(problem.uses))]
+    alone = [_alone(each, stepped, _UNIVARIATE_SLACK) for each in problems]
+    start, states = _side_by_side(problem, alone)
+    joint = estimates.under_a_ceiling(
+        lambda ceiling: _with_errors(
+            problem, _iterate(problem, start, states, ceiling, stepped, 1), fixed
+        ),
+        bool(problem.blocks[0].latent.any()),
+        min(each.ceiling for each in alone),
     )
-    alone, guess = problem.only(outcome, start), joint.posterior.mean[one] / scale
-    converged = estimates.under_a_ceiling(
-        lambda ceiling: _iterate(alone, guess, ceiling, silent, _UNIVARIATE_SLACK),
-        bool(alone.blocks[0].latent.any()),
-        joint.ceiling,
+    return joint, [_univariate(*each, fixed) for each in zip(problems, alone, strict=True)]
+
+
+def _alone(problem: Problem, stepped: Callable[[], None], slack: float) -> _Converged:
+    start, guess = with_provider_effects(problem.blocks, problem.start)
+    guesses = zip(problem.blocks, problem.by_block(guess), strict=True)
+    states = [State.first(block, start, own) for block, own in guesses]
+    return estimates.under_a_ceiling(
+        lambda ceiling: _iterate(problem, start, states, ceiling, stepped, slack),
+        bool(problem.blocks[0].latent.any()),
     )
+
+
+def _univariate(problem: Problem, converged: _Converged, fixed: bool) -> UnivariateFit:
     if fixed:
-        with estimates.breakdown_is_failure():
-            found = _with_errors(alone, converged, fixed)
-        return UnivariateFit(found.coefficients[0], found.between.matrix, found.evidence)
+        return _with_errors(problem, converged, fixed).as_univariate
     return UnivariateFit(
-        converged.parameters.coefficients[0] * scale,
-        converged.parameters.between * scale**2,
-        converged.evidence.scaled(problem.scales[one]),
+        converged.parameters.coefficients[0] * problem.scales,
+        converged.parameters.between * problem.scales**2,
+        converged.evidence.scaled(problem.scales),
     )
+
+
+@estimates.breakdown_is_failure()
+def _side_by_side(problem: Problem, alone: Sequence[_Converged]) -> tuple[Parameters, list[State]]:
+    """The univariate fits, with correlations between their errors from one scoring step."""
+    coefficients = np.vstack([each.parameters.coefficients for each in alone])
+    between = np.diag([each.parameters.between.item() for each in alone])
+    within = np.diag([each.parameters.within.item() for each in alone])
+    evidence = Evidence.side_by_side([each.evidence for each in alone])
+    means = effects.posterior(evidence, between).mean
+    by_block = zip(problem.blocks, *(each.states for each in alone), strict=True)
+    states = [State.side_by_side(block, own) for block, *own in by_block]
+    score, information = np.zeros((2, *within.shape))
+    for state, own in zip(states, problem.by_block(means), strict=True):
+        block, observations = state.block, state.observations
+        weights = block.observed / (np.diag(within)[:, None] + observations.extra)
+        errors = weights * (observations.values - coefficients @ block.design - block.spread(own))
+        score += errors @ errors.T
+        information += weights @ weights.T
+    change = score / (information + 1) * ~np.eye(len(within), dtype=bool)
+    within += safe_share(within, change) * change
+    linked = np.nan_to_num(covariances.correlations(effects.best_between(evidence, between)))
+    sds = np.sqrt(np.diag(between))
+    np.fill_diagonal(linked, 1)
+    start = Parameters(coefficients, linked * np.outer(sds, sds), within)
+    share = _site_share(1, _widest(problem, start))
+    return start, [scores.settle(state, start, share) for state in states]
 
 
 def _iterate(
-    problem: Problem, guess: Floats, ceiling: float, on_step: OnStep, slack: float = 1
+    problem: Problem,
+    parameters: Parameters,
+    states: list[State],
+    ceiling: float,
+    stepped: Callable[[], None],
+    slack: float,
 ) -> _Converged:
-    """`guess` (K, J) is a first value for the provider effects."""
     if ceiling < estimates.CEILINGS[0]:
         # Where providers differ this much, a regression that ignores them is no guide to steps.
         problem = replace(problem, regressions={})
-    parameters = problem.start
-    ends = np.cumsum([len(block.sizes) for block in problem.blocks])
-    guesses = zip(problem.blocks, np.split(guess, ends[:-1], axis=1), strict=True)
-    states = [State.first(block, parameters, own) for block, own in guesses]
     basis, dampings = problem.basis, (Damping(), Damping())
-    moves: list[float] = []
+    moves = [np.inf]
     find_skew = False
     # Where the SD and the coefficients move together, stale sites would mislead both.
     tied_updates = sum(
         any(x.efficiency < limit for x in problem.regressions.values()) for limit in _TIED
     )
     for iteration in range(1, estimates.MOST_ITERATIONS + 1):
-        ratios = np.diag(parameters.between) / np.diag(parameters.within)
-        widest = ratios[problem.blocks[0].latent].max(initial=0)
-        find_skew = find_skew or (
-            iteration > 1 and (widest <= _UNDAMPED_VARIANCE or moves[-1] < _CLOSE)
-        )
+        widest = _widest(problem, parameters)
+        find_skew = find_skew or widest <= _UNDAMPED_VARIANCE or moves[-1] < _CLOSE
         share = _site_share(iteration, widest)
         for _ in range(_site_updates(share, widest) + tied_updates):
             states = [scores.settle(state, parameters, share) for state in states]
@@ -204,10 +245,16 @@ def _iterate(
         states = [each.state for each in passes]
         parameters, evidence, move = _step(problem, parameters, passes, ceiling, dampings)
         moves.append(move)
-        on_step(iteration)
+        stepped()
         if find_skew and estimates.has_converged(moves, slack):
             return _Converged(parameters, states, evidence, iteration, ceiling)
     raise NotConverged
+
+
+def _widest(problem: Problem, parameters: Parameters) -> float:
+    """The largest provider variance of a latent outcome, as a share of its patient variance."""
+    ratios = np.diag(parameters.between) / np.diag(parameters.within)
+    return float(ratios[problem.blocks[0].latent].max(initial=0))
 
 
 def _site_share(iteration: int, widest: float) -> float:
@@ -270,6 +317,7 @@ def _step(
     return new, evidence, max(coefficient_step.length, between_step.length, within_step.length)
 
 
+@estimates.breakdown_is_failure()
 def _with_errors(problem: Problem, converged: _Converged, fixed: bool) -> Fit:
     parameters, basis = converged.parameters, problem.basis
     passes = [scores.last_pass(state, parameters, basis) for state in converged.states]

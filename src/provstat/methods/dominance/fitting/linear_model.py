@@ -1,7 +1,8 @@
 """The linear mixed model for one block, where every observation is normal or has been made so."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import combinations
 
 import numpy as np
 
@@ -11,8 +12,6 @@ from provstat.methods.dominance.algebra.normals import LOG_2PI
 from provstat.methods.dominance.model import effects
 from provstat.methods.dominance.model.effects import Evidence, Posterior
 from provstat.methods.dominance.model.patients import Block, Parameters
-
-_AT_ONCE = 512  # patients whose weighted terms stay in the processor's cache
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +36,7 @@ class Solution:
     information  M = W − W·Var[θ]·W, minus its curvature there, (K, K, n)
     precision    P = ∑W over a provider's patients, (K, K, J)
     weighted_sum h = ∑(W(ỹ − Bx) + c), (K, J)
+    pivots       the variances (K, n) whose product is the determinant of Ω + diag d
     """
 
     weights: Floats
@@ -46,13 +46,11 @@ class Solution:
     precision: Floats
     weighted_sum: Floats
     posterior: Posterior
-    log_determinant: float  # of all the patients' covariances
+    pivots: Floats
 
 
 def solve(block: Block, observations: Observations, parameters: Parameters) -> Solution:
-    weights, log_determinants = stacks.invert_observed(
-        parameters.within, observations.extra, block.observed
-    )
+    weights, pivots = stacks.invert_observed(parameters.within, observations.extra, block.observed)
     residuals = observations.values - parameters.coefficients @ block.design
     precision = block.total(weights)
     weighted_sum = block.total(stacks.times(weights, residuals) + observations.corrections)
@@ -68,7 +66,7 @@ def solve(block: Block, observations: Observations, parameters: Parameters) -> S
         precision=precision,
         weighted_sum=weighted_sum,
         posterior=posterior,
-        log_determinant=float(log_determinants.sum()),
+        pivots=pivots,
     )
 
 
@@ -76,7 +74,8 @@ def log_likelihood(block: Block, solution: Solution, between: Floats) -> float:
     """The log density of the observations. The solution must have been made with no corrections."""
     residuals = solution.errors + block.spread(solution.posterior.mean)
     inflation = np.eye(len(between)) + between @ np.moveaxis(solution.precision, -1, 0)
-    log_determinant = solution.log_determinant + np.linalg.slogdet(inflation)[1].sum()
+    log_determinant = np.vdot(np.log(solution.pivots), block.observed)
+    log_determinant += np.linalg.slogdet(inflation)[1].sum()
     squares = np.vdot(residuals, solution.scores)
     return float(-(squares + log_determinant + block.observed.sum() * LOG_2PI) / 2)
 
@@ -94,23 +93,27 @@ class Curvature:
     precision: Floats
 
     @classmethod
-    def of(cls, block: Block, solution: Solution) -> "Curvature":
-        outcomes, terms = len(block.outcomes), len(block.design)
-        first, second = np.nonzero(np.triu(solution.weights.any(axis=-1)))
-        weights = solution.weights[first, second]
-        squares = np.zeros((len(first), terms, terms))
-        sums = np.zeros((len(block.sizes), outcomes, outcomes, terms))
-        for own, (start, stop) in zip(sums, pairwise([0, *np.cumsum(block.sizes)]), strict=True):
-            products = _weighted_squares(block.design[:, start:stop], weights[..., start:stop])
-            squares += products
-            own[first, second] = own[second, first] = products[..., 0]  # the intercept's column
-        direct = np.zeros((outcomes, terms, outcomes, terms))
-        direct[first, :, second] = direct[second, :, first] = squares
-        size = outcomes * terms
-        totals = sums.reshape(-1, outcomes, size)
+    def of(cls, block: Block, solution: Solution, within: Floats) -> "Curvature":
+        weights, size = solution.weights, len(block.outcomes) * len(block.design)
+        direct = _weighted_squares(block, weights, within)
+        totals = block.term_totals(weights.reshape(-1, weights.shape[-1]))
+        totals = totals.reshape(len(block.sizes), len(weights), size)
         variances = Evidence.from_precision(solution.precision, solution.weighted_sum).variances
         means = np.moveaxis(variances, -1, 0) @ totals
         return cls(direct.reshape(size, size) - _summed(totals, means), means, solution.precision)
+
+    @classmethod
+    def side_by_side(cls, each: Sequence["Curvature"]) -> "Curvature":
+        """Of uncorrelated outcomes, from that of each alone."""
+        apart = np.eye(len(each))
+        within = np.einsum("kab,kl->kalb", [own.within for own in each], apart)
+        means = np.einsum("kjb,kl->jklb", [own.means[:, 0] for own in each], apart)
+        size = len(each) * len(each[0].within)
+        return cls(
+            within.reshape(size, size),
+            means.reshape(-1, len(each), size),
+            stacks.diagonal_matrices(np.vstack([own.precision[0] for own in each])),
+        )
 
     def drift(self, solution: Solution) -> float:
         """By what share the block's total weight has changed, in the worst direction."""
@@ -128,14 +131,32 @@ class Curvature:
         return self.within + _summed(self.means, weights @ self.means)
 
 
-def _weighted_squares(design: Floats, weights: Floats) -> Floats:
-    """X·diag(w)·X′ (m, p, p) for each row w of the weights (m, n)."""
-    squares = np.zeros((len(weights) * len(design), len(design)))
-    for start in range(0, design.shape[1], _AT_ONCE):
-        some = np.ascontiguousarray(design[:, start : start + _AT_ONCE])
-        weighted = weights[:, None, start : start + _AT_ONCE] * some
-        squares += weighted.reshape(len(squares), -1) @ some.T
-    return squares.reshape(len(weights), len(design), len(design))
+def _weighted_squares(block: Block, weights: Floats, within: Floats) -> Floats:
+    """∑X′WX (K, p, K, p).
+
+    W is the continuous outcomes' precision, plus R′VR. R takes out of the latent outcomes what the
+    continuous ones predict, and V is W's latent part. Only V varies within a pattern of gaps.
+    """
+    latent, factors, squares = np.flatnonzero(block.latent), [], []
+    for pattern in block.patterns:
+        seen, precision = np.ix_(pattern.seen, pattern.seen), np.zeros_like(within)
+        precision[seen] = np.linalg.inv(within[seen])
+        factors.append(precision)
+        squares.append(pattern.squares)
+        if not len(latent):
+            continue
+        residual = np.eye(len(within)) - within @ precision
+        design, own = block.terms_of(pattern.rows), {}
+        for a in latent:
+            own[a] = stacks.weighted_squares(design, weights[a, a][pattern.rows])
+            factors.append(np.outer(residual[a], residual[a]))
+            squares.append(own[a])
+        for a, b in combinations(latent, 2):
+            # A pair's weight can be negative, but that of their sum cannot.
+            of_sum = (weights[a, a] + weights[b, b] + 2 * weights[a, b])[pattern.rows].clip(0)
+            factors.append(np.outer(residual[a], residual[b]) + np.outer(residual[b], residual[a]))
+            squares.append((stacks.weighted_squares(design, of_sum) - own[a] - own[b]) / 2)
+    return np.tensordot(factors, squares, axes=(0, 0)).swapaxes(1, 2)
 
 
 def _summed(left: Floats, right: Floats) -> Floats:

@@ -50,7 +50,7 @@ class _Pair:
 class PairCorrection:
     """`corrections` c (K, n) add to the scores a, and `log_likelihood` to the single truncations'.
 
-    `misfit` (latent, latent, n) is the error in the sites' second moments, and `reach`
+    `misfit` (latent, latent, n) is the error in the sites' covariance, and `reach`
     (K, latent, n) is the part of M that carries it to every outcome.
     """
 
@@ -60,9 +60,13 @@ class PairCorrection:
     log_likelihood: float
 
     def excess(self, solution: Solution) -> Floats:
-        """What to add to each patient's aa′ − M, (K, K, n)."""
-        cross = stacks.outer(solution.scores, self.corrections)
-        return cross + stacks.transposed(cross) + stacks.sandwich(self.reach, self.misfit)
+        """Each patient's aa′ − M (K, K, n), corrected. It is zero on average when Ω is right."""
+        scores = solution.scores + self.corrections
+        excess = stacks.outer(scores, scores)
+        excess -= solution.information
+        if len(self.misfit):
+            excess += stacks.sandwich(self.reach, self.misfit)
+        return excess
 
 
 def truncate_pair(signs: Floats, mean: Floats, covariance: Floats) -> PairTruncation:
@@ -90,10 +94,11 @@ def correction(
         return PairCorrection(
             np.zeros_like(solution.scores), nothing.swapaxes(0, 1), nothing[:, :0], 0
         )
-    count, patients = singles.mean.shape
+    own = sites.own_information(block, observations, solution)
+    count, patients = own.shape
     first, second = np.zeros((count, patients)), np.zeros((count, count, patients))
     pairs_joined, log_likelihood = np.zeros((count, patients)), 0.0
-    for pair in _pairs(block, observations, solution):
+    for pair in _pairs(block, observations, solution, own):
         miss = (pair.truncation.slope - pair.scores) * pair.counted
         misfit = (pair.information - pair.truncation.curvature) * pair.counted + stacks.outer(
             miss, miss
@@ -108,10 +113,10 @@ def correction(
 
     # The single truncations' terms vanish once the sites have settled. Until then they must be
     # taken off, or a site that is in several pairs is corrected several times and the fit diverges.
-    own = sites.own_information(block, observations, solution)
     miss = singles.slope - solution.scores[block.latent]
     first -= pairs_joined * miss / own
     stacks.diagonal(second)[...] -= pairs_joined * (own - singles.curvature + miss**2) / own**2
+    second -= stacks.outer(first, first)
 
     reach = solution.information[:, block.latent]
     ratios = sites.log_ratios(block, observations, solution, singles)
@@ -119,8 +124,9 @@ def correction(
     return PairCorrection(stacks.times(reach, first), reach, second, log_likelihood)
 
 
-def _pairs(block: Block, observations: Observations, solution: Solution) -> Iterator[_Pair]:
-    own = sites.own_information(block, observations, solution)
+def _pairs(
+    block: Block, observations: Observations, solution: Solution, own: Floats
+) -> Iterator[_Pair]:
     latent, known = np.flatnonzero(block.latent), block.known
     for members in map(np.array, combinations(range(len(latent)), 2)):
         outcomes = latent[members]

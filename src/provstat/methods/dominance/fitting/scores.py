@@ -1,5 +1,6 @@
 """One pass over a block of patients: all that the next step of the fit needs from it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -27,6 +28,18 @@ class State:
     def first(cls, block: Block, parameters: Parameters, effects: Floats) -> "State":
         observations = sites.first_observations(block, parameters, effects)
         return cls(block, observations, np.zeros(effects.shape, dtype=bool))
+
+    @classmethod
+    def side_by_side(cls, block: Block, each: Sequence["State"]) -> "State":
+        """From the state of each outcome's own fit."""
+        values = np.vstack([own.observations.values for own in each])
+        extra = np.vstack([own.observations.extra for own in each])
+        return cls(
+            block,
+            Observations(values, extra, np.zeros_like(values)),
+            np.vstack([own.wide for own in each]),
+            Curvature.side_by_side([own.curvature for own in each if own.curvature]),
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +83,7 @@ def one_pass(
         wide = wide | skew_correction.wide_posteriors(block, solution)
     skew = skew_correction.correction(block, observations, solution, wide)
     if curvature is None or curvature.drift(solution) > _STALE:
-        curvature = Curvature.of(block, solution)
+        curvature = Curvature.of(block, solution, parameters.within)
 
     observations = sites.updated(block, observations, singles, share)
     skew_scores = (
@@ -80,7 +93,7 @@ def one_pass(
         coefficient_scores=(solution.scores + pairs.corrections) @ block.design.T + skew_scores,
         skew_scores=skew_scores,
         curvature=curvature,
-        within_scores=covariances.score(basis, _excess(solution, pairs).sum(axis=-1)),
+        within_scores=covariances.score(basis, pairs.excess(solution).sum(axis=-1)),
         within_information=covariances.information(basis, solution.information),
         evidence=skew.evidence(solution),
         state=State(block, replace(observations, corrections=pairs.corrections), wide, curvature),
@@ -105,13 +118,15 @@ def last_pass(state: State, parameters: Parameters, basis: Floats) -> LastPass:
     pairs = pair_correction.correction(block, observations, solution, singles)
     skew = skew_correction.correction(block, observations, solution, state.wide)
 
-    within_scores = covariances.score(basis, _excess(solution, pairs))
+    within_scores = covariances.score(basis, pairs.excess(solution))
     corrected = replace(
         solution, weighted_sum=solution.weighted_sum + block.total(pairs.corrections)
     )
-    terms = np.vstack([each for each in (block.design, block.first_stage) if each is not None])
+    whole = block
+    if block.first_stage is not None:
+        whole = replace(block, design=np.vstack([block.design, block.first_stage]))
     return LastPass(
-        curvature=Curvature.of(replace(block, design=terms), solution),
+        curvature=Curvature.of(whole, solution, parameters.within),
         within_scores=block.total(within_scores),
         within_information=_information(block, solution, parameters.within, basis, within_scores),
         evidence=skew.evidence(corrected),
@@ -120,14 +135,6 @@ def last_pass(state: State, parameters: Parameters, basis: Floats) -> LastPass:
         + pairs.log_likelihood
         + skew.log_likelihood,
     )
-
-
-def _excess(solution: Solution, pairs: pair_correction.PairCorrection) -> Floats:
-    """Each patient's aa′ − M, corrected. It is zero on average when Ω is right."""
-    excess = stacks.outer(solution.scores, solution.scores) - solution.information
-    if len(pairs.misfit):
-        excess += pairs.excess(solution)
-    return excess
 
 
 def _information(

@@ -15,7 +15,7 @@ from provstat.methods.dominance.algebra import covariances, stacks
 from provstat.methods.dominance.algebra.normals import LOG_2PI, density, log_cdf_and_slope, tilt
 from provstat.methods.dominance.model import effects, estimates, intercepts
 from provstat.methods.dominance.model.effects import UNOBSERVED, Evidence
-from provstat.methods.dominance.model.estimates import Fit, NotConverged, UnivariateFit
+from provstat.methods.dominance.model.estimates import Fit, NotConverged
 from provstat.methods.dominance.model.regression import probit
 from provstat.methods.dominance.model.steps import Step
 from provstat.methods.quadrature import gauss_hermite
@@ -58,10 +58,7 @@ class Sites:
         return Sites((own * self.values + its * other.values) / (own + its), 2 / (own + its))
 
 
-def fit(
-    summaries: Summaries,
-    on_step: OnStep = silent,
-) -> Fit:
+def fit(summaries: Summaries, on_step: OnStep = silent) -> Fit:
     attempt = partial(_fit, summaries, on_step)
     return estimates.under_a_ceiling(attempt, bool(summaries.binary.any()))
 
@@ -125,11 +122,6 @@ def _fit(summaries: Summaries, on_step: OnStep, ceiling: float) -> Fit:
         counts = intercepts.Counts(events[None], totals[None], risks[None])
         found = intercepts.allowing_for_sd(found, k, counts)
     return found.scaled(scales, observed.sum(axis=1))
-
-
-def fit_univariate(summaries: Summaries, outcome: int) -> UnivariateFit:
-    found = fit(summaries.only(outcome))
-    return UnivariateFit(found.coefficients[0], found.between.matrix, found.evidence)
 
 
 def binomial_sites(

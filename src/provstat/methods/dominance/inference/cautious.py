@@ -5,6 +5,7 @@ seems to settle another, and the probabilities are too bold. Here they are avera
 posterior of Σ.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -73,10 +74,9 @@ def against_benchmark(draws: Draws, benchmark: Benchmark, rays: Floats) -> Cauti
     found, above, means, variances, shifts = [], [], [], [], []
     for turn, drawn in enumerate(draws.between):
         given = given_between(evidence, drawn)
-        lead = _leads(draws, given, scaled)
+        level, lead = _levels_and_leads(draws, given, scaled)
         found.append(_mean_chances(lead, rays * scales, turn, chains))
         above.append(ndtr(standard_leads(lead, np.ones(size))).reshape(size, chains, -1))
-        level, _ = _effects(draws, given, np.ones(size, dtype=bool))
         means.append(level.mean)
         variances.append(stacks.diagonal(level.covariance))
         shifts.append(given.shift)
@@ -104,7 +104,8 @@ def against_others(draws: Draws, providers: Ints, others: Ints, rays: Floats) ->
     found = []
     for turn, drawn in enumerate(between):
         given = given_between(draws.evidence, drawn)
-        each, shrinkage = _effects(draws, given, np.zeros(size, dtype=bool))
+        shrinkage = _shrinkage(draws, given)
+        (each,) = _effects(draws, given, shrinkage, np.zeros(size, dtype=bool))
         # The two effects are linked only by the error in the intercepts.
         link = stacks.product(
             stacks.product(shrinkage[..., providers], given.shift_covariance[..., None]),
@@ -126,29 +127,39 @@ def _mean_chances(lead: Posterior, rays: Floats, turn: int, chains: int) -> Floa
     return np.asarray(np.reshape([own.dominant, own.dominated], (2, chains, -1)).mean(axis=1))
 
 
-def _leads(draws: Draws, given: Conditional, benchmark: Benchmark) -> Posterior:
-    """Each provider's lead under each Σ, as chains × J distributions."""
+def _levels_and_leads(
+    draws: Draws, given: Conditional, benchmark: Benchmark
+) -> tuple[Posterior, Posterior]:
+    """Each provider's effect with the intercept's error, and its lead, as chains × J of each."""
     # A fixed benchmark stays put when an intercept moves; one drawn from the providers moves too.
-    effects, _ = _effects(draws, given, ~np.isnan(benchmark.fixed))
+    fixed, size = ~np.isnan(benchmark.fixed), len(benchmark.fixed)
+    level, effects = _effects(draws, given, _shrinkage(draws, given), np.ones_like(fixed), fixed)
     target = benchmark.effects(np.sqrt(stacks.diagonal(given.between)).T).T
-    size = len(target)
     mean = effects.mean - target[..., None]
-    doubt = np.diag(np.where(np.isnan(benchmark.fixed), 0, benchmark.variances))[:, :, None]
-    return Posterior(mean.reshape(size, -1), effects.covariance.reshape(size, size, -1) + doubt)
+    covariance = effects.covariance.reshape(size, size, -1)
+    stacks.diagonal(covariance)[...] += np.where(fixed, benchmark.variances, 0)[:, None]
+    return level, Posterior(mean.reshape(size, -1), covariance)
 
 
-def _effects(draws: Draws, given: Conditional, with_intercept: Bools) -> tuple[Posterior, Floats]:
-    """The posteriors (K, chains, J) of the effects, some with their intercept's error added.
+def _shrinkage(draws: Draws, given: Conditional) -> Floats:
+    """Σ(Σ + D)⁻¹, (K, K, chains, J)."""
+    if draws.shrunken:
+        return stacks.product(given.between[..., None], given.weights)
+    return np.broadcast_to(np.eye(len(given.between))[..., None, None], given.weights.shape)
 
-    Also the shrinkage matrices, Σ(Σ + D)⁻¹.
-    """
-    evidence, shrinkage = draws.evidence, stacks.product(given.between[..., None], given.weights)
-    if not draws.shrunken:
-        shrinkage = np.broadcast_to(np.eye(len(shrinkage))[..., None, None], shrinkage.shape)
+
+def _effects(
+    draws: Draws, given: Conditional, shrinkage: Floats, *with_intercept: Bools
+) -> Iterator[Posterior]:
+    """The posteriors (K, chains, J) of the effects, with the error of each choice of intercepts."""
+    evidence, error = draws.evidence, given.shift_covariance[..., None]
     mean = stacks.times(shrinkage, evidence.estimates[:, None] - given.shift[..., None])
-    mean += (given.shift * with_intercept[:, None])[..., None]
-    exposure = np.diag(with_intercept)[:, :, None, None] - shrinkage
-    own = stacks.product(shrinkage, evidence.variances[:, :, None])
-    return Posterior(
-        mean, own + stacks.sandwich(exposure, given.shift_covariance[..., None])
-    ), shrinkage
+    pulled = stacks.product(shrinkage, error)
+    covariance = stacks.product(shrinkage, evidence.variances[:, :, None])
+    covariance += stacks.product(pulled, stacks.transposed(shrinkage))
+    for added in with_intercept:
+        cross = (error * added[:, None, None, None] / 2 - pulled) * added[:, None, None]
+        yield Posterior(
+            mean + (given.shift * added[:, None])[..., None],
+            covariance + cross + stacks.transposed(cross),
+        )

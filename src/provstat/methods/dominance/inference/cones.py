@@ -12,37 +12,42 @@ from provstat.methods.arrays import Floats, Ints
 from provstat.methods.dominance.algebra import stacks
 
 POINTS = 1024
-_CELLS = 100_000  # sums × distributions × points at a time
+_CELLS = 50_000  # sums × distributions × points at a time
 _NEGLIGIBLE_Z = -4.5  # a sum this many SDs below zero is positive three times in a million
 _TINY = 1e-10
 
 
-def cone_probability(
+def cone_probabilities(
     mean: Floats, covariance: Floats, rays: Floats, points: int = POINTS, first: Ints | None = None
 ) -> Floats:
-    """P(rays·x > 0) for each x ~ N(`mean` (K, n), `covariance` (K, K, n)). `rays` is (M, K).
+    """P(rays·x > 0) and P(rays·x < 0), (2, n), for each x ~ N(`mean` (K, n), `covariance`).
 
-    `first` (n,) is where each starts in the sequence, so that coarse answers can be averaged.
+    `rays` is (M, K). `first` (n,) is where each starts in the sequence, so that coarse answers can
+    be averaged.
     """
     rays, rank = _basis_first(rays, np.sqrt(np.abs(stacks.diagonal(covariance)).mean(axis=1)))
-    reach = np.tensordot(rays, covariance, axes=1)
-    sds = np.sqrt(np.maximum(np.einsum("mkn,mk->mn", reach, rays), 0))
-    z = np.divide(rays @ mean, sds, out=np.where(rays @ mean > 0, 40.0, -40.0), where=sds > 0)
+    pairs = np.einsum("mk,rl->mrkl", rays, rays[:rank]).reshape(-1, len(mean) ** 2)
+    squares = np.einsum("mk,ml->mkl", rays, rays).reshape(len(rays), -1)
+    covariance = covariance.reshape(len(mean) ** 2, -1)
+    sds = np.sqrt(np.maximum(squares @ covariance, 0))
+    sums = np.array([rays, -rays]) @ mean
+    z = np.divide(sums, sds, out=np.where(sums > 0, 40.0, -40.0), where=sds > 0)
     sds[sds == 0] = 1
 
-    first = np.zeros(z.shape[1], dtype=np.intp) if first is None else first
+    first = np.zeros(mean.shape[1], dtype=np.intp) if first is None else first
     sequence = _sequence(rank - 1, int(first.max(initial=0)) + points)
-    possible = np.flatnonzero(z.min(axis=0) > _NEGLIGIBLE_Z)
-    probability = np.zeros(z.shape[1])
+    probabilities = np.zeros((2, mean.shape[1]))
     size = max(1, _CELLS // (len(rays) * points))
-    for start in range(0, len(possible), size):
-        some = possible[start : start + size]
-        correlations = np.einsum("mkn,rk->mrn", reach[:, :, some], rays[:rank])
-        correlations /= stacks.outer(sds[:, some], sds[:rank, some])
-        ordered, correlations = _least_likely_first(z[:, some], correlations)
-        quantiles = sequence[:, first[some, None] + np.arange(points)]
-        probability[some] = _integrate(ordered, _cholesky(correlations), quantiles)
-    return probability
+    for own, probability in zip(z, probabilities, strict=True):
+        possible = np.flatnonzero(own.min(axis=0) > _NEGLIGIBLE_Z)
+        for start in range(0, len(possible), size):
+            some = possible[start : start + size]
+            correlations = (pairs @ covariance.take(some, axis=1)).reshape(len(rays), rank, -1)
+            correlations /= stacks.outer(sds[:, some], sds[:rank, some])
+            ordered, correlations = _least_likely_first(own[:, some], correlations)
+            quantiles = sequence.take(first[some] + np.arange(points)[:, None], axis=1)
+            probability[some] = _integrate(ordered, _cholesky(correlations), quantiles)
+    return probabilities
 
 
 def _basis_first(rays: Floats, sds: Floats) -> tuple[Floats, int]:
@@ -62,8 +67,8 @@ def _least_likely_first(z: Floats, correlations: Floats) -> tuple[Floats, Floats
     sums, rank, count = correlations.shape
     rest = np.broadcast_to(np.arange(rank, sums)[:, None], (sums - rank, count))
     order = np.vstack([np.argsort(z[:rank], axis=0, kind="stable"), rest])
-    each = np.arange(count)
-    return z[order, each], correlations[order[:, None], order[None, :rank], each]
+    cells = order * count + np.arange(count)
+    return z.take(cells), correlations.take(order[:, None] * (rank * count) + cells[:rank])
 
 
 def _cholesky(correlations: Floats) -> Floats:
@@ -78,21 +83,20 @@ def _cholesky(correlations: Floats) -> Floats:
 
 
 def _integrate(z: Floats, factor: Floats, quantiles: Floats) -> Floats:
+    """`quantiles` is (rank − 1, points, n)."""
     last = factor.shape[1] - 1
-    sums = np.repeat(z[:, :, None], quantiles.shape[-1], axis=-1)
-    chance = np.ones(sums.shape[1:])
+    sums, factor, chance = z[:, None], factor[:, :, None], np.ones(1)
     for k in range(last):
-        positive = ndtr(sums[k] / factor[k, k, :, None])
-        chance *= positive
-        drawn = -ndtri(np.maximum(positive * quantiles[k], 1e-300))
-        sums[k + 1 :] += factor[k + 1 :, k, :, None] * drawn
+        positive = ndtr(sums[0] / factor[k, k])
+        chance = chance * positive
+        sums = sums[1:] - factor[k + 1 :, k] * ndtri(np.maximum(positive * quantiles[k], 1e-300))
     # Every remaining sum bounds the last normal, from below or from above.
-    loadings = factor[last:, last, :, None]
-    room = sums[last:] / np.maximum(np.abs(loadings), _TINY)
+    loadings = factor[last:, last]
+    room = sums / np.maximum(np.abs(loadings), _TINY)
     between = ndtr(np.where(loadings >= 0, room, np.inf).min(axis=0))
     if len(room) > 1:
         between -= ndtr(-np.where(loadings < 0, room, np.inf).min(axis=0))
-    return np.asarray((chance * np.maximum(between, 0)).mean(axis=-1))
+    return np.asarray((chance * np.maximum(between, 0)).mean(axis=0))
 
 
 def _sequence(dimensions: int, count: int) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from provstat.methods.arrays import Bools, Floats, Ints
-from provstat.methods.dominance.inference.cones import POINTS, cone_probability
+from provstat.methods.dominance.inference.cones import POINTS, cone_probabilities
 from provstat.methods.dominance.model.effects import Posterior
 
 
@@ -30,10 +30,7 @@ def chances(
     lead: Posterior, rays: Floats, points: int = POINTS, first: Ints | None = None
 ) -> Chances:
     """`lead` is the provider less its comparator. Each of `rays` (M, K) is one way to weigh it."""
-    return Chances(
-        cone_probability(lead.mean, lead.covariance, rays, points, first),
-        cone_probability(-lead.mean, lead.covariance, rays, points, first),
-    )
+    return Chances(*cone_probabilities(lead.mean, lead.covariance, rays, points, first))
 
 
 def over_benchmark(posterior: Posterior, benchmark: Floats) -> Posterior:
@@ -41,7 +38,7 @@ def over_benchmark(posterior: Posterior, benchmark: Floats) -> Posterior:
 
 
 def over_others(posterior: Posterior, providers: Ints, others: Ints) -> Posterior:
-    """Conditional the parameters, two providers' effects are independent."""
+    """Given the parameters, two providers' effects are independent."""
     mean, covariance = posterior.mean, posterior.covariance
     return Posterior(
         mean[:, providers] - mean[:, others], covariance[:, :, providers] + covariance[:, :, others]

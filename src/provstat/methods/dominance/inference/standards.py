@@ -203,8 +203,8 @@ class ProbitLink:
 
 def _binned(values: Floats) -> tuple[Floats, Floats]:
     """The mean of each narrow band of the values, and its share of them."""
-    counts, edges = np.histogram(values, _BINS)
-    sums, _ = np.histogram(values, edges, weights=values)
+    bands = ((values - values.min()) * (_BINS / (np.ptp(values) or 1))).astype(np.intp)
+    counts, sums = np.bincount(bands), np.bincount(bands, values)
     return sums[counts > 0] / counts[counts > 0], counts[counts > 0] / counts.sum()
 
 

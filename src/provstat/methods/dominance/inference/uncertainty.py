@@ -126,7 +126,8 @@ def _prior_powers(size: int) -> Floats:
 def _slopes(point: Floats) -> Floats:
     """The derivative of Σ in each coordinate, (K, K, m, chains), by central differences."""
     nudges = 1e-5 * np.eye(len(point))[:, :, None]
-    return (between_at(point[:, None] + nudges) - between_at(point[:, None] - nudges)) / 2e-5
+    ends = between_at(point[:, None, None] + np.stack([nudges, -nudges], axis=1))
+    return (ends[:, :, 0] - ends[:, :, 1]) / 2e-5
 
 
 def _point_near(evidence: Evidence, best: Floats) -> Floats:

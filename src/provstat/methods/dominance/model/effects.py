@@ -37,6 +37,14 @@ class Evidence:
             np.concatenate([part.variances for part in parts], axis=-1),
         )
 
+    @classmethod
+    def side_by_side(cls, each: Sequence["Evidence"]) -> "Evidence":
+        """From that about each outcome alone."""
+        return cls(
+            np.vstack([own.estimates for own in each]),
+            stacks.diagonal_matrices(np.vstack([own.variances[0] for own in each])),
+        )
+
     @property
     def unshrunken(self) -> "Posterior":
         """The posterior under a flat prior, as for fixed effects."""

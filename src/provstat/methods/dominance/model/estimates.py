@@ -103,6 +103,10 @@ class Fit:
         return effects.posterior(self.evidence, self.between.matrix)
 
     @property
+    def as_univariate(self) -> "UnivariateFit":
+        return UnivariateFit(self.coefficients[0], self.between.matrix, self.evidence)
+
+    @property
     def at_ceiling(self) -> Bools:
         """The outcomes (K,) whose provider SD is at the ceiling, which binds only latent ones."""
         ratios = self.between.sds / (self.within.sds if self.within else 1)
@@ -161,17 +165,13 @@ class UnivariateFit:
     between: Floats
     evidence: Evidence
 
-    @property
-    def posterior(self) -> Posterior:
-        return effects.posterior(self.evidence, self.between)
-
 
 def has_converged(moves: Sequence[float], slack: float = 1) -> bool:
     """Whether the steps to come, shrinking as the last did, would add up to next to nothing.
 
     `moves` has each iteration's largest step, in standard errors. `slack` widens the tolerance.
     """
-    if len(moves) < 3:
+    if len(moves) < 2 or moves[-2] > 1:  # a long step says nothing about the rate
         return False
     rate = min(max(moves[-1] / max(moves[-2], 1e-12), 0.15), 0.9)
     return moves[-1] * rate / (1 - rate) < slack * _TOLERANCE

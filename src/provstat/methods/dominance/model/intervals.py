@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import log_ndtr
 
 from provstat.methods.arrays import Bools, Floats
-from provstat.methods.dominance.algebra.normals import LOG_2PI, log_cdf_and_slope
+from provstat.methods.dominance.algebra.normals import LOG_2PI, log_cdf_and_slope, log_of_cdf
 
 OPEN = 1e6  # the width of a half-line, finite so that a density of zero times it is zero
+_WHOLE_TAIL = 10  # SDs, beyond which a longer interval has no more chance
 _EXACT = 1e-4  # the width, on the log scale, that stands for a time known exactly
 
 
@@ -76,8 +76,8 @@ class Intervals:
         widths = self.widths / sd
         turned = near > widths / 2
         signs, near = np.where(turned, -signs, signs), np.where(turned, widths - near, near)
-        far, log_near = near - widths, log_ndtr(near)
-        log_chance = log_near + np.log(-np.expm1(log_ndtr(far) - log_near))
+        far, log_near = np.maximum(near - widths, near.clip(max=0) - _WHOLE_TAIL), log_of_cdf(near)
+        log_chance = log_near + np.log(-np.expm1(log_of_cdf(far) - log_near))
         at_near, at_far = (np.exp(-(z * z + LOG_2PI) / 2 - log_chance) for z in (near, far))
         found = [np.ones_like(near), signs * (at_near - at_far)]
         for power in range(2, count + 1):

@@ -42,6 +42,18 @@ class Parameters:
     within: Floats
 
 
+@dataclass(frozen=True, slots=True)
+class Pattern:
+    """The patients who have the same continuous outcomes, `seen` (K,), and their terms' X·X′.
+
+    That is left at zero for those who have none, where it is never needed.
+    """
+
+    seen: Bools
+    rows: Ints
+    squares: Floats
+
+
 @dataclass(frozen=True)
 class Block:
     """The patients of some providers, sorted by provider. Gaps in `outcomes` are zero.
@@ -78,12 +90,32 @@ class Block:
         found[self.latent] = self.known.open
         return found & self.observed
 
+    @cached_property
+    def patterns(self) -> list[Pattern]:
+        seen = self.observed & ~self.latent[:, None]
+        codes, found = 2 ** np.arange(len(seen)) @ seen, []
+        for code in np.flatnonzero(np.bincount(codes)):
+            rows = np.flatnonzero(codes == code)
+            squares = np.zeros((len(self.design),) * 2)
+            if code:
+                design = self.terms_of(rows)
+                squares = design @ design.T
+            found.append(Pattern(seen[:, rows[0]], rows, squares))
+        return found
+
+    def terms_of(self, rows: Ints) -> Floats:
+        return self.design if len(rows) == self.design.shape[1] else self.design.take(rows, axis=1)
+
     @property
     def term_means(self) -> Floats:
         """Each provider's (J, K, p), among its patients who have each outcome."""
-        edges = pairwise([0, *np.cumsum(self.sizes)])
-        sums = np.array([self.observed[:, a:b] @ self.design[:, a:b].T for a, b in edges])
+        sums = self.term_totals(1.0 * self.observed)
         return np.asarray(sums / sums[..., :1].clip(1))
+
+    def term_totals(self, weights: Floats) -> Floats:
+        """Each provider's sums (J, m, p) of the terms, under each row of weights (m, n)."""
+        edges = pairwise([0, *np.cumsum(self.sizes).tolist()])
+        return np.array([weights[:, a:b] @ self.design[:, a:b].T for a, b in edges])
 
     def total(self, per_patient: Floats) -> Floats:
         return np.add.reduceat(per_patient, np.cumsum(self.sizes) - self.sizes, axis=-1)

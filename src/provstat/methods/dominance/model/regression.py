@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from provstat.methods.arrays import Bools, Floats, Ints
-from provstat.methods.dominance.algebra import covariances
-from provstat.methods.dominance.algebra.normals import log_cdf_and_slope
+from provstat.methods.dominance.algebra import covariances, stacks
+from provstat.methods.dominance.algebra.normals import density, log_cdf_and_slope
 from provstat.methods.dominance.model.intervals import Intervals
 from provstat.methods.dominance.model.patients import Block, Parameters, Patients
 from provstat.methods.newton import Maximum, maximise
@@ -50,7 +50,7 @@ def starting_values(
 ) -> tuple[Parameters, Floats]:
     """Regressions that ignore the providers, with no correlations, and their ridge (K, p)."""
     coefficients, ridge = np.zeros((2, *uses.shape))
-    variances = np.ones(len(uses))
+    within, between = np.ones(len(uses)), np.full(len(uses), _STARTING_VARIANCE)
     for k, used in enumerate(uses):
         if k in fitted:
             coefficients[k], ridge[k] = fitted[k].coefficients, fitted[k].ridge
@@ -59,9 +59,36 @@ def starting_values(
             coefficients[k], ridge[k] = probit(trials, used, k)
         else:
             coefficients[k] = _least_squares(blocks, used, k)
-            variances[k] = _within_variance(blocks, coefficients[k], k)
-    between = _STARTING_VARIANCE * np.eye(len(uses))
-    return Parameters(coefficients, between, np.diag(variances)), ridge
+            within[k], between[k] = _variances(blocks, coefficients[k], k)
+    return Parameters(coefficients, np.diag(between), np.diag(within)), ridge
+
+
+def with_provider_effects(blocks: Sequence[Block], start: Parameters) -> tuple[Parameters, Floats]:
+    """The start for one outcome, and a guess at its provider effects (1, J).
+
+    Newton's steps are short in the tail of a probit, so a binary outcome's come from the providers'
+    rates. Its coefficients grow to match, as those of a single-level probit are attenuated.
+    """
+    if not blocks[0].binary[0]:
+        return start, np.zeros((1, sum(len(block.sizes) for block in blocks)))
+    sums = []
+    for block in blocks:
+        seen, risks = block.observed[0], start.coefficients[0] @ block.design
+        sums.append(block.total(seen * np.array([seen, block.outcomes[0], risks, risks**2])))
+    counts, events, risks, squares = np.hstack(sums)
+    risks /= counts.clip(1)
+    variance = (squares.sum() - counts @ risks**2) / counts.sum()
+    expected = ndtr((risks / np.sqrt(1 + variance)).clip(-5, 5))
+    added = 0.5 / np.minimum(expected, 1 - expected)  # patients, who bring half an event
+    probits = ndtri((events + added * expected) / (counts + added))
+    precisions = counts * density(ndtri(expected)) ** 2 / (expected * (1 - expected))
+    between = _between_by_moments(probits - ndtri(expected), precisions) * (1 + variance)
+    between = max(between, _STARTING_VARIANCE / 4)  # the added patients hide a small one
+    growth = np.sqrt(1 + between)
+    effects = probits * np.sqrt(1 + variance * growth**2) - growth * risks
+    effects *= between * precisions / (1 + between * precisions)
+    start = Parameters(growth * start.coefficients, np.array([[between]]), start.within)
+    return start, effects[None]
 
 
 def probit(trials: Sequence[Trials], used: Bools, outcome: int) -> tuple[Floats, Floats]:
@@ -115,10 +142,10 @@ def _interval_terms(
     """The value, slope and Louis's information, in the coefficients and then the log SD."""
     slopes, sd = point[:-1], np.exp(point[-1])
     log_chance, m1, m2, m3, m4 = known.moments(slopes @ design, sd, 4)
-    weighted = design * np.sqrt((1 - m2 + m1**2).clip(0))
+    squares = stacks.weighted_squares(design, (1 - m2 + m1**2).clip(0))
     pull, penalty = ridge * slopes / sd, ridge @ slopes**2 / sd**2
     information = np.empty((len(point), len(point)))
-    information[:-1, :-1] = (weighted @ weighted.T + np.diag(ridge)) / sd**2
+    information[:-1, :-1] = (squares + np.diag(ridge)) / sd**2
     information[-1, :-1] = information[:-1, -1] = (design @ (2 * m1 - m3 + m1 * m2) - 2 * pull) / sd
     information[-1, -1] = (2 * m2 - m4 + m2**2).sum() + 2 * penalty
     gradient = np.append((design @ m1 - pull) / sd, (m2 - 1).sum() + penalty)
@@ -164,29 +191,33 @@ def _probit_terms(trials: Trials, coefficients: Floats) -> tuple[Floats, Floats,
     design, signs, counts = trials
     z = signs * (coefficients @ design)
     log_cdf, slope = log_cdf_and_slope(z)
-    weighted = design * np.sqrt(counts * slope * (slope + z))
-    return counts @ log_cdf, design @ (counts * signs * slope), weighted @ weighted.T
+    information = stacks.weighted_squares(design, counts * slope * (slope + z))
+    return counts @ log_cdf, design @ (counts * signs * slope), information
 
 
 def _least_squares(blocks: Sequence[Block], used: Bools, k: int) -> Floats:
-    seen = (block.design * block.observed[k] for block in blocks)
-    squares, products = _added(
-        (design @ design.T, design @ block.outcomes[k])
-        for design, block in zip(seen, blocks, strict=True)
-    )
+    squares = np.sum([x.squares for block in blocks for x in block.patterns if x.seen[k]], axis=0)
+    products = np.sum([block.design @ block.outcomes[k] for block in blocks], axis=0)
     coefficients = np.zeros(len(used))
     coefficients[used] = covariances.inverse(squares[np.ix_(used, used)]) @ products[used]
     return coefficients
 
 
-def _within_variance(blocks: Sequence[Block], coefficients: Floats, k: int) -> float:
-    squares, degrees = 0.0, 0.0
+def _variances(blocks: Sequence[Block], coefficients: Floats, k: int) -> tuple[float, float]:
+    """Of the residuals, within and between providers."""
+    sums = []
     for block in blocks:
-        residuals = (block.outcomes[k] - coefficients @ block.design) * block.observed[k]
-        counts = block.total(1.0 * block.observed[k])
-        squares += residuals @ residuals - (block.total(residuals) ** 2 / counts.clip(1)).sum()
-        degrees += (counts - 1).clip(0).sum()
-    return squares / degrees
+        seen, residuals = block.observed[k], block.outcomes[k] - coefficients @ block.design
+        sums.append(block.total(seen * np.array([seen, residuals, residuals**2])))
+    counts, totals, squares = np.hstack(sums)
+    means = totals / counts.clip(1)
+    within = (squares.sum() - totals @ means) / (counts - 1).clip(0).sum()
+    return within, _between_by_moments(means, counts / within)
+
+
+def _between_by_moments(estimates: Floats, precisions: Floats) -> float:
+    excess = precisions @ estimates**2 - np.count_nonzero(precisions)
+    return float(max(excess, 0) / precisions.sum())
 
 
 def _added(parts: Iterable[tuple[Floats, ...]]) -> list[Floats]:
