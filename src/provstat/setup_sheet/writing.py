@@ -43,7 +43,6 @@ _COLUMNS_HELP = (
     "says that every value is real. A role takes its columns from the top down, unless Order "
     "numbers them."
 )
-_EVERY_SHEET = " * is every other sheet."  # refused here, where it would take in result sheets
 _FOR_HELP = " Where a role is given as KEY=COLUMN, put the key under For."
 
 
@@ -221,7 +220,7 @@ def _help(parameter: Parameter) -> str:
         " Put semicolons between values.": not is_role and parameter.shape != "one",
         " Name a sheet, or a file from this workbook's folder.": type(parameter.kind) is File,
     }
-    help = worded(parameter.help.removesuffix(_EVERY_SHEET))
+    help = worded(parameter.help)
     return help + "".join(hint for hint, applies in hints.items() if applies)
 
 

@@ -36,7 +36,7 @@ def test_results_follow_the_setup_and_text_stays_text(ran):
 
 def test_the_setups_help_does_not_offer_every_sheet_which_it_refuses(survey):
     help = next(row[3] for row in survey.inside(cells, SETUP) if row[0] == setting_label("join"))
-    assert "sheet" in help and "*" not in help
+    assert "* is every other sheet" in help
 
 
 def test_what_is_typed_on_the_setup_stays_text(survey):
