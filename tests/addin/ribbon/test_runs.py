@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 
 import provstat
-from provstat.setting_labels import setting_label
 from provstat_addin.excel import Excel, ExcelError
 from tests.addin.harness.ribbon import cells, figure, fill_in, place, sheets, state
 from tests.setup_sheet.books import ROLES, SURVEY
@@ -34,9 +33,13 @@ def test_results_follow_the_setup_and_text_stays_text(ran):
     assert {"010001", "1/2", "=1+1", "15E"} <= {row[0] for row in ran.inside(cells, PROVIDERS)}
 
 
-def test_the_setups_help_does_not_offer_every_sheet_which_it_refuses(survey):
-    help = next(row[3] for row in survey.inside(cells, SETUP) if row[0] == setting_label("join"))
-    assert "* is every other sheet" in help
+def test_a_star_joins_the_other_sheets_but_not_the_results(ran):
+    ran.vba('Worksheets.Add.Name = "Sizes"\nWorksheets("Sizes").Activate')
+    ran.write("A1", [["Practice", "Size"], *([row[0], 100] for row in SURVEY[1:])])
+    ran.inside(fill_in, SETUP, "join", "*")
+    assert ran.press("run") == []
+    method = " ".join(str(cell) for row in ran.inside(cells, "Lottery Method") for cell in row)
+    assert method.count("Joined '") == method.count("Joined 'Sizes'") == 1
 
 
 def test_what_is_typed_on_the_setup_stays_text(survey):
