@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from provstat import ANALYSES
-from provstat.arguments import as_text
 from provstat.declaration import Analysis, File, Parameter, Role
 from provstat.inputs.indicator import IndicatorAnalysis
 from provstat.report.packs import Folder
+from provstat.setup_sheet.filling import shown
 from provstat_addin.formulas.wrappers import formula_name
 
 PAGE = Path(__file__).with_name("reference.md")
@@ -69,11 +69,9 @@ def _takes(parameter: Parameter) -> str:
 
 def _default(parameter: Parameter) -> str:
     default = parameter.default
-    if isinstance(default, bool):
-        return "yes" if default else "no"
     if parameter.required or default is None or default == {}:
         return "required" if parameter.required else ""
-    return ", ".join(map(as_text, default)) if isinstance(default, list) else as_text(default)
+    return ", ".join(map(shown, default)) if isinstance(default, list) else shown(default)
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ class Cell:
         return SetupError(f"{place}: {message}", self.sheet, self.address)
 
     @contextmanager
-    def blamed(self) -> Iterator[None]:
+    def locating_errors(self) -> Iterator[None]:
         try:
             yield
         except SetupError:
@@ -62,7 +62,7 @@ class Setup:
     analysis: type[Analysis]
     data: Cell
     given: list[Given]
-    homes: dict[str, Cell]  # where each setting would be given
+    setting_cells: dict[str, Cell]  # where each setting would be given
     columns: list[Cell]  # every header that is listed
     record: Cell
 
@@ -101,10 +101,10 @@ def read_setup(grid: Grid) -> Setup:
     whole = ["highlight"] if top[0].text == f"{layout.MARKER}1" else []
     given = [x for option, cell in options for x in _option_entries(option, cell, whole)]
     given += [*_role_entries(analysis, table), *_filter_entries(table)]
-    homes = dict(_column_homes(analysis, rows[columns]))
-    homes |= {option.name: cell for option, cell in options}
+    setting_cells = dict(_heading_cells(analysis, rows[columns]))
+    setting_cells |= {option.name: cell for option, cell in options}
     headers = [row[layout.COLUMNS_HEADING[0]] for row in table]
-    return Setup(analysis, data[0], given, homes, headers, top[layout.RECORD_OFFSET])
+    return Setup(analysis, data[0], given, setting_cells, headers, top[layout.RECORD_OFFSET])
 
 
 def _marker(grid: Grid) -> tuple[int, int] | None:
@@ -186,7 +186,7 @@ def _option_entries(option: Parameter, cell: Cell, whole: list[str]) -> Iterator
 def _values(cell: Cell, *, keyed: bool = False, whole: bool = False) -> list[lists.Pair]:
     if _ERROR.fullmatch(cell.text):
         raise cell.error(f"The cell shows the error {cell.text}. Correct it or clear it.")
-    with cell.blamed():
+    with cell.locating_errors():
         return [(None, cell.text)] if whole and cell.text else lists.split(cell.text, keyed=keyed)
 
 
@@ -204,7 +204,7 @@ def _by_heading(heading: Row, rows: list[Row]) -> list[dict[str, Cell]]:
     return [row for row in table if row[titles[0]].text]
 
 
-def _column_homes(analysis: type[Analysis], heading: Row) -> Iterator[tuple[str, Cell]]:
+def _heading_cells(analysis: type[Analysis], heading: Row) -> Iterator[tuple[str, Cell]]:
     cells = {cell.text: cell for cell in heading}
     for name, parameter in analysis.parameters().items():
         if isinstance(parameter.kind, Role) or name in FILTERS:

@@ -25,7 +25,7 @@ _BY_POSITION = re.compile(r"\(?col:\w+\)?$")  # how a blank or repeated header i
 
 def prepare(book: Spreadsheet, setup: Setup) -> tuple[Analysis, Located]:
     """The settings and data of a setup, checked against each other."""
-    with setup.data.blamed():
+    with setup.data.locating_errors():
         data = locate(book, setup.data.text)
     others = partial(_other_data_sheets, book, data.grid.sheet)
     data = replace(data, grid=replace(data.grid, other_sheets=others))
@@ -71,7 +71,7 @@ def _value(book: Spreadsheet, setup: Setup, given: Given) -> object:
     if not isinstance(kind, File):
         return given.value
     if not isinstance(kind, Folder) and names_cells(book, given.value):
-        with given.cell.blamed():
+        with given.cell.locating_errors():
             return locate(book, given.value).grid
     if given.value == "*":
         return given.value
@@ -132,7 +132,7 @@ def _check_positions(setup: Setup, headers: list[str]) -> None:
         (setup.analysis.about.or_by_position, listed != present),
     ):
         if roles and moved and given.isdisjoint(roles):
-            raise setup.homes[roles[0]].error(
+            raise setup.setting_cells[roles[0]].error(
                 "The data's columns are no longer those listed here, so it is not clear which to "
                 f"use. Choose the role {listing(roles, last='or')}, or make a new setup sheet."
             )
@@ -147,12 +147,12 @@ def _traced(setup: Setup, grid: Grid) -> Iterator[None]:
     except InputError as error:
         if error.cell and grid.sheet:
             raise SetupError(str(error), grid.sheet, error.cell) from error
-        raise _culprit(setup, str(error)).error(str(error)) from error
+        raise _cell_at_fault(setup, str(error)).error(str(error)) from error
 
 
-def _culprit(setup: Setup, message: str) -> Cell:
+def _cell_at_fault(setup: Setup, message: str) -> Cell:
     """Messages put a setting's name in backquotes, and values and headers in quotes."""
-    names = [name for name in re.findall(r"`(\w+)", message) if name in setup.homes]
+    names = [name for name in re.findall(r"`(\w+)", message) if name in setup.setting_cells]
     named = [each for each in setup.given if each.name in names[:1]]
 
     def quoted(given: Given) -> int:
@@ -162,5 +162,5 @@ def _culprit(setup: Setup, message: str) -> Cell:
     if named:
         return max(reversed(named), key=quoted).cell
     if names:
-        return setup.homes[names[0]]
+        return setup.setting_cells[names[0]]
     return next((each.cell for each in setup.given if quoted(each)), setup.data)

@@ -71,13 +71,13 @@ def describe_selection(sheet: Grid, selected: Area) -> str:
     inside = Area.of(selected.within(sheet))
     block = block_round(sheet, selected.top, selected.left)
     beneath = replace(selected, top=selected.bottom + 1, bottom=LAST_ROW).within(sheet)
-    hemmed_in = selected.is_one_cell or any(x is not None for row in beneath.rows() for x in row)
+    fixed_end = selected.is_one_cell or any(x is not None for row in beneath.rows() for x in row)
     whole_columns = replace(inside, left=block.left, right=max(inside.right, block.right)) == block
-    if selected.is_one_cell or inside == block or (hemmed_in and whole_columns):
+    if selected.is_one_cell or inside == block or (fixed_end and whole_columns):
         # The corner may be a title that stands apart, from which the block would not be found.
         anchor = block if block_round(sheet, block.top, block.left) == block else selected
         return on_sheet(sheet.sheet, anchor.corner)
-    if hemmed_in:
+    if fixed_end:
         return on_sheet(sheet.sheet, selected.address)
     first = selected.corner if selected.top > 1 else column_letter(selected.left)
     return on_sheet(sheet.sheet, f"{first}:{column_letter(selected.right)}")

@@ -10,12 +10,13 @@ from provstat.arguments import as_text
 from provstat.declaration import Analysis
 from provstat.errors import InputError
 from provstat.report.book import Book, Sheet, write_cell, write_column
+from provstat.setup_sheet.sources import LAST_ROW
 from provstat.setup_sheet.writing import add_setup_sheet
 from provstat.tables import Table
 from provstat.tables.values.cells import is_number
 
 _DATA_SHEET = "Data"
-_MOST_ROWS = 1_048_575
+_MOST_ROWS = LAST_ROW - 1
 
 
 def add_data_and_setup(book: Book, analysis: type[Analysis], table: Table) -> None:
