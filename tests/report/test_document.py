@@ -10,7 +10,6 @@ import openpyxl
 import pandas as pd
 import pytest
 from lxml import html
-from xlsxwriter.worksheet import Worksheet
 
 import provstat
 from provstat import ANALYSES, InputError
@@ -21,7 +20,6 @@ from provstat.report.book import Book
 from provstat.report.document import document
 from provstat.report.labelling import lay_out
 from provstat.report.page_one import page_one
-from provstat.report.quick_sheet import QuickSheet
 from provstat.report.web_page import as_page
 from provstat.report.workbook import add_report
 from provstat.results.notes import Note
@@ -200,17 +198,3 @@ def test_the_web_page_stands_alone_and_text_stays_text(wards, tmp_path):
     tips = {each.text: float(each.getparent().get("y")) for each in chart.iter("title")}
     assert len(tips) == 40
     assert (min(tips, key=tips.get), max(tips, key=tips.get)) == ("Oak: 30.0%", f"{AWKWARD}: 2.0%")
-
-
-def test_the_short_cuts_do_not_change_the_file(monkeypatch):
-    def content():
-        add_report(book := Book(), demo("funnel"))
-        return book.content()
-
-    def no_short_cut(self, first_row, column, values, formats):
-        return [(row, *x) for row, x in enumerate(zip(values, formats, strict=False), first_row)]
-
-    quick = content()
-    monkeypatch.setattr(QuickSheet, "_write_cell", Worksheet._write_cell)
-    monkeypatch.setattr(QuickSheet, "write_plain", no_short_cut)
-    assert content() == quick

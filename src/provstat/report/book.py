@@ -1,23 +1,20 @@
 """An .xlsx being written: house styles, legal sheet names, and cells that keep their type."""
 
-import math
 import re
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from io import BytesIO
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import xlsxwriter
-
-from provstat.report.quick_sheet import QuickSheet
 from provstat.report.saving import check_target, save_whole
 from provstat.report.theme import GREY, INK, MARKED, PANEL, VERDICTS
+from provstat.report.xlsx import Sheet as Sheet
+from provstat.report.xlsx import Workbook, zipped
 
-Sheet = Any  # an XlsxWriter worksheet
 Format = Any
 
 _WRAPPED = {"text_wrap": True, "valign": "vcenter"}
@@ -48,9 +45,7 @@ _TALLEST_ROW = 409
 
 class Book:
     def __init__(self) -> None:
-        self._output = BytesIO()
-        # In memory, or XlsxWriter would leave patient data in temporary files.
-        self.workbook = xlsxwriter.Workbook(self._output, {"in_memory": True})
+        self.workbook = Workbook()
         self.workbook.set_properties({"created": datetime(2000, 1, 1)})  # same run, same bytes
         self._formats: dict[tuple[Any, ...], Format] = {}
 
@@ -63,7 +58,7 @@ class Book:
     def add_sheet(self, name: str) -> Sheet:
         """A sheet that prints one page wide, under the nearest legal name that is free."""
         free = free_sheet_name(name, self.workbook.sheetnames)
-        sheet = self.workbook.add_worksheet(free, QuickSheet)
+        sheet: Sheet = self.workbook.add_worksheet(free)
         sheet.fit_to_pages(1, 0)
         sheet.set_margins(0.5, 0.5, 0.6, 0.7)
         sheet.set_footer("&L&A&RPage &P of &N")
@@ -72,8 +67,7 @@ class Book:
 
     def content(self) -> bytes:
         """The finished file. Nothing can be added afterwards."""
-        self.workbook.close()
-        return self._output.getvalue()
+        return zipped(self.workbook.parts())
 
 
 @contextmanager
@@ -98,28 +92,13 @@ def free_sheet_name(wanted: str, taken: Iterable[str]) -> str:
 
 def write_cell(sheet: Sheet, row: int, column: int, value: Any, format: Format = None) -> None:
     """Text stays text, whatever it looks like. A gap is an empty cell in the same format."""
-    if isinstance(value, str) and value:
-        if value.startswith("<r>"):  # XlsxWriter would take this for its own markup
-            sheet.write_rich_string(
-                row, column, value[0], value[1:2], value[2:], *filter(None, [format])
-            )
-        else:
-            sheet.write_string(row, column, value, format)
-    elif isinstance(value, bool):
-        sheet.write_boolean(row, column, value, format)
-    elif value is None or value == "" or math.isnan(value):
-        sheet.write_blank(row, column, None, format)
-    elif math.isfinite(value):
-        sheet.write_number(row, column, value, format)
-    else:
-        sheet.write_string(row, column, "infinity" if value > 0 else "-infinity", format)
+    sheet.put(row, column, [value], [format])
 
 
 def write_column(
-    sheet: Sheet, first_row: int, column: int, values: Iterable[Any], formats: Iterable[Format]
+    sheet: Sheet, first_row: int, column: int, values: Sequence[Any], formats: Iterable[Format]
 ) -> None:
-    for row, value, format in sheet.write_plain(first_row, column, values, formats):
-        write_cell(sheet, row, column, value, format)
+    sheet.put(first_row, column, values, list(islice(formats, len(values))))
 
 
 def write_paragraph(
@@ -133,7 +112,6 @@ def write_paragraph(
 def write_across(sheet: Sheet, row: int, columns: range, value: Any, format: Format) -> None:
     if len(columns) > 1:
         sheet.merge_range(row, columns[0], row, columns[-1], "", format)
-    sheet.write_blank(row, columns[0], None, format)
     write_cell(sheet, row, columns[0], value, format)
 
 

@@ -69,7 +69,7 @@ class ChartWriter:
         return self._cells(header, np.where(np.isfinite(numbers), numbers, np.nan).tolist())
 
     def _xy(self, plot: Plot, chart: XYChart) -> Any:
-        drawn = self._book.workbook.add_chart({"type": "scatter", "subtype": "straight"})
+        drawn = self._book.workbook.add_scatter()
         layout = lay_out(plot, chart)
         series = [*layout.series] or [Series("No values", [np.nan], [np.nan])]
         for each in series:

@@ -75,8 +75,6 @@ def column_styles(sheet: Sheet) -> list[str]:
     """
     if not (area := table_area(sheet)):
         return []
-    header, *body = (sheet.table[row] for row in range(area.top - 1, area.bottom))
-    texts = {number: text for text, number in sheet.str_table.string_table.items()}
     rules = [
         (re.sub(r"\d+", "", cells), [x for x in rule.items() if x[0] not in _NUMBERED])
         for cells, each in sheet.cond_formats.items()
@@ -84,8 +82,8 @@ def column_styles(sheet: Sheet) -> list[str]:
     ]
     styles = []
     for column in range(area.right):
-        looks = {_look(x) for x in {getattr(row.get(column), "format", None) for row in body}}
-        title = texts.get(getattr(header.get(column), "string", None))
+        looks = {_look(x) for x in set(sheet.formats[column][area.top : area.bottom])}
+        title = sheet.values[column][area.top - 1] or None
         digest = hashlib.sha256(repr([title, looks, rules]).encode()).hexdigest()[:6]
         styles.append(digest if len(looks) == 1 else "")
     return styles

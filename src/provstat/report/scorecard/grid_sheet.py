@@ -4,7 +4,14 @@ import math
 from itertools import groupby
 from typing import Any
 
-from provstat.report.book import Book, Sheet, write_across, write_cell, write_paragraph
+from provstat.report.book import (
+    Book,
+    Sheet,
+    write_across,
+    write_cell,
+    write_column,
+    write_paragraph,
+)
 from provstat.report.scorecard.grid import MARKS
 from provstat.report.scorecard.parts import GridPage
 from provstat.report.table_sheet import HEADER_ROW
@@ -32,12 +39,14 @@ def add_grid_sheet(book: Book, name: str, page: GridPage) -> Sheet:
     write_paragraph(sheet, 1, range(span), grid.key(), book.format("quiet"), sum(widths[:span]))
 
     cell = book.format(align="center", border=1, border_color="#FFFFFF", bg_color="#F4F5F7")
-    for row, own in enumerate(grid.ids):
-        look = book.format(bg_color=MARKED, bold=True) if own in page.marked else None
-        for column, values in enumerate(keys.values()):
-            write_cell(sheet, top + 1 + row, column, values[row], look)
-        for column, mark in enumerate(grid.marks(row), first):
-            write_cell(sheet, top + 1 + row, column, mark, cell if mark else None)
+    looks = [
+        book.format(bg_color=MARKED, bold=True) if x in page.marked else None for x in grid.ids
+    ]
+    for column, values in enumerate(keys.values()):
+        write_column(sheet, top + 1, column, values, looks)
+    by_measure = zip(*map(grid.marks, range(len(grid.ids))), strict=True)
+    for column, marks in enumerate(by_measure, first):
+        write_column(sheet, top + 1, column, marks, [cell if mark else None for mark in marks])
     bottom = top + len(grid.ids)
     for word, (fill, ink) in VERDICTS.items():
         for mark, colours in ((MARKS[word], (fill, ink)), (2 * MARKS[word], (ink, "#FFFFFF"))):

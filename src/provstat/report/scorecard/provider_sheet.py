@@ -7,13 +7,21 @@ import math
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, repeat
 from typing import Any
 
 import numpy as np
 from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 
-from provstat.report.book import Book, Format, Sheet, text_height, write_across, write_cell
+from provstat.report.book import (
+    Book,
+    Format,
+    Sheet,
+    text_height,
+    write_across,
+    write_cell,
+    write_column,
+)
 from provstat.report.scorecard.parts import (
     BAR,
     HEADINGS,
@@ -119,8 +127,7 @@ class _Writer:
         }
         for column, (name, values) in enumerate(lists.items(), _CELL_DATA):
             self.ranges[name] = xl_range_abs(0, column, len(values) - 1, column)
-            for row, value in enumerate(values):
-                write_cell(self.sheet, row, column, value)
+            write_column(self.sheet, 0, column, values, repeat(None))
 
     def _top(self) -> None:
         book, sheet, ranges = self.book, self.sheet, self.ranges
@@ -197,7 +204,7 @@ class _Writer:
 
     def _chart(self) -> None:
         sheet, lines = self.sheet, len(self.lines)
-        chart = self.book.workbook.add_chart({"type": "scatter", "subtype": "straight"})
+        chart = self.book.workbook.add_scatter()
 
         def add(name: str, x: int, y: int, rows: int, **look: Any) -> None:
             across, down = ([sheet.name, 1, each, rows, each] for each in (x, y))
@@ -208,8 +215,8 @@ class _Writer:
             line = {"color": BAR, "width": 10, "transparency": round(100 * (1 - OPACITY[at]))}
             add(name, _CHART_DATA + 1 + at, _CHART_DATA, 3 * lines, line=line)
         upright = _CHART_DATA + 3 + len(MARKERS)
-        for row, y in enumerate((0, self.tops[-1]), 1):
-            sheet.write_row(row, upright, [0, y])
+        write_column(sheet, 1, upright, [0, 0], repeat(None))
+        write_column(sheet, 1, upright + 1, [0, self.tops[-1]], repeat(None))
         add("Benchmark", upright, upright + 1, 2, line={"color": INK, "width": 1})
         for at, (word, (colour, shape)) in enumerate(MARKERS.items(), _CHART_DATA + 3):
             paint = {"color": colour}
