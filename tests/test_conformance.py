@@ -22,8 +22,7 @@ from provstat.showing import table_names
 from provstat.tables import read_table
 
 COLUMNS = ["provider", "name", "measure", "estimate", "low", "high", "benchmark", "size", "rank"]
-COLUMNS += ["better", "verdict", "reason", "shrunken", "cost", "expected_cost", "cost_error"]
-COLUMNS += ["imputation_error"]
+COLUMNS += ["better", "verdict", "reason", "shrunken", "cost", "expected_cost", "imputation_error"]
 RELEASED = json.loads((Path(__file__).parent / "released_names.json").read_text())
 
 

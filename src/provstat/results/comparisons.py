@@ -21,7 +21,6 @@ SHRUNKEN = Field("Already shrunken")
 COST_FIELDS = {
     "cost": Field("Cost", MONEY),
     "expected_cost": Field("Expected cost", MONEY),
-    "cost_error": Field("Standard error of the cost", MONEY),
 }
 IMPUTATION_ERROR = Field("Error from imputation", NUMBER)
 
@@ -31,7 +30,6 @@ class Cost(NamedTuple):
 
     cost: float
     expected_cost: float
-    cost_error: float
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -183,7 +181,7 @@ def comparisons_exhibit(parts: Sequence[Comparison]) -> Exhibit:
     if any(part.imputation_errors for part in parts):
         imputed[:] = [x.imputation_errors.get(y, np.nan) for x in parts for y in x.providers]
     if any(part.costs for part in parts):
-        costs[:] = [part.costs.get(x, (np.nan,) * 3) for part in parts for x in part.providers]
+        costs[:] = [part.costs.get(x, (np.nan,) * 2) for part in parts for x in part.providers]
     what |= {name: (costs[:, at], each) for at, (name, each) in enumerate(COST_FIELDS.items())}
     what["imputation_error"] = imputed, IMPUTATION_ERROR
     groups: Columns = {

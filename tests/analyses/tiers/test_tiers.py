@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 from scipy.special import expit, logit
-from scipy.stats import binom, norm
+from scipy.stats import binom, norm, t
 
 import provstat
 from benchmarks.calibration import tiers as simulations
@@ -53,10 +53,34 @@ def test_chances_are_those_of_the_true_model(estimates):
     assert found[CHANCES].sum(axis=1).to_numpy() == pytest.approx(1)
 
 
-@pytest.mark.parametrize("what", ["Cuts", "Shares", "Stars", "From MIDRANGE", "Skewed intervals"])
-def test_chances_come_true_as_often_as_stated(what):
-    run = simulations.SIMULATIONS[what][0](Design("", 8000), np.random.default_rng(1))
-    assert [each for each in simulations.calibration(what, "", [run]) if not each.holds] == []
+@pytest.mark.parametrize(
+    "simulate", ["of_counts", "of_analyses", "skewed", "of_composite", "of_compqual"]
+)
+def test_chances_come_true_as_often_as_stated(simulate):
+    checks = simulations.calibration(getattr(simulations, simulate), Design("", 1000), 2)
+    assert [each for each in checks if not each.holds] == []
+
+
+def test_an_imputed_score_is_shrunk_only_for_what_was_measured(tmp_path):
+    """Against the exact posterior of six measures, each half noise, of which some have three."""
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame(rng.normal(rng.normal(size=(3000, 1)), 1, (3000, 6)), columns=[*"abcdef"])
+    frame.iloc[:1000, 3:] = np.nan
+    settings = {"composites": {"Score": list(frame)}, "error": "measurement"}
+    scores = provstat.composite(frame.assign(id=simulations.ids(3000)), provider="id", **settings)
+    scores.comparisons.to_csv(tmp_path / "scores.csv", index=False)
+    count = frame.count(axis=1)
+    truth = norm(frame.sum(axis=1) / (count + 1), (count + 1) ** -0.5).sf(1)[:1000]
+
+    def bias(data):
+        found = (
+            provstat.tiers(data, cuts=[0.5**0.5]).providers.sort_index()["p_1"].to_numpy()[:1000]
+        )
+        return np.nanmean((found - truth)[truth > 0.5])
+
+    assert abs(bias(scores)) < 0.02
+    assert bias(tmp_path / "scores.csv") == pytest.approx(bias(scores))
+    assert bias(scores.comparisons.drop(columns="imputation_error")) < -0.04
 
 
 def test_the_tier_follows_the_estimate_and_not_the_volume():
@@ -96,23 +120,20 @@ def test_chances_with_rare_events_match_integration_by_brute_force():
     priors = norm.pdf(values, means.reshape(-1, 1), sds.reshape(-1, 1))
     likelihoods = binom.pmf(events, total, expit(values)[:, None])
     marginals = priors @ likelihoods
-    weights = marginals.prod(axis=1) / (sds.ravel() ** 2 + np.median(1 / (0.015 * total)))
+    weights = marginals.prod(axis=1) * t.pdf(sds.ravel() / 0.35, 4)
     below = weights @ (priors * (values < logit(0.015)) @ likelihoods / marginals) / weights.sum()
     found = provstat.tiers(frame, **COUNTS, cuts=[0.015], min_reliability=0).providers
-    assert found["p_1"].sort_index().to_numpy() == pytest.approx(below, abs=0.025)
+    assert found["p_1"].sort_index().to_numpy() == pytest.approx(below, abs=0.02)
 
 
 @pytest.mark.parametrize("source", [provstat.funnel, provstat.midrange])
-def test_two_events_each_give_tiers_only_among_many_providers(source):
-    def run(copies):
-        frame = pd.DataFrame({"events": [0, 0, 0, 1, 1, 1, 2, 3, 5, 7] * copies, "total": 200})
-        frame["id"] = [f"P{x}" for x in frame.index]
-        return provstat.tiers(source(frame, **COUNTS)).providers
+def test_two_events_each_give_tiers_only_where_providers_differ_widely(source):
+    def tiered(events):
+        frame = pd.DataFrame({"id": simulations.ids(40), "events": events * 4, "total": 200})
+        return provstat.tiers(source(frame, **COUNTS)).summary["tiered"]
 
-    few = run(4)
-    assert set(few["tier"]) == {"Not tiered"}
-    assert few["reason"].str.contains("Too few events expected").any()
-    assert (run(40)["tier"] != "Not tiered").mean() > 0.6
+    assert tiered([0, 1, 1, 1, 2, 2, 2, 3, 3, 5]) == 0
+    assert tiered([0, 0, 0, 0, 1, 1, 2, 3, 5, 9]) == 40
 
 
 def test_evidence_is_a_matter_of_size_and_not_of_results(counts):

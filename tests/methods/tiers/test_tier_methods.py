@@ -8,6 +8,7 @@ from provstat.methods.midrange.posterior import Posterior
 from provstat.methods.tiers.chances import among_ranks
 from provstat.methods.tiers.placing import by_cuts, cluster_cuts, share_cuts
 from provstat.methods.tiers.shrunken import symmetric_posterior
+from provstat.methods.tiers.true_values import TrueValues
 
 
 @pytest.mark.parametrize("count", [12, 200, 4000])
@@ -38,7 +39,8 @@ def test_chances_of_ranks_match_brute_force(sizes):
     means, errors = rng.normal(size=7), rng.uniform(0.2, 1.5, 7)
     ranks = rng.normal(means, errors, (200_000, 7)).argsort().argsort()
     tiers = np.repeat([0, 1, 2], sizes)[ranks]
-    found = among_ranks(Posterior(means, *normal_interval(means, errors)), np.array(sizes), rng)
+    posterior = Posterior(means, *normal_interval(means, errors))
+    found = among_ranks(TrueValues.normal(posterior), np.array(sizes), rng)
     assert found == pytest.approx(np.array([(tiers == x).mean(axis=0) for x in range(3)]), abs=0.01)
 
 

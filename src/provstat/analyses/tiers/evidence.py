@@ -16,12 +16,18 @@ from provstat.inputs.indicator.reading import read_indicator
 from provstat.inputs.percentages import whole_of
 from provstat.methods.arrays import Bools, Floats
 from provstat.methods.implied_counts import Scale
+from provstat.methods.intervals import Z_95
+from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.likelihoods import Likelihoods
-from provstat.methods.midrange.links import Link, to_link, to_natural
-from provstat.methods.midrange.posterior import Posterior
-from provstat.methods.midrange.real_variation import shrunken_reliability
-from provstat.methods.tiers.shrunken import symmetric_posterior
-from provstat.methods.tiers.true_values import too_few_events, true_values
+from provstat.methods.midrange.links import Link, to_link
+from provstat.methods.midrange.normal_model import Measurements
+from provstat.methods.midrange.real_variation import (
+    RealVariation,
+    real_variation,
+    shrunken_reliability,
+)
+from provstat.methods.tiers.shrunken import by_size, symmetric_posterior, unshrunken
+from provstat.methods.tiers.true_values import TrueValues, true_values
 from provstat.results.comparisons import Comparison
 from provstat.results.fields import Better
 from provstat.tables import read_table
@@ -29,15 +35,15 @@ from provstat.tables import read_table
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    """Arrays are (providers,), with NaN where a provider has no estimate to judge.
+    """Arrays are (providers,). Only the `known` have an estimate to judge, and `true_values`.
 
-    `limits` are the posterior's estimates and both ends, on the link scale of a value over `per`.
+    Those are times the sign, on the link scale of a value over `per`.
     """
 
     part: Comparison
-    limits: Floats
+    known: Bools
+    true_values: TrueValues
     reliability: Floats
-    few_events: Bools
     link: Link
     per: float
 
@@ -46,18 +52,8 @@ class Evidence:
         """Times this, the first tier has the lowest values."""
         return 1 if self.part.better == "lower" else -1
 
-    @property
-    def known(self) -> Bools:
-        return np.asarray(~np.isnan(self.limits).any(axis=0) & ~np.isnan(self.part.estimate))
-
     def reliable(self, least: float) -> Bools:
-        """A `least` of zero asks for everyone."""
-        return self.known & (self.reliability >= least) & ~(self.few_events & (least > 0))
-
-    def posterior(self, rows: Bools) -> Posterior:
-        """Times the sign."""
-        estimates, *ends = self.sign * self.limits[:, rows]
-        return Posterior(estimates, *ends[:: self.sign])
+        return self.known & (self.reliability >= least)
 
     def on_link(self, values: Floats) -> Floats:
         """From the units shown to the posterior's, both times the sign."""
@@ -80,6 +76,8 @@ def of_result(part: Comparison, providers: Sequence[str], scale: Scale | None = 
     """A provider that its own analysis could not judge stays unjudged."""
     part = for_everyone(part, providers, f"No result on {part.measure}")
     rows = (part.high > part.low) & np.isfinite(part.high - part.low + part.estimate + part.sides)
+    if part.imputation_errors and not part.shrunken:
+        return _of_imputed(part, rows)
     if not part.shrunken:
         is_share = part.quantity.meaning == "share" and part.low[rows].min() > -1e-9
         if is_share and part.high[rows].max() < 1 + 1e-9:
@@ -104,50 +102,55 @@ def as_indicator(
     return read_indicator(settings, read_table(frame, missing=dict.fromkeys(columns, ())))
 
 
+def of_fit(
+    part: Comparison, rows: Bools, data: Counts | Measurements, real: RealVariation, per: float = 1
+) -> Evidence:
+    """`data` are those of the `rows`."""
+    fit = real.fit
+    if data.is_constant:
+        return _evidence(
+            part, rows, TrueValues.normal(real.posterior), fit.reliability, fit.link, per
+        )
+    likelihoods = Likelihoods.of(data, fit)
+    # At the average rate. At its own, a provider with few events would lose a tier for that.
+    information = likelihoods.at(np.full(data.providers, fit.mean))[2]
+    reliability = fit.sd**2 / (fit.sd**2 + 1 / information)
+    return _evidence(part, rows, true_values(likelihoods, real), reliability, fit.link, per)
+
+
 def _of_model(part: Comparison, rows: Bools, model: Model) -> Evidence:
-    fit, per = model.fit, model.indicator.units.per
-    information = reliability = np.zeros(len(fit.effects))
-    if not model.is_constant:
-        # At the average rate. At its own, a provider with few events would lose a tier for that.
-        information = Likelihoods.of(model.data, fit).at(np.full(len(fit.effects), fit.mean))[2]
-        reliability = fit.sd**2 / (fit.sd**2 + 1 / information)
-    return _evidence(part, rows, _posterior(model), reliability, information, fit.link, per)
+    return of_fit(part, rows, model.data, model.real, model.indicator.units.per)
 
 
-def _posterior(model: Model) -> Posterior:
-    """Where the normal model fails, MIDRANGE's own allows for the outliers or the shape."""
-    real = model.real
-    if model.is_constant or real.mixing or len(real.extreme):
-        return real.posterior
-    return true_values(Likelihoods.of(model.data, real.fit), real.fit)
+def _of_imputed(part: Comparison, rows: Bools) -> Evidence:
+    imputed = np.array([part.imputation_errors.get(each, 0) for each in part.providers])
+    # An interval may have been cut short at 0 or 100.
+    errors = np.maximum(part.high - part.estimate, part.estimate - part.low) / Z_95
+    values, errors = unshrunken(part.estimate[rows], errors[rows], imputed[rows])
+    data = Measurements(
+        np.arange(len(values)), np.empty((len(values), 0)), "identity", values, errors
+    )
+    return of_fit(part, rows, data, real_variation(data))
 
 
 def _of_shrunken(part: Comparison, rows: Bools) -> Evidence:
     whole = whole_of(part.estimate[rows], marked=False)
     given = np.array([part.estimate, part.low, part.high])[:, rows]
     posterior, link = symmetric_posterior(given, whole)
-    variance, reliability = shrunken_reliability(posterior.estimates, posterior.errors)
-    information = posterior.errors**-2 - 1 / variance
-    if link != "identity":  # from each one's own rate to the average
-        rates = to_natural(link, np.append(posterior.estimates, posterior.estimates.mean()))
-        per_patient = rates * (1 - rates * (link == "logit"))
-        information *= per_patient[-1] / per_patient[:-1]
+    reliability = shrunken_reliability(posterior.estimates, posterior.errors)[1]
+    if link != "identity" and (part.size[rows] > 0).all():
+        reliability = by_size(reliability, part.size[rows])
     part = replace(part, shrunken=True)
-    return _evidence(part, rows, posterior, reliability, information, link, whole)
+    return _evidence(part, rows, TrueValues.normal(posterior), reliability, link, whole)
 
 
 def _evidence(
-    part: Comparison,
-    rows: Bools,
-    posterior: Posterior,
-    reliability: Floats,
-    information: Floats,
-    link: Link,
-    per: float,
+    part: Comparison, rows: Bools, values: TrueValues, reliability: Floats, link: Link, per: float
 ) -> Evidence:
     """For everyone, from what is known of the `rows`."""
-    every, few_events = np.full((4, len(rows)), np.nan), np.zeros(len(rows), bool)
-    every[:, rows] = posterior.estimates, posterior.low, posterior.high, reliability
-    if link != "identity":
-        few_events[rows] = too_few_events(reliability, information)
-    return Evidence(part, every[:3], every[3], few_events, link, per)
+    known, every = rows.copy(), np.full(len(rows), np.nan)
+    known[rows], every[rows] = ~np.isnan(values.first + part.estimate[rows]), reliability
+    values = values.take(known[rows])
+    return Evidence(
+        part, known, values if part.better == "lower" else values.negated(), every, link, per
+    )

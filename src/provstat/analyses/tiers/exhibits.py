@@ -129,8 +129,6 @@ def _reasons(found: Tiering, placing: Placing) -> list[str]:
         "": placing.tier >= 0,
         f"No interval{which}": ~evidence.known & unexplained,
         f"Too little evidence{which}": evidence.reliability < found.min_reliability,
-        f"Too few events expected{which}": evidence.known
-        & ~evidence.reliable(found.min_reliability),
         "Too few others have enough evidence": evidence.known,
     }
     own = np.select(list(cases.values()), list(cases), "").tolist()

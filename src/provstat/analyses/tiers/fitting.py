@@ -1,13 +1,12 @@
 """Each provider's tier, and its chance of truly being in each."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from provstat.analyses.midrange.fitting import Model
 from provstat.analyses.tiers import Tiers
-from provstat.analyses.tiers.evidence import Evidence, as_indicator
+from provstat.analyses.tiers.evidence import Evidence
 from provstat.analyses.tiers.reading import Given
 from provstat.analyses.tiers.rule import Rule, check_units, read_rule
 from provstat.errors import InputError
@@ -89,16 +88,12 @@ class Tiering:
         costs = self.part.costs
         if not costs:
             return None
-        totals = [costs.get(each, (np.nan,) * 3) for each in self.part.providers]
-        cost, expected, error = np.transpose(totals)
-        excess = cost - expected
-        shrunken, rows = excess.copy(), (expected > 0) & (error > 0)
-        if rows.sum() > 1:
-            errors = {"standard_error": error[rows] / expected[rows]}
-            ratios = as_indicator("cost", cost[rows] / expected[rows], errors, "natural")
-            # Towards no excess, not the typical provider's: chance must never add to a claim.
-            shrunken[rows] *= Model.of(replace(ratios, shrunken=False)).real.reference.reliability
-        return expected, excess, shrunken
+        totals = [costs.get(each, (np.nan,) * 2) for each in self.part.providers]
+        cost, expected = np.transpose(totals)
+        # A tier is chosen on the measure, so the luck in its total is the luck in the measure.
+        # Other luck, such as one huge episode, averages out over the tier.
+        reliability = np.nan_to_num(self.placing.evidence.reliability)
+        return expected, cost - expected, (cost - expected) * reliability
 
 
 def fit(settings: Tiers, given: Given) -> Tiering:
@@ -111,13 +106,16 @@ def _place(settings: Tiers, evidence: Evidence, rule: Rule) -> Placing:
     sign = evidence.sign
     if rule.kind == "cuts":
         cuts = np.sort(sign * rule.values)
-        chances = between_cuts(evidence.posterior(evidence.known), evidence.on_link(cuts))
+        chances = between_cuts(evidence.true_values, evidence.on_link(cuts))
         tier = by_cuts(sign * evidence.part.estimate[evidence.known], cuts)
         return _where_sure_enough(settings, evidence, sign * cuts, tier, chances)
     rows = evidence.reliable(settings.min_reliability)
-    values, posterior = sign * evidence.part.estimate[rows], evidence.posterior(rows)
+    values = sign * evidence.part.estimate[rows]
+    posterior = evidence.true_values.take(rows[evidence.known])
     if len(np.unique(values)) < rule.tiers:
-        if len(np.unique(evidence.part.estimate[evidence.known])) < rule.tiers:
+        # Shrunken estimates are all equal where providers do not differ, which is no bad input.
+        different = len(np.unique(evidence.part.estimate[evidence.known]))
+        if (evidence.known.sum() if evidence.part.shrunken else different) < rule.tiers:
             raise InputError(
                 f"'{evidence.part.measure}' has too few different values to fill {rule.tiers} "
                 "tiers. Ask for fewer, or give `cuts`."
@@ -146,7 +144,7 @@ def _gate(settings: Tiers, evidence: Evidence) -> Placing:
         limits = np.full(len(limits), settings.gate)
     elif np.isnan(limits[known]).any():
         raise InputError(f"'{part.measure}' has no benchmark. Give the quality needed as `gate`.")
-    passes = evidence.posterior(known).chance_below(evidence.on_link(sign * limits[known]))
+    passes = evidence.true_values.chance_below(evidence.on_link(sign * limits[known]))
     tier = (~within(sign * part.estimate[known], sign * limits[known])).astype(np.intp)
     return _where_sure_enough(settings, evidence, limits, tier, np.array([passes, 1 - passes]))
 
@@ -155,7 +153,7 @@ def _where_sure_enough(
     settings: Tiers, evidence: Evidence, cuts: Floats, tier: Ints, chances: Floats
 ) -> Placing:
     """Providers that cannot be told from one another may still be clear of a fixed cut."""
-    rows = evidence.known
+    rows = evidence.known.copy()
     enough = evidence.reliable(settings.min_reliability)[rows]
     enough |= _own(chances, tier) >= CLEAR_OF_CUT
     rows[rows] = enough

@@ -105,12 +105,6 @@ def method(found: Tiering, *, from_results: bool) -> list[str]:
         sentences.append("Verdicts are those of a funnel plot's 99.8% limits.")
     sentences.append(
         f"A provider has no tier if its reliability is below {found.min_reliability:g}"
-        + " or too few events are expected of it"
-        * any(
-            x.evidence.few_events.any()
-            for x in (found.placing, found.gate)
-            if x and found.min_reliability
-        )
         + f", unless it is {CLEAR_OF_CUT:.0%} sure of its side of a fixed cut"
         * (rule.kind == "cuts" or bool(found.gate))
         + ". Reliability is the share of the variation in figures like its own that is real."
@@ -123,7 +117,8 @@ def method(found: Tiering, *, from_results: bool) -> list[str]:
     if found.money:
         sentences.append(
             "To shrink it for chance, each provider's cost above expected is multiplied by the "
-            "reliability of its ratio of observed to expected cost."
+            "reliability of the measure that placed it. This is meant for a tier's total: one "
+            "provider's part may still be due to a few costly episodes."
         )
     return sentences
 

@@ -44,7 +44,7 @@ def against_peers(fit: Fit, cost: str) -> Comparison:
     test = fit.profiles.percentiles
     mean, low, high = (100 * fit.of_everyone(each) for each in (test.mean, test.low, test.high))
     oe = fit.profiles.oe
-    money = np.transpose([oe.expected + oe.excess, oe.expected, oe.standard_error * oe.expected])
+    money = np.transpose([oe.expected + oe.excess, oe.expected])
     return comparison(
         f"{cost}: mean percentile",
         PERCENTILE,

@@ -3,30 +3,31 @@
 import numpy as np
 
 from provstat.methods.arrays import Floats, Ints
-from provstat.methods.midrange.posterior import Posterior
+from provstat.methods.tiers.true_values import TrueValues
 
-_VALUES_DRAWN = 300_000  # the more providers, the less the others' order varies
-_FEWEST_DRAWS, _MOST_DRAWS = 20, 20_000
-
-
-def between_cuts(posterior: Posterior, cuts: Floats) -> Floats:
-    return _differences(posterior.chance_below(cuts[:, None]))
+_VALUES_DRAWN = 100_000  # the more providers, the less the others' order varies
+_FEWEST_DRAWS, _MOST_DRAWS = 20, 4000
 
 
-def among_ranks(posterior: Posterior, sizes: Ints, random: np.random.Generator) -> Floats:
+def between_cuts(values: TrueValues, cuts: Floats) -> Floats:
+    return _differences(np.array([values.chance_below(cut) for cut in cuts]))
+
+
+def among_ranks(values: TrueValues, sizes: Ints, random: np.random.Generator) -> Floats:
     """The tiers keep their `sizes`, and are filled in order of true value.
 
     A provider is among the lowest k if it is below the kth of the others. Only the others are
-    simulated, and its own chance is integrated exactly, so few draws are needed.
+    simulated, and its own chance is integrated exactly, so few draws are needed. All share each
+    draw's centre and SD: doubt about those moves everyone together, and changes few ranks.
     """
-    count = len(posterior.low)
-    draws = int(np.clip(_VALUES_DRAWN // count, _FEWEST_DRAWS, _MOST_DRAWS))
-    values = random.normal(posterior.centres, posterior.errors, (draws, count))
-    ordered = np.pad(np.sort(values), ((0, 0), (1, 1)), constant_values=(-np.inf, np.inf))
+    draws = int(np.clip(_VALUES_DRAWN // sizes.sum(), _FEWEST_DRAWS, _MOST_DRAWS))
+    models, drawn = values.draws(draws, random)
+    ordered = np.pad(np.sort(drawn), ((0, 0), (1, 1)), constant_values=(-np.inf, np.inf))
     below = []
     for k in np.cumsum(sizes)[:-1]:
         last, following = ordered[:, [k]], ordered[:, [k + 1]]
-        below.append(posterior.chance_below(np.where(values <= last, following, last)).mean(axis=0))
+        rivals = np.where(drawn <= last, following, last)
+        below.append(values.chance_within(models, rivals).mean(axis=0))
     return _differences(np.array(below))
 
 
