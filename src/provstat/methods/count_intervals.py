@@ -6,7 +6,8 @@ from scipy.special import betaincinv, gammaincinv
 from provstat.methods.arrays import Floats
 from provstat.methods.intervals import Z_95
 
-_TAIL = 0.025
+TAIL = 0.025
+
 _FEWEST_FOR_BYAR = 10
 
 
@@ -20,15 +21,15 @@ def wilson_interval(events: Floats, total: Floats) -> tuple[Floats, Floats]:
 
 def exact_binomial_interval(events: Floats, total: Floats) -> tuple[Floats, Floats]:
     """Clopper and Pearson's interval for a proportion."""
-    low = betaincinv(events, total - events + 1, _TAIL)
-    high = betaincinv(events + 1, total - events, 1 - _TAIL)
+    low = betaincinv(events, total - events + 1, TAIL)
+    high = betaincinv(events + 1, total - events, 1 - TAIL)
     return np.where(events == 0, 0.0, low), np.where(events == total, 1.0, high)
 
 
 def exact_poisson_interval(events: Floats) -> tuple[Floats, Floats]:
     """Garwood's interval for a count."""
-    low = np.where(events == 0, 0.0, gammaincinv(events, _TAIL))
-    return low, gammaincinv(events + 1, 1 - _TAIL)
+    low = np.where(events == 0, 0.0, gammaincinv(events, TAIL))
+    return low, gammaincinv(events + 1, 1 - TAIL)
 
 
 def byar_interval(events: Floats) -> tuple[Floats, Floats]:

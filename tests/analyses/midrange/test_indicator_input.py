@@ -63,6 +63,7 @@ def test_a_crude_result_is_called_unadjusted(analysis, hospitals):
 
 @pytest.mark.parametrize(("unit", "per"), [(1e-3, None), (365.25, None), (1, 1e5), (1e6, 1e3)])
 def test_units_change_no_flag_and_no_sd(hospitals, unit, per):
+    hospitals.loc[0, ["deaths", "cases"]] = 250, 300  # outside even the widened limits
     scaled, factor = hospitals.assign(cases=hospitals["cases"] * unit), (per or 1) / unit
     plain, changed = (
         provstat.midrange(hospitals, **RATES).summary,
@@ -72,7 +73,7 @@ def test_units_change_no_flag_and_no_sd(hospitals, unit, per):
         assert changed[name] == pytest.approx(plain[name], rel=1e-7)
     assert changed["high"] == pytest.approx(plain["high"] * factor)
     flags = provstat.funnel(hospitals, **RATES).providers.filter(like="flag")
-    assert (flags != "similar").any().sum() >= 3
+    assert (flags != "similar").any().sum() == 4
     assert flags.equals(provstat.funnel(scaled, **RATES, per=per).providers.filter(like="flag"))
 
 

@@ -3,11 +3,13 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 from scipy.special import expit
+from scipy.stats import poisson
 
 import provstat
 from benchmarks.calibration.designs import DESIGNS
 from benchmarks.calibration.standardise import checks
 from provstat import InputError
+from provstat.methods.standardise.direct import direct_rates
 
 ROLES = {"provider": "Area", "stratum": ["Age"], "events": "Deaths", "exposure": "People"}
 PATIENTS = {"provider": "Hospital", "events": "Died"}
@@ -54,14 +56,32 @@ def test_no_rate_below_ten_events_but_still_a_ratio(areas):
     result = direct(areas)
     assert result.providers.loc["C", ["rate", "low", "high"]].isna().all()
     assert result.providers.loc["C", "ratio"] > 0
-    assert result.comparisons["reason"].tolist()[2] == "Fewer than 10 events"
+    assert result.comparisons["reason"].tolist()[2].startswith("Fewer than 10 events")
     areas.loc[8, "Deaths"] = 7
     assert direct(areas).providers["rate"].notna().all()
 
 
+def test_an_area_with_too_few_events_for_a_rate_can_still_be_better(areas):
+    areas.loc[6:, "People"] *= 10
+    found = direct(areas, better="lower").comparisons.iloc[2]
+    assert found[["estimate", "rank"]].isna().all()
+    assert found["verdict"] == "better"
+
+
+@pytest.mark.parametrize("mean", [1, 2, 5, 8, 12, 30])
+def test_the_intervals_of_rates_that_are_shown_cover_however_few_are_shown(mean):
+    counts, weights = np.arange(10.0, 90)[:, None], np.ones(1)
+    # One more area takes nearly all the expected events.
+    events, expected = np.vstack([counts, 1e6]), np.vstack([0 * counts + 2, 1e6])
+    rates = direct_rates(events, expected, np.ones_like(events), weights)
+    covered, chances = (rates.low <= mean) & (mean <= rates.high), poisson.pmf(counts[:, 0], mean)
+    assert 0.95 <= chances @ covered[:-1] / chances.sum() < 0.998
+    assert rates.low[20] == pytest.approx(20.24, abs=0.02)  # Garwood's limit for 30 events
+
+
 def test_no_rate_with_nobody_in_a_stratum(areas):
     areas.loc[0, ["Deaths", "People"]] = 0
-    assert direct(areas).comparisons["reason"][0] == "It has nobody in 0 to 39"
+    assert direct(areas).comparisons["reason"][0].startswith("It has nobody in 0 to 39")
 
 
 def test_indirect_against_own_and_external_rates(areas):

@@ -27,7 +27,7 @@ def figures(fit: Fit, compared: Comparison) -> dict[str, Figure]:
     ratio = observed / fit.expected.sum()
     return found | {
         "provider_count": Figure(len(fit.sizes), "Providers", COUNT, headline=True),
-        "unrated": Figure(unrated, "Providers with no result", COUNT),
+        "unrated": Figure(unrated, "Providers with no rate", COUNT),
         "observed": Figure(observed, "Events", PEOPLE),
         "ratio": Figure(ratio, "Observed / expected, in all", number(2), headline=external),
     }

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from provstat.analyses.funnel.fitting import Centre, FunnelFit, fit_funnel
 from provstat.analyses.standardise import Standardise
@@ -33,6 +34,19 @@ class Measure:
     benchmark: float
     reason: list[str]
     funnel: FunnelFit | None
+
+    @property
+    def known(self) -> Bools:
+        return ~np.isnan(self.values)
+
+    def judgement(self) -> tuple[Floats, NDArray[np.object_]]:
+        """Each provider's side of the funnel, and its reason or else the funnel's."""
+        sides, reason = np.full(len(self.values), np.nan), np.array(self.reason, object)
+        if self.funnel:
+            found, own = self.funnel.comparison(None), reason[self.known]
+            sides[self.known] = found.sides
+            reason[self.known] = np.where(own == "", found.reason, own)
+        return sides, reason
 
 
 @dataclass(frozen=True)
@@ -104,13 +118,16 @@ class Fit:
         return len(self.sizes) == 1 and self.data.external is None
 
     def comparison(self, better: Better | None) -> Comparison:
-        measure, known = self.judged, ~np.isnan(self.judged.values)
-        sides, reason = np.full(len(known), np.nan), np.array(measure.reason, object)
+        """A provider with no direct rate is judged by its ratio, or low ones would be missed."""
+        measure = self.judged
+        sides, reason = measure.judgement()
         if self.is_alone:
-            reason[known] = "There is no other provider to compare it with"
-        elif measure.funnel:
-            found = measure.funnel.comparison(better)
-            sides[known], reason[known] = found.sides, found.reason
+            sides[:] = np.nan
+            reason[measure.known] = "There is no other provider to compare it with"
+        elif self.data.standard and not measure.known.all():
+            by_ratio = ~measure.known & self.ratio.known
+            sides[by_ratio] = self.ratio.judgement()[0][by_ratio]
+            reason[by_ratio] += ", so it is judged by observed against expected events"
         return comparison(
             measure.units.title,
             measure.units.quantity,
@@ -130,7 +147,7 @@ class Fit:
             strata.sums(counts.provider, each)
             for each in (counts.least, counts.size, self.risks * counts.size)
         )
-        rates = direct_rates(events, sizes, weights)
+        rates = direct_rates(events, expected, sizes, weights)
         known, high = ~np.isnan(rates.rate), np.minimum(rates.high, 1 if self.is_share else np.inf)
         reference = _divided(expected.sum(axis=0), sizes.sum(axis=0))
         target = float(weights @ reference)
@@ -147,14 +164,17 @@ class Fit:
         reason = [
             f"It has nobody in {strata.names[row.argmax()]}" if row.any() else "" for row in empty
         ]
-        few = ~known & ~empty.any(axis=1)
+        cases = {
+            f"Fewer than {FEWEST_EVENTS} events": ~known & ~empty.any(axis=1),
+            "So few events are expected that its rate may be high by chance": rates.selected,
+        }
         return Measure(
             units=units,
             values=values,
             low=low,
             high=high,
             benchmark=target * per,
-            reason=np.where(few, f"Fewer than {FEWEST_EVENTS} events", reason).tolist(),
+            reason=np.select(list(cases.values()), list(cases), np.array(reason)).tolist(),
             funnel=self._funnel(indicator, target * per),
         )
 

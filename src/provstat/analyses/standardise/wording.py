@@ -57,12 +57,11 @@ def cautions(fit: Fit, compared: Comparison) -> list[str]:
         notes.append(
             f"No rate is given for {unrated.sum():,} of {counted(len(unrated), 'provider')}, as "
             f"direct standardisation needs {FEWEST_EVENTS} events and somebody in every stratum. "
-            "Small providers with low rates are the likeliest to be missing, so small ones that "
-            "have a rate tend to be overstated. "
-            "Indirect standardisation, with no standard population, can judge them."
+            "They are judged by observed against expected events, and have no rank. Small "
+            "providers with low rates are the likeliest to be among them."
         )
     few = int((fit.expected < _FEW_EXPECTED).sum())
-    if not fit.data.standard and 2 * few > len(unrated):
+    if 2 * few > len(unrated):
         notes.append(
             f"Fewer than {_FEW_EXPECTED} events are expected for {few:,} of "
             f"{counted(len(unrated), 'provider')}. Only a very large difference could show there, "
@@ -88,6 +87,10 @@ def method(fit: Fit) -> list[str]:
         sentences.append(
             f"Rates are directly standardised to {data.standard.name}, over "
             f"{counted(len(data.strata.names), 'stratum', 'strata')}, with Dobson's intervals."
+        )
+        sentences.append(
+            f"A provider that expects fewer than {FEWEST_EVENTS} events has a rate only when its "
+            "count is high, so its lower limit is reduced to allow for that."
         )
         if data.standard.is_shared_out:
             sentences.append("Each age band's weight is shared equally among its strata.")
