@@ -15,8 +15,11 @@ DRIFTS = {
 }
 
 
-def histories(rng, design, months, drift="fading", planted=0.0, spread=0.3):
-    """`planted` (providers, months) is added to the log odds. `spread` is the SD of the levels."""
+def log_odds(rng, design, months, drift, spread=0.3):
+    """(providers, months): each one's level on the shared course, and its drift from that.
+
+    `spread` is the SD of the levels.
+    """
     sd, kept = DRIFTS[drift]
     shape = design.providers, months
     shocks = (
@@ -31,11 +34,21 @@ def histories(rng, design, months, drift="fading", planted=0.0, spread=0.3):
     time = np.arange(months)
     course = 0.2 * np.sin(time * np.pi / 6) + 0.4 * time / months + rng.normal(0, 0.1, months)
     levels = logit(design.rate) + spread * design.effects(rng)[:, None]
-    totals = 1 + rng.poisson(design.sizes(rng)[:, None], shape)
+    return levels + course, wander
+
+
+def patients(rng, design, months):
+    return 1 + rng.poisson(design.sizes(rng)[:, None], (design.providers, months))
+
+
+def histories(rng, design, months):
+    """A row for each provider and month, with fading drift."""
+    truth = expit(sum(log_odds(rng, design, months, "fading")))
+    totals, time = patients(rng, design, months), range(months)
     columns = {
         "id": np.repeat(np.arange(design.providers), months),
         "month": np.tile([f"{2015 + x // 12}-{x % 12 + 1:02}" for x in time], design.providers),
-        "events": rng.binomial(totals, expit(levels + course + wander + planted)).ravel(),
+        "events": rng.binomial(totals, truth).ravel(),
         "total": totals.ravel(),
     }
     return pd.DataFrame(columns)

@@ -209,13 +209,12 @@ def test_scorecard_and_tiers_take_the_result():
 
 
 def test_the_stated_rates_hold():
-    design = Design("60 providers", 60)
+    design = Design("30 providers", 30)
     checks = [
-        *only_drifting(design, 18, "random walk", 30),
-        *with_changes(design, "fading", "steady", 10),
+        *only_drifting(design, 12, "random walk", 120),
+        *with_changes(design, "fading", "steady", 30),
     ]
-    # Too few tables for a rate per table.
-    assert not [each for each in checks if not each.holds and "Tables" not in each.what]
+    assert not [each for each in checks if not each.holds]
 
 
 def test_northern_ireland(real_data):
@@ -225,3 +224,4 @@ def test_northern_ireland(real_data):
     assert flagged(result)["RVH-RAES"] == "worsening"
     assert len(flagged(result)) <= 4
     assert "RVH, Belfast City, Antrim Area" in result.answer
+    assert any("Whiteabbey (Nov 2014)" in note for note in result.notes)

@@ -13,7 +13,7 @@ from provstat.tables import Table
 def findings(settings: Trend, table: Table) -> Findings:
     fit = TrendFit.of(settings, read(settings, table))
     names = provider_names(table, settings.provider, settings.label) if settings.label else {}
-    for caution in wording.cautions(fit):
+    for caution in wording.cautions(fit, names):
         table.caution(caution)
     change = exhibits.compared(fit)
     return Findings(

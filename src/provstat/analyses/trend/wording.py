@@ -86,7 +86,8 @@ def false_alarms(fit: TrendFit) -> str:
     )
 
 
-def cautions(fit: TrendFit) -> Iterator[str]:
+def cautions(fit: TrendFit, names: Mapping[str, str]) -> Iterator[str]:
+    yield from _ended(fit, names)
     judged = np.isfinite(fit.changes.estimate).sum()
     if 0 < judged < _FEW_PROVIDERS:
         yield f"With {judged} providers, ordinary drift is hard to tell from a real change."
@@ -102,7 +103,8 @@ def method(fit: TrendFit) -> Iterator[str]:
         yield (
             f"A change is the rise of a straight line through a provider's departures from the "
             f"other providers' course, on the {scale} scale. Its error allows for chance and for "
-            "drift, from a variogram of the providers that have not clearly changed. Flags keep "
+            "drift, from a variogram of the providers that have not clearly changed, with longer "
+            "tails than the normal. Flags keep "
             f"the false discovery rate to {FALSE_DISCOVERIES:.0%} (Benjamini and Hochberg), so an "
             "interval can miss zero without a flag."
         )
@@ -122,6 +124,16 @@ def method(fit: TrendFit) -> Iterator[str]:
             f"Count, a point has a special cause if it is {every}. The chart does not allow for "
             "seasons or the common course."
         )
+
+
+def _ended(fit: TrendFit, names: Mapping[str, str]) -> Iterator[str]:
+    """A reader takes those that page one names to be as they are now."""
+    ids, periods, last = fit.history.providers, fit.history.periods.names, fit.history.panel.ends[1]
+    named = (np.abs(fit.changes.sides) == 1) | (fit.levels.sides == fit.bad_side)
+    rows = np.flatnonzero(named & (last < len(periods) - 1))
+    if len(rows):
+        who = names_of([f"{names.get(ids[x], ids[x])} ({periods[last[x]]})" for x in rows], _NAMED)
+        yield f"Not every finding is current, as the data end early for {who}."
 
 
 def _course(fit: TrendFit) -> str:

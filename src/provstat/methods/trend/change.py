@@ -18,6 +18,10 @@ MOST_PERIODS = 0.8
 _ROUNDS = 8
 _LARGEST_RISE = 15  # in logs or log odds: from next to nothing to everything
 _SET_ASIDE_P = 0.002
+# Under a random walk, a provider's many periods say little more about drift than its one line.
+_FREEDOM_EACH = 1.2
+# Flags lie far out in the tail, where drift is seldom normal, and its tail cannot be estimated.
+_MOST_FREEDOM = 16
 _MEDIAN_Z = 0.6745
 
 
@@ -33,6 +37,7 @@ class Changes:
     departures: Departures
     drift: Drift
     volatility: Floats
+    freedom: float  # of the drift
     usual: Bools  # those from which the course and the drift were estimated
 
     @property
@@ -65,7 +70,7 @@ def fit_changes(panel: Panel) -> Changes:
         rise, error, slack = _lines(panel, found, drift)
         judged, error = error > 0, error * np.sqrt(erratic)
         z, basis = ratio(rise, error), usual & judged
-        freedom = max(basis.sum() - 1, 1) * min(len(panel.times) - 1, 2)
+        freedom = max(basis.sum() - 1, 1) * min(len(panel.times) - 1, _FREEDOM_EACH)
         # Whatever the variogram misses shows in the spread of the z-scores.
         excess = np.sqrt(np.mean(z[basis] ** 2).clip(1)) if basis.any() else 1
         before = usual
@@ -75,12 +80,13 @@ def fit_changes(panel: Panel) -> Changes:
             break
         say = np.where(usual, 1, 1e-6) / erratic * _capped(found.weights.max(axis=1))
 
-    error = np.where(judged, error * excess, np.nan)
+    error, freedom = np.where(judged, error * excess, np.nan), min(freedom, _MOST_FREEDOM)
     p_values = 2 * stdtr(freedom, -np.maximum(np.abs(rise) - slack, 0) / error)
     margin = np.nan_to_num(stdtrit(freedom, 0.975) * error + slack)
     rises = _in_natural_units(panel, course, [rise - margin, rise, rise + margin])
     low, estimate, high = np.where(judged, rises, np.nan)
-    return Changes(estimate, low, high, p_values, q_values(p_values), found, drift, erratic, usual)
+    tests = p_values, q_values(p_values)
+    return Changes(estimate, low, high, *tests, found, drift, erratic, freedom, usual)
 
 
 def fit_levels(panel: Panel, drift: Drift) -> Levels:
@@ -130,11 +136,15 @@ def _capped(precisions: Floats) -> Floats:
     return np.asarray(cap / np.maximum(precisions, cap))
 
 
-def _usual(z: Floats, judged: Bools, scale: float | None, freedom: int) -> Bools:
-    """With no `scale`, a first cut by medians, which the changes cannot inflate."""
+def _usual(z: Floats, judged: Bools, scale: float | None, freedom: float) -> Bools:
+    """With no `scale`, a first cut by medians, which the changes cannot inflate.
+
+    One that could be flagged is always set aside, or it would be judged by its own change.
+    """
     if scale is None:
         distances = np.abs(z - np.median(z[judged]))
         usual = distances <= 2.5 * np.median(distances[judged]) / _MEDIAN_Z
     else:
-        usual = np.abs(z) <= -stdtrit(freedom, _SET_ASIDE_P / 2) * scale
+        p_value = max(_SET_ASIDE_P, FALSE_DISCOVERIES / judged.sum())
+        usual = np.abs(z) <= -stdtrit(freedom, p_value / 2) * scale
     return usual | ~judged if 2 * usual[judged].sum() > judged.sum() else np.ones(len(z), bool)

@@ -35,7 +35,8 @@ class Cusum:
 
 def cusum(changes: Changes, times: Floats, false_alarms: float) -> Cusum:
     """`false_alarms` is the chance of any alarm in all the periods of an unchanged provider."""
-    surprises = _surprises(changes, times)
+    # Allowing for doubt about the drift.
+    surprises = _surprises(changes, times) / np.sqrt(1 + 1 / changes.freedom)
     steps = (~np.isnan(surprises)).sum(axis=1)
     limits = thresholds(len(times), false_alarms / 2)[steps]
     # One surprise alone may still raise an alarm in a short series.

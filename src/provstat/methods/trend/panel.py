@@ -73,4 +73,5 @@ def ratio(top: Floats, bottom: Floats) -> Floats:
 
 
 def mean(values: Floats, weights: Floats, axis: int = 1) -> Floats:
-    return ratio((values * weights).sum(axis=axis), weights.sum(axis=axis))
+    total = np.vecdot(np.broadcast_to(values, weights.shape), weights, axis=axis)
+    return ratio(total, weights.sum(axis=axis))
