@@ -1,4 +1,4 @@
-"""FUNNEL's limits and providers' own intervals."""
+"""FUNNEL's limits and providers' own intervals, for each form of input."""
 
 from itertools import product
 
@@ -7,28 +7,47 @@ import pandas as pd
 from scipy.special import expit, gammaincinv, logit
 
 from benchmarks.calibration.checks import Check
-from benchmarks.calibration.designs import DESIGNS
+from benchmarks.calibration.designs import DESIGNS, Design
 from provstat.analyses.funnel import Funnel
 from provstat.analyses.funnel.fitting import LEVELS, Level, fit_funnel
 from provstat.analyses.funnel.reading import read
+from provstat.methods.count_intervals import wilson_interval
 from provstat.tables import read_table
 
 SD = 0.3  # of true values: log odds, log rates, or scores whose patients have an SD of 2
 MOST_PATIENTS = 3000  # for each provider, where there is a row per patient
 
+# With the SD of true values in each. The corrections were chosen on `DESIGNS`, and not on these.
+OTHER_DESIGNS = {
+    Design("12 large, far apart", 12, size=3000, rate=0.03): 0.6,
+    Design("35 large, close", 35, size=1500, size_spread=1.1, rate=0.3): 0.08,
+    Design("200 small", 200, size=15, size_spread=0.9, rate=0.2): 0.5,
+    Design("a giant among 60", 60, size=60, giant=True, rate=0.05): 0.5,
+    Design("150 near 100%", 150, size=400, rate=0.96): 0.7,
+}
+
 
 def proportions(rng, design, effects):
     sizes, truth = design.sizes(rng), expit(logit(design.rate) + effects)
-    columns = {"events": rng.binomial(sizes, truth), "total": sizes}
-    return {"provider": range(len(sizes)), **columns}, truth
+    return {"events": rng.binomial(sizes, truth), "total": sizes}, truth
+
+
+def published_percentages(rng, design, effects):
+    counts, truth = proportions(rng, design, effects)
+    values = counts["events"] / counts["total"], *wilson_interval(*counts.values())
+    return _published(*(100 * each for each in values)), 100 * truth
 
 
 def published_rates(rng, design, effects):
     sizes, truth = design.sizes(rng), design.rate * np.exp(effects)
     events = rng.poisson(sizes * truth)
     low, high = np.nan_to_num(gammaincinv(events, 0.025)), gammaincinv(events + 1, 0.975)
-    columns = {"estimate": events, "interval_low": low, "interval_high": high}
-    return {"provider": range(len(sizes)), **{k: x / sizes for k, x in columns.items()}}, truth
+    return _published(events / sizes, low / sizes, high / sizes), truth
+
+
+def published_means(rng, design, effects):
+    errors, truth = 2 / np.sqrt(design.sizes(rng)), 80 + effects
+    return {"estimate": rng.normal(truth, errors), "standard_error": errors}, truth
 
 
 def ratios(rng, design, effects):
@@ -44,6 +63,28 @@ def scores(rng, design, effects):
     return {"provider": provider, "score": rng.normal(effects[provider], 2)}, effects
 
 
+def skewed_scores(rng, design, effects):
+    """Exponential, like lengths of stay, with a skewness of 2."""
+    provider = _patients(rng, design)
+    values = effects[provider] + rng.exponential(2, len(provider))
+    return {"provider": provider, "score": values}, effects + 2
+
+
+FORMS = (
+    proportions,
+    published_percentages,
+    published_rates,
+    published_means,
+    ratios,
+    scores,
+    skewed_scores,
+)
+
+
+def _published(estimate, low, high):
+    return {"estimate": estimate, "interval_low": low, "interval_high": high}
+
+
 def _patients(rng, design):
     sizes = design.sizes(rng)
     return np.repeat(np.arange(len(sizes)), np.minimum(sizes, MOST_PATIENTS))
@@ -52,7 +93,9 @@ def _patients(rng, design):
 def trial(rng, form, design, sd):
     """The share outside each pair of limits, and the share of own intervals that cover."""
     columns, truth = form(rng, design, sd * design.effects(rng))
-    table = read_table(pd.DataFrame(columns), provider="provider")
+    columns = {"provider": range(design.providers)} | columns
+    no_codes = {name: [] for name in columns}  # a count of 999 is real
+    table = read_table(pd.DataFrame(columns), provider="provider", missing=no_codes)
     fit = fit_funnel(read(Funnel(**{name: name for name in columns}), table))
     per, (low, high) = fit.indicator.units.per, fit.interval
     truth = truth[np.array(fit.indicator.providers, int)] / per
@@ -60,16 +103,17 @@ def trial(rng, form, design, sd):
     return [*outside, np.mean(((low <= truth) & (truth <= high))[~np.isnan(low)])]
 
 
-def checks(effort, forms=(proportions, published_rates, ratios, scores), designs=DESIGNS):
-    for form, design, sd in product(forms, designs, (0, SD)):
-        if design.shape != "normal" and not sd:
+def checks(effort, forms=FORMS, designs=(*DESIGNS, *OTHER_DESIGNS), seed=2):
+    for form, design, varied in product(forms, designs, (False, True)):
+        if design.shape != "normal" and not varied:
             continue
-        rng, trials = np.random.default_rng(1), max(round(effort * 3000 / design.providers), 2)
+        rng, trials = np.random.default_rng(seed), max(round(effort * 3000 / design.providers), 2)
+        sd = varied * OTHER_DESIGNS.get(design, SD)
         *outside, covered = np.mean([trial(rng, form, design, sd) for _ in range(trials)], axis=0)
         what = form.__name__.replace("_", " ")
         if design.shape == "normal":  # in the others, some providers really are unusual
             for level, share in zip(LEVELS, outside, strict=True):
-                limits = f"{what}: {'widened ' * (sd > 0)}{level:g}% limits"
+                limits = f"{what}: {'widened ' * varied}{level:g}% limits"
                 yield Check(limits, design.name, "limits", 1 - level / 100, share, trials)
-        if sd:
+        if varied:
             yield Check(f"{what}: own interval", design.name, "interval", 0.95, covered, trials)
