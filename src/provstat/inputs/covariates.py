@@ -179,7 +179,7 @@ def identified(table: Table, design: Design | SparseDesign, outcome: str = "") -
     if np.isnan(matrix.extremes[0]).any():
         matrix = matrix[np.flatnonzero(~np.isnan(matrix.numbers).any(axis=0))]
     # Terms that can be told apart in some of the rows can be told apart in all of them.
-    for step in (matrix.shape[0] // max(_SAMPLE, matrix.block_rows // 2) + 1, 1):
+    for step in (matrix.shape[0] // max(_SAMPLE, 30 * matrix.width) + 1, 1):
         if 0 in matrix.shape or _is_full_rank(correlations := _correlations(matrix[::step])):
             return np.ones(len(design.terms), dtype=bool)
     aliases = _aliases(correlations, np.argsort(design.indicators, kind="stable"))

@@ -8,7 +8,7 @@ import numpy as np
 
 from provstat.methods.arrays import Bools, Floats, Ints
 
-_BLOCK_ROWS = 4096
+_BLOCK_ROWS = 8192
 _ROWS_PER_TERM = 64
 
 

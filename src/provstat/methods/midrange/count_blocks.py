@@ -19,7 +19,8 @@ from provstat.methods.quadrature import adaptive_gauss_hermite, normalised
 from provstat.progress import OnStep, silent
 
 _BLOCK_SCORES = 2**19  # providers × terms
-_NEAR_MODE = 0.1  # in posterior SDs; a step this short centres the nodes well enough
+_NEAR_MODE = 0.04  # on the link scale; a step this short centres the nodes well enough
+_AT_MODE = 2e-4
 _CERTAIN = 25.0  # on the link scale
 
 
@@ -48,14 +49,23 @@ class MarginalLikelihood:
 
         return best_others(surface, start, NO_SD, tolerance)
 
+    def normal_approximation(self) -> tuple[Floats, Floats]:
+        """Providers' distances from the fit `without_variation`, and their variances."""
+        score, information = self._by_provider((x.score, x.information) for x in self._blocks)
+        variances = 1 / np.maximum(information, 1e-9)
+        return score * variances, variances
+
     def surface(self, coefficients: Floats, sd: float) -> Surface:
         return self._total(block.surface(coefficients, sd) for block in self._blocks)
 
     def posterior(self, coefficients: Floats, sd: float) -> Floats:
         """Each provider's most likely z, and the information that its rows hold there."""
+        return self._by_provider(block.posterior(coefficients, sd) for block in self._blocks)
+
+    def _by_provider(self, pairs: Iterator[tuple[Floats, Floats]]) -> Floats:
         found = np.empty((2, self._counts.providers))
-        for block in self._blocks:
-            found[:, block.providers] = block.modes(coefficients, sd, marginal.MODE_TOLERANCE)[:2]
+        for block, pair in zip(self._blocks, pairs, strict=True):
+            found[:, block.providers] = pair
         return found
 
     def _total(self, parts: Iterator[Surface]) -> Surface:
@@ -89,46 +99,56 @@ class _Block:
         self._likelihood = CountLikelihood.of(counts.link, *columns)
         self._design = counts.design(rows)
         self._effects = np.zeros(len(providers))
+        self.score = self.information = self._effects  # each provider's, as `at_zero` last found
 
     def at_zero(self, coefficients: Floats) -> Surface:
         design = self._design
         value, score, information = self._likelihood.at(design @ coefficients)
         hessian = np.zeros((design.width + 1, design.width + 1))
         hessian[:-1, :-1] = -design.products(information)
-        hessian[-1, -1] = np.sum(score.sum(axis=1) ** 2) - information.sum()
+        self.score, self.information = score.sum(axis=1), information.sum(axis=1)
+        hessian[-1, -1] = self.score @ self.score - self.information.sum()
         return Surface(float(value.sum()), np.append(design.totals(score), 0.0), hessian)
 
-    def modes(
+    def posterior(self, coefficients: Floats, sd: float) -> tuple[Floats, Floats]:
+        information = self._near_modes(coefficients, sd, _AT_MODE)[-1]
+        return self._effects / sd, information
+
+    def _near_modes(
         self, coefficients: Floats, sd: float, tolerance: float
-    ) -> tuple[Floats, Floats, Floats]:
-        """The most likely z, the information there, and the rows' predictors at a z of zero."""
+    ) -> tuple[CountLikelihood, float, Floats, Floats]:
+        """Move the effects to their most likely values.
+
+        Gives the likelihood from where the last step began, its height there, that step, and
+        the information.
+        """
         fixed = self._design @ coefficients
-        modes = self._effects / sd if sd > NO_SD else np.zeros(len(fixed))
+        effects = self._effects * (sd > NO_SD)
         for _ in range(marginal.MOST_MODE_STEPS):
-            _, score, information = self._likelihood.at(fixed + sd * modes[:, None])
-            information = information.sum(axis=1)
-            precision = 1 + sd**2 * information
-            step = (sd * score.sum(axis=1) - modes) / precision
-            modes = modes + np.clip(step, -1 / sd, 1 / sd)
-            if (step**2 * precision).max() < tolerance**2:
+            near, heights = self._likelihood.moved(fixed + effects[:, None])
+            score, information = (each.sum(axis=1) for each in near.at_origin()[1:])
+            precision = sd**-2 + information
+            step = np.clip((score - effects / sd**2) / precision, -1, 1)
+            effects = effects + step
+            # What is left is the step's square, which matters more where the posterior is narrow.
+            if np.max(np.abs(step) * np.maximum(1, np.abs(step) * precision**0.5)) < tolerance:
                 break
-        self._effects = sd * modes
-        return modes, information, fixed
+        self._effects = effects
+        return near, float(heights.sum()), step, information
 
     def surface(self, coefficients: Floats, sd: float) -> Surface:
         design = self._design
-        modes, information, fixed = self.modes(coefficients, sd, _NEAR_MODE)
+        near, height, step, information = self._near_modes(coefficients, sd, _NEAR_MODE)
         widths = 1 / np.sqrt(1 + sd**2 * information)
         nodes, log_weights = adaptive_gauss_hermite(marginal.nodes_for(sd * widths.max()))
-        z = modes + widths * nodes
-        near, height = self._likelihood.moved(fixed + sd * modes[:, None])
-        value, score, information = near.shifted((sd * widths * nodes)[..., None])
-        log_sums, weights = normalised(value.sum(axis=2) - z**2 / 2 + log_weights)
+        z = self._effects / sd + widths * nodes
+        value, score, information = near.shifted(step + sd * widths * nodes)
+        log_sums, weights = normalised(value - z**2 / 2 + log_weights)
 
         scores = design.totals_along_rows(score)
         gradient, hessian = marginal.score_moments(np.vstack([scores, scores[:1] * z]), weights)
-        cross = design.totals(np.einsum("qk,qkr->kr", weights * z, information))
         hessian[:-1, :-1] -= design.products(np.einsum("qk,qkr->kr", weights, information))
+        cross = design.totals(np.einsum("qk,qkr->kr", weights * z, information))
         hessian[-1, :-1] -= cross
         hessian[:-1, -1] -= cross
         hessian[-1, -1] -= np.vdot(weights * z**2, information.sum(axis=2))

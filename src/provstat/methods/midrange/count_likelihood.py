@@ -39,51 +39,50 @@ class CountLikelihood:
 
     def at(self, predictor: Floats) -> tuple[Floats, Floats, Floats]:
         """Each row's log-likelihood, score and information, at predictors of shape (..., rows)."""
-        return self.shifted(predictor - self.origin)
+        near, heights = self.moved(predictor)
+        in_range, score, information = near.at_origin()
+        return heights + in_range, score, information
 
-    def shifted(self, shift: Floats) -> tuple[Floats, Floats, Floats]:
-        """Likewise, at a distance from the origin, which broadcasts against the rows."""
-        shift = np.minimum(shift, _FARTHEST)
-        value, mean, information = self._known(shift)
-        score = np.subtract(self.least, mean, out=mean)
-        if self.hidden:
-            rows = self.hidden.rows
-            predictor = self.origin[rows] + np.broadcast_to(shift, value.shape)[..., rows]
-            log_sum, hidden_mean, hidden_variance = self.hidden.within_bounds(predictor)
-            value[..., rows] += log_sum
-            score[..., rows] += hidden_mean
-            information[..., rows] -= hidden_variance
-        return value, score, information
-
-    def moved(self, predictor: Floats) -> tuple["CountLikelihood", float]:
-        """The same likelihood measured from `predictor`, and the constant that its total lacks."""
+    def moved(self, predictor: Floats) -> tuple["CountLikelihood", Floats]:
+        """The same likelihood measured from `predictor`, and the constant that each row lacks."""
         shift = np.minimum(predictor - self.origin, _FARTHEST)
         rate = self.rate * np.exp(shift)
+        extra = rate - self.rate
         if self.link == "logit":
-            scale = rate + (1 - self.rate)
-            lost, rate = np.log1p(rate - self.rate), np.minimum(rate / scale, _NEARLY_ONE)
-        else:
-            lost = rate - self.rate
-        near = CountLikelihood(
-            self.link, self.least, self.size, self.origin + shift, rate, self.hidden
-        )
-        return near, float(np.vdot(self.least, shift) - np.vdot(self.size, lost))
+            rate, extra = np.minimum(rate / (1 + extra), _NEARLY_ONE), np.log1p(extra)
+        origin, heights = self.origin + shift, self.least * shift - self.size * extra
+        return CountLikelihood(self.link, self.least, self.size, origin, rate, self.hidden), heights
 
-    def _known(self, shift: Floats) -> tuple[Floats, Floats, Floats]:
-        """The log-likelihood, mean and variance, were each count its least."""
-        extra = self.rate * np.expm1(shift)
-        mean = self.rate + extra
-        mean *= self.size
+    def at_origin(self) -> tuple[Floats | float, Floats, Floats]:
+        """Each row's log-likelihood, which is nil unless it is suppressed, and its derivatives."""
+        mean = self.size * self.rate
+        score = self.least - mean
+        information = mean * (1 - self.rate) if self.link == "logit" else mean
+        value = self.hidden.allow_for(self.origin, score, information) if self.hidden else 0.0
+        return value, score, information
+
+    def shifted(self, shifts: Floats) -> tuple[Floats, Floats, Floats]:
+        """For rows of (providers, rows of each), moved from the origin by (nodes, providers).
+
+        Gives each provider's log-likelihood, and each row's score and information.
+        """
+        shifts = np.minimum(shifts, _FARTHEST)
+        growth = np.expm1(shifts)[..., None]
+        extra, mean = self.rate * growth, (self.size * self.rate) * (growth + 1)
         if self.link == "log":
-            return self.least * shift - self.size * extra, mean, mean.copy()
-        value = np.log1p(extra)
-        value *= self.size
-        np.subtract(self.least * shift, value, out=value)
-        extra += 1
-        shrink = np.reciprocal(extra, out=extra)
-        mean *= shrink
-        shrink *= 1 - self.rate
-        return value, mean, np.multiply(mean, shrink, out=shrink)
+            lost, information = extra, mean.copy()
+        else:  # in place, because this is most of the work of a fit
+            lost = np.log1p(extra)
+            extra += 1
+            mean /= extra
+            information = np.divide(1 - self.rate, extra, out=extra)
+            information *= mean
+        value = self.least.sum(axis=1) * shifts - np.einsum("qkr,kr->qk", lost, self.size)
+        score = np.subtract(self.least, mean, out=mean)
+        if self.hidden:
+            predictor = self.origin + shifts[..., None]
+            value += self.hidden.allow_for(predictor, score, information).sum(axis=2)
+        return value, score, information
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,12 +102,16 @@ class _Hidden:
         ways = rest - gammaln(counts + 1)
         return _Hidden(rows, np.where(least + steps <= most, ways - ways[0], -np.inf))
 
-    def within_bounds(self, predictor: Floats) -> tuple[Floats, Floats, Floats]:
-        """log(P(in range) / P(least)), and the mean and variance of the count above the least."""
+    def allow_for(self, predictor: Floats, score: Floats, information: Floats) -> Floats:
+        """Correct the derivatives of the least counts in place. Gives log(P(range) / P(least))."""
         steps = np.arange(len(self.log_ways), dtype=float)
-        terms = self.log_ways + steps[:, None] * predictor[..., None, :]
+        terms = self.log_ways + steps[:, None] * predictor[..., self.rows][..., None, :]
         top = terms.max(axis=-2)
         chances = np.exp(terms - top[..., None, :])
         total = chances.sum(axis=-2)
         mean = steps @ chances / total
-        return top + np.log(total), mean, steps**2 @ chances / total - mean**2
+        score[..., self.rows] += mean
+        information[..., self.rows] -= steps**2 @ chances / total - mean**2
+        in_range = np.zeros(score.shape)
+        in_range[..., self.rows] = top + np.log(total)
+        return in_range

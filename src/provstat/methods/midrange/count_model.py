@@ -22,7 +22,8 @@ def fit_counts(counts: Counts, on_step: OnStep = silent, *, restricted: bool = T
     likelihood = MarginalLikelihood(counts, on_step)
     null = likelihood.without_variation()
     profile = Profile(likelihood.surface, null)
-    peaks = maxima(profile, null, _starts(counts, null, restricted=False), LARGEST_SD)
+    starts = likely_sds(*likelihood.normal_approximation(), null, restricted=False)
+    peaks = maxima(profile, null, starts, LARGEST_SD)
     best = peaks[0]
     modes, information = likelihood.posterior(best.others, best.at)
     sd, low, high = sd_interval(profile, null, peaks, LARGEST_SD)
@@ -45,12 +46,6 @@ def fit_counts(counts: Counts, on_step: OnStep = silent, *, restricted: bool = T
         coefficients=coefficients,
         coefficient_errors=counts.errors_in_given_units(best.covariance),
     )
-
-
-def _starts(counts: Counts, null: Point, *, restricted: bool) -> list[float]:
-    _, score, information = counts.likelihood(counts.predictor(counts.in_given_units(null.others)))
-    variances = 1 / np.maximum(counts.sums(information), 1e-9)
-    return likely_sds(counts.sums(score) * variances, variances, null, restricted=restricted)
 
 
 def _restricted_limit(
@@ -84,7 +79,9 @@ def _restricted_limit(
         return plain[1]
     profile = Profile(surface, null)
     zero = profile.point(NO_SD)
-    starts = [plain[0]] if plain[0] else _starts(counts, zero, restricted=True)
+    starts = [plain[0]]
+    if not plain[0]:
+        starts = likely_sds(*likelihood.normal_approximation(), zero, restricted=True)
     peaks = maxima(profile, zero, starts, LARGEST_SD)
     return max(plain[1], float(sd_interval(profile, zero, peaks, LARGEST_SD)[2]))
 

@@ -124,6 +124,8 @@ class Profile:
             if here.value < before - _NEGLIGIBLE_ERROR or not point.curvature < 0:
                 break
             step = -point.slope / point.curvature
+            if low >= 0 and abs(step) < at / 2:  # the likelihood is nearer quadratic in log SD
+                step = at * math.expm1(step / (at - step))
             if abs(step) > size / 2 or not low < at + step < high:
                 break
             point = point.moved(step)
