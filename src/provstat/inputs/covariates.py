@@ -240,9 +240,9 @@ def check_separation(
 def _holds_codes(table: Table, header: str) -> bool | None:
     """None where neither the header nor the values show it. Judged on the whole column."""
     values = Table.of(table.whole).peek(header)
-    known = values[~np.isnan(values)]
-    if (known[:100] % 1).any() or (known % 1).any():
+    if (values[:100] % 1 > 0).any() or (values > np.floor(values)).any():
         return False
+    known = values[~np.isnan(values)]
     levels, sizes = np.unique(known, return_counts=True)
     if len(levels) <= 2:  # a line is exact, and a gap is best a category of its own
         return bool(np.isnan(table.peek(header)).any())

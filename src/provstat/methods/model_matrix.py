@@ -108,15 +108,16 @@ class ModelMatrix:
         return totals
 
     def products(self, weights: Floats | None = None) -> Floats:
-        """X′WX."""
-        weighted = self._flat if weights is None else self._flat * weights.ravel()
-        among_numbers = weighted @ self._flat.T
+        """X′WX, for weights that are not negative."""
+        # A matrix times its own transpose takes half the work.
+        halved = self._flat if weights is None else self._flat * np.sqrt(weights.ravel().clip(0))
+        among_numbers = halved @ halved.T
         if not len(self.codes):
             return np.asarray(among_numbers)
         weights = np.ones(self.shape[:-1]) if weights is None else weights
         products, side = np.diag(self._coded_totals(weights)), self.width + 1
-        for place, values in zip(self.places, weighted, strict=True):
-            products[place] = products[:, place] = self._coded_totals(values)
+        for place, values in zip(self.places, self.numbers, strict=True):
+            products[place] = products[:, place] = self._coded_totals(values * weights)
         products[np.ix_(self.places, self.places)] = among_numbers
         for column, codes in enumerate(self.codes):
             for earlier in self.codes[:column]:

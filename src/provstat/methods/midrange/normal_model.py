@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from provstat.errors import FitError
 from provstat.methods.arrays import Floats, Ints
@@ -200,7 +200,8 @@ class _Likelihood:
         )
         determinant = np.array([-np.log(weights).sum(), weights.sum(), -weights @ weights])
         if restricted:
-            whitened = lapack.dtrtri(root, lower=True)[0] @ design * weights
+            inverse = lapack.dtrtri(root, lower=True)[0]
+            whitened = blas.dtrmm(1, inverse, design.T, side=1, lower=1, trans_a=1).T * weights
             leverages, among = np.einsum("pk,pk->k", whitened, whitened), whitened @ whitened.T
             logs = 2 * np.log(root.diagonal()).sum()
             determinant += [logs, -leverages.sum(), 2 * weights @ leverages - np.vdot(among, among)]
