@@ -1,21 +1,21 @@
 """Blank known values, then check the intervals, the chain, and what hiding a measure gains.
 
-With PROVSTAT_DATA set to the folder of public files, the star ratings are studied too.
+The real files are studied too, if they are where the tests find them.
 """
 
-import os
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 import provstat
+from benchmarks.composite.speed import HOSPITALS
 from benchmarks.composite.synthetic import true_groups, true_rates
 from provstat.methods.composite.imputation import default_spacing, impute
 from provstat.methods.composite.normal_model import fit_mode
+from provstat.methods.intervals import Z_95
 from provstat.tables import read_table
+from tests.conftest import REAL_DATA
 
 Blanking = Callable[[pd.DataFrame, np.random.Generator], np.ndarray]
 Groups = dict[str, list[str]]
@@ -43,6 +43,14 @@ def in_a_block(rates: pd.DataFrame, random: np.random.Generator) -> np.ndarray:
     return block | (random.random(rates.shape) < 0.03)
 
 
+def mostly_lacking(rates: pd.DataFrame, random: np.random.Generator) -> np.ndarray:
+    """As among hospitals, a small provider lacks many measures, and some measures are rare."""
+    size = random.random((len(rates), 1)) + 0.1 * random.normal(size=rates.shape)
+    gaps = size < np.linspace(0, 0.8, rates.shape[1])
+    gaps[:, 0] = False
+    return gaps
+
+
 def analysed(data: pd.DataFrame, groups: Groups, **settings: object) -> provstat.Result:
     return provstat.composite(
         data.reset_index(), provider="provider", composites=groups, **settings
@@ -64,7 +72,7 @@ def covered(result: provstat.Result, rates: pd.DataFrame) -> pd.Series:
         if scores["low"].notna().all():
             parts.append(truth.between(scores["low"], scores["high"]))
         else:
-            margin = stats.t.ppf(0.975, 19) * scores["imputation_se"]
+            margin = Z_95 * scores["imputation_se"]
             parts.append((truth - scores["score"]).abs() <= margin)
     return pd.concat(parts)
 
@@ -96,6 +104,7 @@ def study_coverage(stars: pd.DataFrame | None) -> None:
         (367, 23, at_random, 40, 0),
         (367, 23, where_poor, 40, 0),
         (367, 23, in_a_block, 40, 0),
+        (1000, 23, mostly_lacking, 20, 0),
         (367, 23, at_random, 40, 400),
         (40, 12, at_random, 200, 0),
         (4500, 46, at_random, 4, 0),
@@ -124,7 +133,7 @@ def chain_check(values: np.ndarray, flags: np.ndarray | None = None, chains: int
     default, longer = (
         np.array(
             [
-                impute(values, mode, 20, each, np.random.default_rng([each, seed])).draws
+                impute(values, mode, 20, each, np.random.default_rng([each, seed])).means
                 for seed in range(count)
             ]
         )
@@ -158,6 +167,8 @@ def study_convergence(stars: pd.DataFrame | None) -> None:
     print(f"  The same block, flagged as not reported: {chain_check(values, flags)}")
     if stars is not None:
         print(f"  Star ratings, own gaps: {chain_check(stars.dropna(how='all').to_numpy())}")
+        hospitals = pd.read_csv(HOSPITALS, index_col=0).dropna(how="all").to_numpy()
+        print(f"  Hospitals, own gaps, 8 chains: {chain_check(hospitals, chains=8)}")
 
 
 def study_hiding(runs: int = 40) -> None:
@@ -190,9 +201,9 @@ def study_hiding(runs: int = 40) -> None:
 
 
 def star_ratings() -> pd.DataFrame | None:
-    if "PROVSTAT_DATA" not in os.environ:
+    if not REAL_DATA.is_dir():
         return None
-    table = read_table(Path(os.environ["PROVSTAT_DATA"]) / "cms-ma-stars-2026.csv")
+    table = read_table(REAL_DATA / "cms-ma-stars-2026.csv")
     columns = {
         name: table.numbers(name) * (100 if table.holds_percentages(name) else 1)
         for members in STARS.values()

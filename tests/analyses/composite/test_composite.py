@@ -312,7 +312,9 @@ def test_answers_may_be_words(survey):
 def test_the_example_shows_what_its_walkthrough_says():
     example = provstat.ANALYSES["composite"].example()
     result = provstat.composite(example.data, **example.settings)
-    assert sorted(result.tables["consistency"]["measures"]) == [4, 5]
+    proposed = result.tables["communalities"]["factor"]
+    pairs = set(zip(result.tables["measures"]["composite"], proposed, strict=True))
+    assert len(pairs) == proposed.nunique() == 2
     assert result.tables["consistency"]["unknown"].all()
 
 

@@ -151,7 +151,10 @@ def test_unknown_composites_and_too_few_measures_carry_into_the_overall_score(pl
     plans.loc[0, B] = np.nan
     plans.loc[1, A[1:]] = np.nan
     plans.loc[2, A[:1]] = np.nan
-    found = run(plans, overall=OVERALL).providers
+    plans.loc[0, A] = plans[A].max()
+    result = run(plans, overall=OVERALL)
+    assert cautioned(result, "1 is unknown on a composite, including 1 of the top 10")
+    found = result.providers
     assert found["overall_caution"][:3].tolist() == [
         "unknown on b",
         "too few measures; unknown on a",
@@ -160,6 +163,13 @@ def test_unknown_composites_and_too_few_measures_carry_into_the_overall_score(pl
     assert found["overall"][:3].isna().tolist() == [False, True, False]
     assert found["overall_rank"][:3].isna().tolist() == [False, True, False]
     assert np.isnan(run(plans, overall=OVERALL, min_measures=4).providers["overall"].iloc[2])
+
+
+def test_the_seed_does_not_decide_who_is_precise_enough_to_rank(plans):
+    plans.loc[:19, "a1"] = np.nan
+    first, second = (detail(run(plans, seed=seed), "a")[:20] for seed in (1, 2))
+    assert_allclose(first["imputation_se"], second["imputation_se"], rtol=0.1)
+    assert (first["score"] - second["score"]).abs().max() < 0.2 * first["imputation_se"].min()
 
 
 def test_imprecise_scores_can_be_hidden(plans):

@@ -38,7 +38,7 @@ def test_gaps_follow_the_textbook_conditional_normal():
     drawn = expected.copy()
     given = conditionals(expected, missing)
 
-    (lacking,) = expect_gaps(expected, *given)
+    (lacking,) = expect_gaps(expected, *given).summed(1, 4)
     assert_allclose(expected[0, ::2], slopes @ known)
     assert_allclose(lacking[::2, ::2] / len(missing), spread)
 
@@ -47,13 +47,13 @@ def test_gaps_follow_the_textbook_conditional_normal():
     assert_allclose(np.cov(drawn[:, ::2].T), spread, atol=0.02)
 
 
-def test_parameters_are_drawn_as_well_as_values():
-    """With half of a lone measure missing, the gaps' mean varies by 1/100 + 1/100, not 1/100."""
+def test_parameters_are_drawn_afresh():
+    """With 100 values of a lone measure, its mean is in doubt by 1/100 of its variance."""
     random = np.random.default_rng(2)
     values = random.normal(size=(200, 2))
     values[:100, 0] = np.nan
-    draws = imputed(values, random, count=400).draws
-    assert draws.mean(axis=1).var() / np.nanvar(values[:, 0]) == pytest.approx(0.02, rel=0.2)
+    means = imputed(values, random, count=400).means
+    assert means.mean(axis=1).var() / np.nanvar(values[:, 0]) == pytest.approx(0.01, rel=0.2)
 
 
 def test_the_rate_is_the_fraction_of_information_in_the_inner_gaps():
@@ -77,10 +77,10 @@ def test_nested_gaps_follow_the_exact_predictive_distribution():
     inverse = np.linalg.inv(design[:60].T @ design[:60] + np.diag([0, 1]))
     slopes = inverse @ design[:60].T @ y[:60]
     left = 1 + y[:60] @ (y[:60] - design[:60] @ slopes)
-    scale = np.sqrt(left / 59 * (1 + design[-1] @ inverse @ design[-1]))
-    draws = impute(values, fit_mode(values), 4000, 1, random).draws[:, -1]
-    exact = stats.t(59, design[-1] @ slopes, scale)
-    assert stats.kstest((draws - centre[0]) / spread[0], exact.cdf).pvalue > 0.01
+    found = impute(values, fit_mode(values), 2000, 1, random)
+    exact = stats.t(59, design[-1] @ slopes, np.sqrt(left / 59 * design[-1] @ inverse @ design[-1]))
+    assert stats.kstest((found.means[:, -1] - centre[0]) / spread[0], exact.cdf).pvalue > 0.01
+    assert found.variances(np.array([1 / spread[0], 0]))[-1] == pytest.approx(left / 57, rel=0.015)
 
 
 def test_em_by_levels_finds_the_fit_of_plain_em():
@@ -112,10 +112,10 @@ def test_intervals_cover_blanked_values():
     truth = related(3000, 6, random)
     values = truth.copy()
     values[:, 1:][random.random((3000, 5)) < np.where(truth[:, :1] < 0, 0.4, 0.1)] = np.nan
-    sums = np.array([table.sum(axis=1) for table in imputed(values, random).tables()])
-    scores = combine(sums, np.zeros(3000), None)
+    found = imputed(values, random)
+    scores = combine(found.sums(np.ones(6)), found.variances(np.ones(6)), np.zeros(3000), None)
     gaps = np.isnan(values).any(axis=1)
-    margin = stats.t.ppf(0.975, 19) * scores.imputation_error
+    margin = 1.96 * scores.imputation_error
     covered = np.abs(scores.estimate - truth.sum(axis=1)) < margin
     assert covered[gaps].mean() == pytest.approx(0.95, abs=0.015)
     assert not scores.imputation_error[~gaps].any()
@@ -128,8 +128,8 @@ def test_an_indicator_carries_the_non_reporters_shortfall():
     truth[:300, :2] -= 1
     values = truth.copy()
     values[:150, 0] = values[150:300, 1] = np.nan
-    assert imputed(values, random, flags).draws.mean() == pytest.approx(-1, abs=0.15)
-    assert imputed(values, random).draws.mean() > -0.4
+    assert imputed(values, random, flags).means.mean() == pytest.approx(-1, abs=0.15)
+    assert imputed(values, random).means.mean() > -0.4
 
 
 def test_an_indicator_with_no_flagged_reporters_acts_only_through_other_measures():
@@ -139,7 +139,7 @@ def test_an_indicator_with_no_flagged_reporters_acts_only_through_other_measures
     values = truth.copy()
     values[flags[:, 0], 0] = np.nan
     assert usable_indicators(flags, np.isnan(values)).informs[1].tolist() == [False, *[True] * 3]
-    means = imputed(values, random, flags, count=100).draws.mean(axis=1)
+    means = imputed(values, random, flags, count=100).means.mean(axis=1)
     assert means.mean() == pytest.approx(truth[flags[:, 0], 0].mean(), abs=0.15)
     assert means.std() < 0.15
 
@@ -154,7 +154,9 @@ def test_few_providers_and_a_missing_block_do_not_drift():
     random = np.random.default_rng(7)
     values = related(24, 10, random)
     values[:10, 5:] = np.nan
-    assert np.quantile(np.abs(imputed(values, random).draws), 0.95) < 5
+    found = imputed(values, random)
+    assert np.quantile(np.abs(found.means), 0.95) < 5
+    assert found.variances(np.eye(10)[-1]).max() < 5
 
 
 def test_rows_that_share_a_pattern_get_their_own_means_and_draws():
@@ -163,12 +165,17 @@ def test_rows_that_share_a_pattern_get_their_own_means_and_draws():
     missing[missing.all(axis=1), 0] = False
     residuals = np.where(missing, 0, random.normal(size=missing.shape))
     expected, spread, drawn = residuals.copy(), np.zeros((4, 4)), residuals.copy()
+    weights, variances = np.array([1, -2, 0.5, 3]), []
     for row, gaps in zip(expected, missing, strict=True):
         slopes = COVARIANCE[gaps][:, ~gaps] @ np.linalg.inv(COVARIANCE[~gaps][:, ~gaps])
         row[gaps] = slopes @ row[~gaps]
-        spread[np.ix_(gaps, gaps)] += (COVARIANCE[gaps] - slopes @ COVARIANCE[~gaps])[:, gaps]
+        left = (COVARIANCE[gaps] - slopes @ COVARIANCE[~gaps])[:, gaps]
+        spread[np.ix_(gaps, gaps)] += left
+        variances.append(weights[gaps] @ left @ weights[gaps])
     given = conditionals(residuals, missing)
-    assert_allclose(expect_gaps(residuals, *given)[0], spread, atol=1e-9)
+    found = expect_gaps(residuals, *given)
+    assert_allclose(found.summed(1, 4)[0], spread, atol=1e-9)
+    assert_allclose(found.of_sum(weights, 300), variances, atol=1e-9)
     assert_allclose(residuals, expected, atol=1e-12)
     draw_gaps(drawn, *given, random)
     assert len(np.unique((drawn - expected)[missing].round(9))) == missing.sum()

@@ -12,7 +12,7 @@ from provstat.methods.composite.weights import percentage_formula
 
 def test_rubins_rules_by_hand():
     sums = np.array([[10.0, 50, 90], [12, 50, 90], [14, 50, 90]])
-    scores = combine(sums, np.array([2.0, 4, np.nan]), None)
+    scores = combine(sums, np.zeros(3), np.array([2.0, 4, np.nan]), None)
     total = 2 + 4 / 3 * 4
     freedom = 2 * (1 + 2 / (4 / 3 * 4)) ** 2
     assert_allclose(scores.error, [total**0.5, 2, np.nan])
@@ -21,16 +21,23 @@ def test_rubins_rules_by_hand():
     assert np.isnan(scores.p_value).tolist() == [False, False, True]
 
 
+def test_the_variance_of_gaps_within_an_imputation_is_known_exactly():
+    scores = combine(np.array([[10.0, 50, 90]] * 3), np.array([9.0, 0, 0]), np.full(3, 16.0), None)
+    assert_allclose(scores.imputation_error, [3, 0, 0])
+    assert scores.high[0] == pytest.approx(10 + 1.959964 * 5)
+    assert scores.variance == pytest.approx(1600 + 3)
+
+
 def test_the_precision_rule_is_a_reliability_of_five_sixths():
     sums = np.random.default_rng(1).normal(size=(1, 200))
-    scores = combine(sums, np.full(200, sums.var(ddof=1) / 6), None)
+    scores = combine(sums, np.zeros(200), np.full(200, sums.var(ddof=1) / 6), None)
     assert scores.inter_unit_reliability == pytest.approx(5 / 6)
     assert not scores.imprecise(5.99).any()
     assert scores.imprecise(6.01).all()
 
 
 def test_scores_swamped_by_error_have_no_reliability():
-    scores = combine(np.array([[1.0, 2, 3]]), np.array([0.0, 50, 50]), None)
+    scores = combine(np.array([[1.0, 2, 3]]), np.zeros(3), np.array([0.0, 50, 50]), None)
     assert scores.reliability.tolist() == [0, 0, 0]
 
 
@@ -38,7 +45,8 @@ def test_the_comparison_with_the_mean_holds_its_size():
     random = np.random.default_rng(2)
     variances = np.array([9.0, 1, 1, 4, 1])
     draws = random.normal(size=(1500, 1, 5)) * np.sqrt(variances)
-    rejected = np.mean([combine(each, variances, None).p_value < 0.05 for each in draws], axis=0)
+    p_values = np.array([combine(each, np.zeros(5), variances, None).p_value for each in draws])
+    rejected = (p_values < 0.05).mean(axis=0)
     assert_allclose(rejected, 0.05, atol=0.017)
 
 

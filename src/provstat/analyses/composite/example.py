@@ -22,7 +22,8 @@ _MEASURES = {
 }
 _WALKTHROUGH = (
     "These 60 health plans are synthetic, and each has nine measures, given as percentages.",
-    "The factor analysis finds two groups of measures: clinical care and patient experience.",
+    "They are grouped into clinical care and patient experience, and care counts double in the "
+    "overall score. With no groups named, the factor analysis would propose the same two.",
     "'Poor diabetes control' is listed under lower, so it is reversed before it is combined.",
     "Gaps marked 'Too few to report' or 'Not reported' are filled from each plan's other measures, "
     "and widen its standard error.",
@@ -51,7 +52,11 @@ def example() -> Example:
         data[name] = cells
     settings = {
         "provider": "Plan",
-        "measures": [name for name, (_, sd, _) in _MEASURES.items() if sd > 0],
+        "composites": {
+            group: [name for name, (_, _, kind) in _MEASURES.items() if kind == place]
+            for place, group in enumerate(["Clinical", "Experience"])
+        },
+        "overall": {"Clinical": 2, "Experience": 1},
         "lower": [name for name, (_, sd, _) in _MEASURES.items() if sd < 0],
         "totals": "Sample size",
     }

@@ -19,6 +19,7 @@ from provstat.results.notes import Kind
 _GOOD_ALPHA = 0.7
 _BACKWARD = 0.2  # the size of a negative correlation with the other composites
 _MOST_NAMED = 4  # composites, in the verdict
+_TOP = 10  # places
 _MANY_CHANGE = 0.1  # of providers change tier
 
 
@@ -144,10 +145,12 @@ def _lacking_errors(measures: Measures, composites: list[Scored]) -> Iterator[st
 def _overall_cautions(overall: Scored, composites: list[Scored], given: Input) -> Iterator[str]:
     partial = overall.ranked & ~np.all([each.ranked for each in composites], axis=0)
     if partial.any():
+        top = (overall.sensitivity.ranks[partial] <= _TOP).sum()
+        at_top = f", including {top} of the top {_TOP}" if top else ""
         yield (
-            f"Of the {overall.ranked.sum():,} providers ranked overall, {partial.sum():,} are "
-            "unknown on a composite, so that part of the score leans on their other measures. Each "
-            "is marked."
+            f"Of the {overall.ranked.sum():,} providers ranked overall, {partial.sum():,} "
+            f"{'is' if partial.sum() == 1 else 'are'} unknown on a composite{at_top}, so that part "
+            "of the score leans on their other measures. Each is marked."
         )
     if (moved := tier_change(overall)) >= _MANY_CHANGE:
         yield (
@@ -161,12 +164,11 @@ def _withheld(settings: Composite, measures: Measures) -> str:
     note = f"{counted(measures.non_reporters.sum(), 'provider')} did not report a measure."
     if not np.isnan(found.p_value):
         note += (
-            f" On what they did report, they are {abs(found.size):.2f} SD "
-            f"{'below' if found.size < 0 else 'above'} the rest, which is "
-            f"{'more than' if found.p_value < 0.05 else 'within'} chance."
+            f" On what they did report, they do {'worse' if found.size < 0 else 'better'} than "
+            f"the rest, by {'more' if found.p_value < 0.05 else 'no more'} than chance explains."
         )
     check = "the penalised scores show" if settings.penalty is not None else "a penalty would show"
-    return f"{note} Imputation can reward hiding a poor measure: {check} how much that matters."
+    return f"{note} Filling a gap can reward hiding a poor measure: {check} how much that matters."
 
 
 def details(given: Input, found: Fit) -> Iterator[tuple[str, Kind]]:
@@ -229,8 +231,8 @@ def _input_method(given: Input, found: Fit) -> Iterator[str]:
         yield (
             f"Gaps were filled {settings.imputations} times under a multivariate normal model of "
             f"all the measures, with {counted(found.imputed.indicators, 'indicator')} of "
-            f"non-reporting. Parameters were drawn as well as values, {found.imputed.spacing} "
-            "sweeps apart."
+            f"non-reporting. Each time the parameters were drawn afresh, {found.imputed.spacing} "
+            "sweeps apart, and the gaps' means and variances were worked out exactly."
         )
 
 
@@ -255,7 +257,7 @@ def _score_method(settings: Composite, found: Fit) -> Iterator[str]:
             "kind. It comes from the correlations within each composite, as Cronbach's alpha does."
         )
     yield (
-        f"A score's variance is that of {settings.error} plus that between imputations (Rubin's "
+        f"A score's variance is that of {settings.error} plus that of imputation (Rubin's "
         "rules). Ratings are two-sided 5% t-tests against the mean, one provider at a time."
     )
     yield (

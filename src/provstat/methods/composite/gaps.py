@@ -28,6 +28,29 @@ class Batch:
     rows: Ints
 
 
+@dataclass(frozen=True, slots=True)
+class Covariances:
+    """Of each pattern's gaps about their means: `blocks` (patterns, k, k) for each batch."""
+
+    batches: list[Batch]
+    blocks: list[Floats]
+
+    def summed(self, levels: int, width: int) -> Floats:
+        """Over the rows of each level, (levels, columns, columns)."""
+        total = np.zeros(levels * width * width)
+        for batch, block in zip(self.batches, self.blocks, strict=True):
+            np.add.at(total, batch.blocks.ravel(), (block * batch.rows[:, None, None]).ravel())
+        return total.reshape(levels, width, width)
+
+    def of_sum(self, weights: Floats, rows: int) -> Floats:
+        """The variance of each row's weighted sum."""
+        variances = np.zeros(rows)
+        for batch, block in zip(self.batches, self.blocks, strict=True):
+            own = weights[batch.cells[:, :, :1] % len(weights)]
+            variances[batch.cells[:, 0] // len(weights)] = (own.swapaxes(1, 2) @ block @ own)[:, 0]
+        return variances
+
+
 def batch_gaps(missing: Bools, level: Ints) -> list[Batch]:
     """`level` (rows,) says which of the precisions (levels, columns, columns) each row has."""
     width = missing.shape[1]
@@ -52,15 +75,14 @@ def batch_gaps(missing: Bools, level: Ints) -> list[Batch]:
     return batches
 
 
-def expect_gaps(table: Floats, pull: Floats, precisions: Floats, batches: list[Batch]) -> Floats:
-    """Fill the gaps with their means, and return their covariances summed within each level."""
-    spread = np.zeros(precisions.size)
-    for batch in batches:
-        covariances = np.linalg.inv(precisions.take(batch.blocks))
-        table.put(batch.cells, covariances @ pull.take(batch.cells))
-        covariances *= batch.rows[:, None, None]
-        np.add.at(spread, batch.blocks.ravel(), covariances.ravel())
-    return spread.reshape(precisions.shape)
+def expect_gaps(
+    table: Floats, pull: Floats, precisions: Floats, batches: list[Batch]
+) -> Covariances:
+    """Fill the gaps with their means."""
+    blocks = [np.linalg.inv(precisions.take(batch.blocks)) for batch in batches]
+    for batch, block in zip(batches, blocks, strict=True):
+        table.put(batch.cells, block @ pull.take(batch.cells))
+    return Covariances(batches, blocks)
 
 
 def draw_gaps(

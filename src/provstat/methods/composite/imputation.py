@@ -1,12 +1,17 @@
-"""Proper multiple imputation by monotone data augmentation, which draws parameters too."""
+"""Multiple imputation, with parameters drawn by monotone data augmentation.
+
+Given a draw of the parameters, the gaps are normal, so their means and covariances are used in
+place of one random filling. Otherwise the seed would decide whose score is precise enough to rank.
+"""
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from provstat.methods.arrays import Floats, Ints
+from provstat.methods.arrays import Floats
+from provstat.methods.composite.gaps import Covariances, batch_gaps, expect_gaps
 from provstat.methods.composite.normal_model import Mode
 from provstat.progress import OnStep, silent
 
@@ -17,43 +22,36 @@ _BURN_IN = 2  # in spacings, from the mode
 
 @dataclass(frozen=True, slots=True)
 class Imputations:
-    """`values` (providers, measures) has NaN gaps; `draws` (imputations, gaps) fills them."""
+    """`values` (providers, measures) has NaN gaps, and `means` (imputations, gaps) fills them.
+
+    `covariances` are of the gaps about those means, averaged over the imputations.
+    """
 
     values: Floats
-    draws: Floats
-
-    def tables(self) -> Iterator[Floats]:
-        gaps = np.flatnonzero(np.isnan(self.values))
-        for draw in self.draws:
-            table = self.values.copy()
-            table.put(gaps, draw)
-            yield table
+    means: Floats
+    covariances: Covariances
 
     def sums(self, weights: Floats) -> Floats:
         """Each provider's weighted sum in each completed table, (imputations, providers)."""
         provider, measure = np.nonzero(np.isnan(self.values))
         used = np.flatnonzero(weights[measure])
-        owners, terms = provider[used], self.draws.take(used, axis=1) * weights[measure[used]]
+        owners, terms = provider[used], self.means.take(used, axis=1) * weights[measure[used]]
         filled = [np.bincount(owners, each, len(self.values)) for each in terms]
         return np.asarray(np.nan_to_num(self.values) @ weights + filled)
 
+    def variances(self, weights: Floats) -> Floats:
+        """Of each provider's weighted sum, within an imputation."""
+        return self.covariances.of_sum(weights, len(self.values))
+
     def mean_table(self) -> Floats:
-        return next(Imputations(self.values, self.draws.mean(axis=0, keepdims=True)).tables())
-
-    def correlation(self) -> Floats:
-        """The correlation matrix, averaged over the completed tables."""
-        return np.asarray(np.mean([np.corrcoef(table.T) for table in self.tables()], axis=0))
-
-    def reordered(self, measures: Ints) -> "Imputations":
-        missing = np.isnan(self.values)
-        places = (np.cumsum(missing) - 1).reshape(missing.shape)[:, measures]
-        gaps = places[missing[:, measures]]
-        return Imputations(self.values[:, measures], self.draws.take(gaps, axis=1))
+        table = self.values.copy()
+        table[np.isnan(table)] = self.means.mean(axis=0)
+        return table
 
     def within(self, low: Floats, high: Floats) -> "Imputations":
-        """With each measure's draws kept inside its possible range."""
+        """With each measure's means kept inside its possible range."""
         measure = np.nonzero(np.isnan(self.values))[1]
-        return Imputations(self.values, np.clip(self.draws, low[measure], high[measure]))
+        return replace(self, means=np.clip(self.means, low[measure], high[measure]))
 
 
 def sweeps_needed(mode: Mode) -> float:
@@ -73,17 +71,29 @@ def impute(
     random: np.random.Generator,
     on_step: OnStep = silent,
 ) -> Imputations:
-    """One chain from the mode, keeping a table every `spacing` sweeps."""
-    model, root = mode.model, mode.root
-    measure = np.nonzero(np.isnan(values))[1]
-    if not len(measure):
-        return Imputations(values, np.empty((1, 0)))
-    table, draws = model.reported.copy(), np.empty((count, len(measure)))
+    missing, model = np.isnan(values), mode.model
+    gaps = np.flatnonzero(missing)
+    if not len(gaps):
+        return Imputations(values, np.empty((1, 0)), Covariances([], []))
+    batches = batch_gaps(missing, np.zeros(len(values), dtype=np.intp))
+    blocks = [np.zeros(batch.blocks.shape) for batch in batches]
+    filled, means = np.empty(values.shape), np.empty((count, len(gaps)))
+    for done, root in enumerate(_chain(mode, count, spacing, random)):
+        slopes = root[:, model.terms + model.measures] / model.spread
+        found = expect_gaps(filled, model.whole @ (-root.T @ slopes), slopes.T @ slopes, batches)
+        means[done] = filled.take(gaps)
+        for total, block in zip(blocks, found.blocks, strict=True):
+            total += block / count
+        on_step(done + 1)
+    means += model.centre[gaps % values.shape[1]]
+    return Imputations(values, means, Covariances(batches, blocks))
+
+
+def _chain(mode: Mode, count: int, spacing: int, random: np.random.Generator) -> Iterator[Floats]:
+    """Parameters, every `spacing` sweeps of one chain from the mode."""
+    model, root, table = mode.model, mode.root, mode.model.reported.copy()
     for done in range(count):
         for _ in range(spacing * (1 if done else _BURN_IN)):
             model.draw_inner_gaps(table, root, random)
             root = model.drawn_root(table, random)
-        model.draw_end_gaps(table, root, random)
-        draws[done] = table.take(model.gaps)
-        on_step(done + 1)
-    return Imputations(values, model.centre[measure] + model.spread[measure] * draws)
+        yield root

@@ -23,6 +23,11 @@ class Level:
     rows: slice
     columns: slice
 
+    def among(self, kept: Bools) -> "Level":
+        """In a table of only the `kept` rows."""
+        start, stop = (int(kept[:end].sum()) for end in (self.rows.start, self.rows.stop))
+        return Level(slice(start, stop), self.columns)
+
 
 def monotone_order(missing: Bools) -> tuple[Ints, Ints]:
     """Providers, those that report furthest first, and measures.

@@ -22,20 +22,22 @@ _MOST_STEPS = 200
 
 @dataclass(frozen=True, slots=True)
 class Model:
-    """`reported` is the table with zeros in its gaps. `batches` are its inner gaps, which lie
-    within their row's level; the rest are end gaps.
+    """`whole` is the table with zeros in its gaps, and its rows in the user's order.
 
-    In the order of the user's values, `gaps` index the flat table, and `measures` gives each
-    measure's place among the table's.
+    Inner gaps lie within their row's level. `reported`, `levels` and `batches` are of the rows that
+    have one; the rest, with the prior, are summed once in `settled` (levels, columns, columns).
+    `measures` gives each of the user's its place in the table, and `centre` and `spread` are in
+    the user's order.
     """
 
+    whole: Floats
     reported: Floats
     levels: list[Level]
     batches: list[Batch]
+    settled: Floats
     indicators: Indicators
     rows: Floats  # (measures,) that each regression rests on
     freedom: Floats  # (measures,) of each residual variance's posterior
-    gaps: Ints
     measures: Ints
     centre: Floats
     spread: Floats
@@ -46,29 +48,23 @@ class Model:
 
     def expect_inner_gaps(self, table: Floats, root: Floats) -> Floats:
         """Put them at their means, and return the scatter that those means lack in each level."""
-        return expect_gaps(table, *self._conditionals(root), self.batches)
+        covariances = expect_gaps(table, *self._conditionals(root), self.batches)
+        return covariances.summed(len(self.levels), table.shape[1])
 
     def draw_inner_gaps(self, table: Floats, root: Floats, random: np.random.Generator) -> None:
         draw_gaps(table, *self._conditionals(root), self.batches, random)
 
-    def draw_end_gaps(self, table: Floats, root: Floats, random: np.random.Generator) -> None:
-        for level in self.levels[1:]:
-            width = level.columns.stop
-            known, rest = np.hsplit(root[width - self.terms :], [width])
-            pull = table[level.rows, :width] @ known.T
-            noise = random.standard_normal(pull.shape)
-            table[level.rows, width:] = (noise - pull) @ np.linalg.inv(rest).T
-
     def best_root(self, table: Floats, lacking: Floats) -> Floats:
         scales = np.eye(len(self.rows), table.shape[1], self.terms)
-        return self._root(table, lacking, scales * np.sqrt(self.rows + RIDGE)[:, None])
+        return self._root(
+            table, self.settled + lacking, scales * np.sqrt(self.rows + RIDGE)[:, None]
+        )
 
     def drawn_root(self, table: Floats, random: np.random.Generator) -> Floats:
         """A draw from the posterior, by Bartlett's decomposition."""
         scales = np.tril(random.standard_normal((len(self.rows), table.shape[1])), self.terms)
         np.fill_diagonal(scales[:, self.terms :], np.sqrt(random.chisquare(self.freedom)))
-        nothing = np.zeros((len(self.levels), table.shape[1], table.shape[1]))
-        return self._root(table, nothing, scales)
+        return self._root(table, self.settled, scales)
 
     def moments(self, root: Floats) -> tuple[Floats, Floats]:
         """The coefficients (terms, measures), and the covariance of the residuals."""
@@ -85,11 +81,11 @@ class Model:
             np.matmul(self.reported[cells], -precisions[-1][:width, :width], out=pull[cells])
         return pull, np.array(precisions)
 
-    def _root(self, table: Floats, lacking: Floats, scales: Floats) -> Floats:
+    def _root(self, table: Floats, extras: Floats, scales: Floats) -> Floats:
         """`scales` times the inverse Cholesky factor of each regression's scatter."""
         terms, root = self.terms, np.zeros(scales.shape)
-        scatter = np.diag(RIDGE * (np.arange(table.shape[1]) >= terms))
-        for level, extra in zip(self.levels, lacking, strict=True):
+        scatter = np.zeros(extras[0].shape)
+        for level, extra in zip(self.levels, extras, strict=True):
             width = level.columns.stop
             rows = table[level.rows, :width]
             scatter = scatter[:width, :width] + extra[:width, :width] + rows.T @ rows
@@ -125,9 +121,13 @@ class Mode:
         return correlation_of(scatter)[np.ix_(model.measures, model.measures)]
 
 
-def fit_mode(values: Floats, flags: Bools | None = None) -> Mode:
-    """Values are (providers, measures) with NaN for a gap; flags are (providers, families)."""
-    model = _model(values, np.zeros((len(values), 0), dtype=bool) if flags is None else flags)
+def fit_mode(values: Floats, flags: Bools | None = None, order: Ints | None = None) -> Mode:
+    """Values are (providers, measures) with NaN for a gap; flags are (providers, families).
+
+    `order` is one of the measures that does not depend on how they were listed, to settle ties.
+    """
+    flags = np.zeros((len(values), 0), dtype=bool) if flags is None else flags
+    model = _model(values, flags, np.arange(values.shape[1]) if order is None else order)
     table = model.reported.copy()
     root = np.eye(values.shape[1], table.shape[1], model.terms)
     fits = [np.vstack(model.moments(root))]
@@ -139,32 +139,35 @@ def fit_mode(values: Floats, flags: Bools | None = None) -> Mode:
     return Mode(model, root, steps[-1] / steps[-2] if steps[-2] > 1e-9 else 0.0)
 
 
-def _model(values: Floats, flags: Bools) -> Model:
+def _model(values: Floats, flags: Bools, order: Ints) -> Model:
     gaps = np.isnan(values)
     centre, spread = np.nanmean(values, axis=0), np.nanstd(values, axis=0, ddof=1)
-    providers, measures = monotone_order(gaps)
+    providers, measures = monotone_order(gaps[:, order])
+    measures = order[measures]
     missing = gaps[providers][:, measures]
     indicators = usable_indicators(flags[providers], missing)
     design, terms = indicators.design, indicators.design.shape[1]
     table = np.hstack([design, ((values - centre) / spread)[providers][:, measures]])
     inner, levels = np.isnan(table), monotone_levels(missing, design)
-    reported = np.ascontiguousarray(np.where(inner, 0.0, table))
+    table = np.ascontiguousarray(np.where(inner, 0.0, table))
     level_of, rows = np.empty(len(table), dtype=np.intp), np.empty(table.shape[1])
     for place, level in enumerate(levels):
         level_of[level.rows], rows[level.columns] = place, level.rows.stop
         inner[level.rows, level.columns.stop :] = False
-    provider, measure = np.nonzero(gaps)
-    places = np.argsort(measures)
+    unsettled = inner.any(axis=1)
+    settled = np.array([x.T @ x for x in (table[y.rows][~unsettled[y.rows]] for y in levels)])
+    settled[0, terms:, terms:] += RIDGE * np.eye(len(measures))
     later = np.arange(len(measures))[::-1]
     return Model(
-        reported=reported,
-        levels=levels,
-        batches=batch_gaps(inner, level_of),
+        whole=table[np.argsort(providers)],
+        reported=table[unsettled],
+        levels=[level.among(unsettled) for level in levels],
+        batches=batch_gaps(inner[unsettled], level_of[unsettled]),
+        settled=settled,
         indicators=indicators,
         rows=rows[terms:],
         freedom=_freedom(missing, terms) - later - (len(table) - rows[terms:]),
-        gaps=np.argsort(providers)[provider] * table.shape[1] + terms + places[measure],
-        measures=places,
+        measures=np.argsort(measures),
         centre=centre,
         spread=spread,
     )

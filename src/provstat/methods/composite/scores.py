@@ -54,9 +54,15 @@ class Scores:
 
 
 def combine(
-    sums: Floats, sampling: Floats, freedom: Floats | None, measurement: Measurement | None = None
+    sums: Floats,
+    gaps: Floats,
+    sampling: Floats,
+    freedom: Floats | None,
+    measurement: Measurement | None = None,
 ) -> Scores:
-    """From the score in each imputation (imputations, providers) and its sampling variance."""
+    """From the score in each imputation (imputations, providers), and the variances that its gaps
+    and its samples give it within one.
+    """
     count, providers = sums.shape
     # Measured from the first, so that a provider with no gaps gets exactly no variance.
     shifts = sums - sums[0]
@@ -72,21 +78,21 @@ def combine(
         beyond = np.maximum(measurement.variance - typical * sampled, 0)
         within, known = within + beyond, np.ones(providers, dtype=bool)
         within_freedom = np.minimum(within_freedom, measurement.freedom)
-    total = within + between
-    degrees = _satterthwaite(within, within_freedom, between, count - 1)
+    total = within + gaps + between
+    degrees = _satterthwaite(total, (within, within_freedom), (between, max(count - 1, 1)))
     error = np.where(known, np.sqrt(total), np.nan)
     margin = stdtrit(degrees, 0.975) * error
 
     # Each provider is part of the mean that it is compared with.
     of_difference = total * (1 - 2 / providers) + total.sum() / providers**2
     t = np.abs(estimate - estimate.mean()) / np.sqrt(np.maximum(of_difference, 1e-300))
-    variance = float(sums.var(axis=1, ddof=1).mean())
+    variance = float(sums.var(axis=1, ddof=1).mean() + gaps.mean())
     real = max(variance - within[known].mean(), 0) if known.any() else np.nan
     return Scores(
         estimate=estimate,
         error=error,
         sampling_error=np.sqrt(np.where(sampled, sampling, np.nan)),
-        imputation_error=np.sqrt(between),
+        imputation_error=np.sqrt(gaps + between),
         measurement_error=np.sqrt(beyond),
         low=estimate - margin,
         high=estimate + margin,
@@ -98,8 +104,7 @@ def combine(
     )
 
 
-def _satterthwaite(
-    within: Floats, within_freedom: Floats, between: Floats, between_freedom: int
-) -> Floats:
-    share = between / np.maximum(within + between, 1e-300)
-    return np.asarray(1 / ((1 - share) ** 2 / within_freedom + share**2 / max(between_freedom, 1)))
+def _satterthwaite(total: Floats, *estimated: tuple[Floats, Floats | int]) -> Floats:
+    """From the parts of a variance that are estimates, each with its degrees of freedom."""
+    doubt = sum((part / np.maximum(total, 1e-300)) ** 2 / freedom for part, freedom in estimated)
+    return np.asarray(1 / np.maximum(doubt, 1 / _MANY))

@@ -85,11 +85,12 @@ def _non_reporting(read: Measures, measures: Measures) -> Exhibit:
 
 
 def _imputed(measures: Measures, imputations: Imputations) -> Exhibit:
-    draws, missing = imputations.draws, measures.missing
+    drawn, missing = imputations.means, measures.missing
     means, squares = np.zeros(missing.shape), np.zeros(missing.shape)
-    means[missing], squares[missing] = draws.mean(axis=0), (draws**2).mean(axis=0)
+    means[missing], squares[missing] = drawn.mean(axis=0), (drawn**2).mean(axis=0)
     mean = _mean(means, missing)
-    spread = np.sqrt(np.maximum(_mean(squares, missing) - mean**2, 0))
+    within = imputations.covariances.summed(1, len(mean))[0].diagonal() / missing.sum(0).clip(1)
+    spread = np.sqrt(np.maximum(_mean(squares, missing) - mean**2, 0) + within)
     columns: Columns = {
         "observed_mean": (measures.centre, Field("Observed mean", _NUMBER)),
         "observed_sd": (measures.spread, Field("Observed SD", _NUMBER)),

@@ -32,7 +32,7 @@ def fit(given: Input) -> Fit:
     # A fixed stream, so that the seed cannot change the number of factors in complete data.
     chance = chance_eigenvalues(measures.missing, np.random.default_rng(0))
     imputed = impute_gaps(layout, given.with_data, measures, chance)
-    structure = propose(settings, measures, imputed.imputations.correlation(), chance)
+    structure = propose(settings, measures, imputed.correlation, chance)
     groups = {
         name: measures.among(members)
         for name, members in choose_composites(layout, measures, structure).items()

@@ -33,16 +33,14 @@ def impute_gaps(layout: Layout, read: Measures, measures: Measures, chance: Floa
     settings = layout.settings
     # In order of name, so that the order in which measures were listed changes no draw.
     order = np.argsort(measures.names)
-    back = np.argsort(order)
-    values = measures.values[:, order]
-    mode = fit_mode(values)
-    correlation = mode.correlation()[np.ix_(back, back)]
+    mode = fit_mode(measures.values, order=order)
+    correlation = mode.correlation()
     _refuse_collinear(measures, correlation)
     families = layout.groups("families", read.names)
     if read.withheld.any() and measures.missing.any():
         groups = families or layout.groups("composites", read.names)
         groups = groups or propose(settings, measures, correlation, chance).groups
-        mode = fit_mode(values, _flags(read, measures, list(groups.values())))
+        mode = fit_mode(measures.values, _flags(read, measures, list(groups.values())), order)
     spacing = default_spacing(mode)
     if sweeps_needed(mode) > 2 * spacing:
         layout.table.caution(
@@ -52,8 +50,8 @@ def impute_gaps(layout: Layout, read: Measures, measures: Measures, chance: Floa
         )
     on_step = progress.stage("Filling the gaps", settings.imputations)
     random = np.random.default_rng(settings.seed)
-    imputations = impute(values, mode, settings.imputations, spacing, random, on_step)
-    return Imputed(imputations.reordered(back), correlation, spacing, mode.model.terms - 1)
+    imputations = impute(measures.values, mode, settings.imputations, spacing, random, on_step)
+    return Imputed(imputations, mode.correlation(), spacing, mode.model.terms - 1)
 
 
 def _flags(read: Measures, measures: Measures, families: list[list[str]]) -> Bools:

@@ -170,7 +170,10 @@ class Scorer:
             freedom = (len(self.table) - 1) * max(effective_measures / 2, 1)
             measurement = Measurement(float(steps**2 @ definition.unshared), float(freedom))
         sums = self.imputations.sums(formula.weights) + formula.constant
-        scores = combine(sums, sampling.of_sum(formula.weights), sampling.freedom, measurement)
+        gaps = self.imputations.variances(formula.weights)
+        scores = combine(
+            sums, gaps, sampling.of_sum(formula.weights), sampling.freedom, measurement
+        )
         if definition.percentage:
             return replace(scores, low=scores.low.clip(min=0), high=scores.high.clip(max=100))
         return scores
