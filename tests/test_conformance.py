@@ -191,6 +191,9 @@ def test_the_report_states_the_header_taken_for_each_role(name):
 @pytest.mark.parametrize("name", RELEASED)
 def test_every_released_name_is_still_given(name):
     analysis, names, result = ANALYSES[name], RELEASED[name], clean(name)
+    if name == "composite":  # the released example left the factor analysis to name the groups
+        data = example(name)[0]
+        result = run(name, data, measures=list(data)[2:], composites={}, overall={})
     assert set(names["settings"]) <= set(analysis.parameters())
     assert list(analysis.about.formula) == names["formula"]
     assert set(names["summary"]) <= set(result.summary)

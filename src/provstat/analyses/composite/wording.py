@@ -149,8 +149,8 @@ def _overall_cautions(overall: Scored, composites: list[Scored], given: Input) -
         at_top = f", including {top} of the top {_TOP}" if top else ""
         yield (
             f"Of the {overall.ranked.sum():,} providers ranked overall, {partial.sum():,} "
-            f"{'is' if partial.sum() == 1 else 'are'} unknown on a composite{at_top}, so that part "
-            "of the score leans on their other measures. Each is marked."
+            f"{'is' if partial.sum() == 1 else 'are'} unknown on a composite{at_top}: that part "
+            "of the score is imprecise or filled in. Each is marked."
         )
     if (moved := tier_change(overall)) >= _MANY_CHANGE:
         yield (
