@@ -7,6 +7,10 @@ from scipy.special import ndtr
 import provstat
 from benchmarks.calibration.checks import Check
 from benchmarks.calibration.designs import DESIGNS
+from benchmarks.wrscost.claims import ROLES, synthetic_claims
+from provstat.methods.wrscost.episodes import Episodes, Rules
+from provstat.methods.wrscost.interaction import interaction_p_values
+from provstat.methods.wrscost.profiles import caseloads
 
 SETS = 3
 
@@ -55,7 +59,35 @@ def design_checks(design, episodes_each, trials):
     yield Check(f"Differs by set{how}", design.name, "test", 0.05, np.mean(by_set), trials)
 
 
+def unequal_spreads(design, trials):
+    """Each provider has one ratio of cost, in sets from narrow to wide. One has a lowest fee."""
+    rng, p_values = np.random.default_rng(1), []
+    for _ in range(trials):
+        provider = np.repeat(np.arange(design.providers), design.sizes(rng))
+        condition = rng.integers(4, size=len(provider))
+        logs = rng.normal(0.4 * design.effects(rng)[provider], 0.35 * (1 + condition))
+        cost = np.exp(np.where(condition == 2, logs.clip(min=-0.5), logs))
+        episodes = Episodes.in_order(provider, condition, cost)
+        loads = caseloads(episodes, Rules().min_episodes)
+        p_values += list(interaction_p_values(episodes, loads.sets, loads.panels, None))
+    flagged = (pd.Series(p_values).dropna() < 0.05).mean()
+    return Check("Differs by set, unequal spreads", design.name, "test", 0.05, flagged, trials)
+
+
+def papers_size(trials):
+    runs = [
+        provstat.wrscost(synthetic_claims(453_435, 729, 600, seed, 0.5), **ROLES).summary
+        for seed in range(trials)
+    ]
+    flagged = np.mean([each["interaction"] / each["interaction_tested"] for each in runs])
+    design = "the paper's size, physicians' SD 0.5"
+    return Check("Differs by set, unequal spreads", design, "test", 0.05, flagged, trials)
+
+
 def checks(effort):
+    yield papers_size(max(round(5 * effort), 1))
     for design in DESIGNS:
+        if design.rate == 0.1:
+            yield unequal_spreads(design, round(effort * 4000 / design.providers))
         for episodes_each in (1, 4):
             yield from design_checks(design, episodes_each, round(effort * 2000 / design.providers))

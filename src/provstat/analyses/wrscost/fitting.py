@@ -54,7 +54,7 @@ def fitted(settings: Wrscost, claims: Claims) -> Fit:
         found,
         *_ratings(settings, found),
         reliability(loads.sets, loads.panels, found.variance),
-        interaction_p_values(loads.sets, loads.panels, claims.compared.patient, found.patients),
+        interaction_p_values(claims.compared, loads.sets, loads.panels, found.patients),
     )
 
 

@@ -144,6 +144,7 @@ def method(fit: Fit, table: Table) -> list[str]:
         "Reliability is the variance between providers' true mean percentiles, over that plus the "
         "provider's own error variance.",
         "An F-test asks whether a provider's standing is the same in each set where both it and "
-        f"the others have {FEWEST_EPISODES} episodes, or more if many costs are equal.",
+        f"the others have {FEWEST_EPISODES} episodes, or more if many costs are equal. The same "
+        "percentile in each, or the same ratio to the others' costs, counts as the same standing.",
     ]
     return [each for each in sentences if isinstance(each, str) and each]

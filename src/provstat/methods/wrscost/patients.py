@@ -16,7 +16,7 @@ from provstat.methods.wrscost.panels import Panels
 from provstat.methods.wrscost.percentile_test import permutation_variance
 from provstat.methods.wrscost.treatment_sets import TreatmentSets
 
-_PANELS_AT_ONCE = 500
+_PANELS_AT_ONCE = 64  # so that the work stays in the processor's cache
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +88,6 @@ def _cluster_variance(sets: TreatmentSets, panels: Panels, cluster: Ints) -> Flo
     variance = (own * own).sum(axis=1) - 2 * ((own @ everyone) * share).sum(axis=1)
     between_sets = (everyone.T @ everyone).tocsr()
     for first in range(0, len(panels), _PANELS_AT_ONCE):
-        some = slice(first, first + _PANELS_AT_ONCE)
-        variance[some] += ((share[some] @ between_sets) * share[some]).sum(axis=1)
+        shares = share[first : first + _PANELS_AT_ONCE].T.toarray(order="C")
+        variance[first:][:_PANELS_AT_ONCE] += (between_sets @ shares * shares).sum(axis=0)
     return np.asarray(np.maximum(variance, 0))
