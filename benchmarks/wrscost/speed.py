@@ -2,10 +2,24 @@
 
 import time
 
+import numpy as np
+import pandas as pd
+
 import provstat
-from benchmarks.measuring import added_megabytes, report_target, seconds
-from benchmarks.wrscost.claims import ROLES
-from benchmarks.wrscost.workloads import episodes, loop_results
+from benchmarks.measuring import added_megabytes, report_peer, report_target, seconds
+from benchmarks.wrscost.claims import COLUMNS, ROLES
+from benchmarks.wrscost.scipy_loop import scipy_loop
+from benchmarks.wrscost.workloads import episodes
+
+
+def loop_results(claims: pd.DataFrame) -> pd.Series:
+    """The paper's z, by physician."""
+    sets = claims.groupby(ROLES["treatment_set"])
+    claims = claims.assign(code=sets.ngroup())[sets["cost"].transform("size") >= 50]
+    physician, names = pd.factorize(claims["physician"], sort=True)
+    tested = np.flatnonzero(np.bincount(physician) >= 30)
+    _, z = scipy_loop(physician, claims["code"].to_numpy(), claims["cost"].to_numpy(), tested)
+    return pd.Series(z, names[tested])
 
 
 def main() -> None:
@@ -14,14 +28,15 @@ def main() -> None:
     expected = loop_results(paper)
     loop = time.perf_counter() - start
     found = provstat.wrscost(paper, **ROLES).providers["z_paper"]
-    ours = seconds(lambda: provstat.wrscost(paper, **ROLES))
-    print(f"{len(paper):,} synthetic episodes: provstat {ours:.2f} s, the SciPy loop {loop:.1f} s")
     print(f"Largest difference in z: {(found[expected.index] - expected).abs().max():.1e}")
-    report_target("Times faster than the loop", loop / ours, at_least=30)
+    case, peer = f"WRSCOST, {len(paper):,} episodes", "a loop of mannwhitneyu"
+    ours = seconds(lambda: provstat.wrscost(paper, **ROLES), repeats=3)
+    report_peer(case, ours, peer, loop, target=30)
+    with_patients = seconds(lambda: provstat.wrscost(paper, **COLUMNS), repeats=3)
+    report_peer(f"{case}, with patients", with_patients, f"{peer}, without", loop, target=30)
 
     tenfold = episodes("tenfold", seed=1)
-    large = seconds(lambda: provstat.wrscost(tenfold, **ROLES), repeats=3)
-    print(f"{len(tenfold):,} synthetic episodes: {large:.2f} s")
+    large = seconds(lambda: provstat.wrscost(tenfold, **ROLES), repeats=1)
     report_target("Times as long at ten times the size", large / ours, at_most=15)
     megabytes = added_megabytes(lambda: provstat.wrscost(tenfold, **ROLES))
     megabytes += tenfold.memory_usage(deep=True).sum() / 1e6

@@ -24,7 +24,7 @@ def verdict(found: Tiering, figures: Mapping[str, Figure]) -> str:
     who = f"{tiered:,} of {everyone:,}" if tiered < everyone else f"All {everyone:,}"
     what = f"{'are given stars' if found.rule.kind == 'stars' else 'are tiered'} on '{measure}'"
     rest = f"; evidence is lacking for {everyone - tiered:,}" * (tiered < everyone)
-    sentences = [f"{who} providers {what}{rest}."]
+    sentences = [f"{who} providers {what}, {_rule(found)}{rest}."]
     if found.gate:
         failed = int((found.tier == found.rule.tiers).sum())
         sentences.append(f"Of those tiered, {failed:,} miss the gate of {_needed(found.gate)}.")
@@ -71,16 +71,15 @@ def cautions(found: Tiering, *, from_results: bool) -> Iterator[str]:
     ):
         yield "The results were judged in separate groups, but are tiered together here."
     if found.money:
-        yield ("Cost above expected is no forecast of savings: prices and case mix may explain it.")
+        yield "Cost above expected is no forecast of savings: prices and case mix may explain it."
 
 
 def method(found: Tiering, *, from_results: bool) -> list[str]:
     rule, evidence = found.rule, found.placing.evidence
-    shares = listing((f"{x:.0%}" for x in rule.values), rule.tiers, quote=False)
     how = {
         "cuts": "Tiers lie between the cut points given. A value on a cut takes the earlier tier.",
         "shares": (
-            f"Tiers hold {shares} of the providers with enough evidence, in order of estimate. A "
+            "Tiers hold shares of the providers with enough evidence, in order of estimate. A "
             "provider truly belongs where its true value would rank among theirs."
         ),
         "stars": (
@@ -121,6 +120,15 @@ def method(found: Tiering, *, from_results: bool) -> list[str]:
             "provider's part may still be due to a few costly episodes."
         )
     return sentences
+
+
+def _rule(found: Tiering) -> str:
+    rule = found.rule
+    if rule.kind == "stars":
+        return f"in {rule.tiers} clusters"
+    words = "{:.0%}".format if rule.kind == "shares" else found.part.quantity.text
+    values = listing(map(words, rule.values), rule.tiers, quote=False)
+    return f"in shares of {values}" if rule.kind == "shares" else f"cut at {values}"
 
 
 def _needed(gate: Placing) -> str:

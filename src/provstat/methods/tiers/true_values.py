@@ -17,7 +17,8 @@ USUAL_LOG_SD = 0.35  # puts 95% of providers within a factor of two of the centr
 
 _NODES = np.linspace(-5, 5, 28)[:, None]  # in posterior SDs
 _MANY_PROVIDERS = 300
-_GRID = ((16, 5), (6, 3))  # SDs and centres: for few providers, and for many, who pin them down
+_GRID = ((16, 5), (6, 3))  # SDs and centres: for few providers, and for many
+_CENTRE_IS_KNOWN = 100  # summed reliabilities, at which doubt about it adds 1% to a variance
 _NARROWEST = 0.6  # in steps between nodes: a narrower prior would fall between them
 _TINY = 1e-12
 
@@ -121,9 +122,9 @@ def _models(fit: Variation, values: Floats, variances: Floats) -> tuple[Floats, 
     precision = weights.sum(axis=1)
     means = weights @ values / precision
     errors = precision[:-1, None] ** -0.5
-    z, widths = hermegauss(centre_count)
+    z, widths = hermegauss(1 if fit.reliability.sum() > _CENTRE_IS_KNOWN else centre_count)
     centres = (fit.mean + means[:-1] - means[-1])[:, None] + errors * z
     scale = min(1.5 * typical, np.inf if fit.link == "identity" else USUAL_LOG_SD)
     of_sds = np.cosh(places) * (4 + (sds / scale) ** 2) ** -2.5
     prior = of_sds[:, None] * errors * widths * np.exp(z**2 / 2)
-    return centres.ravel(), sds.repeat(centre_count), prior.ravel()
+    return centres.ravel(), sds.repeat(len(z)), prior.ravel()

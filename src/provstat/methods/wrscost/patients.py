@@ -53,7 +53,7 @@ def clustered_variance(
     sets: TreatmentSets, panels: Panels, patient: Ints, correlation: PatientCorrelation
 ) -> Floats:
     within, across = correlation.within_set, correlation.across_sets
-    by_patient_and_set = _cluster_variance(sets, panels, combinations(patient, sets.of_episode))
+    by_patient_and_set = _cluster_variance(sets, panels, combinations(sets.of_episode, patient))
     return (
         (1 - within) * permutation_variance(sets, panels)
         + (within - across) * by_patient_and_set
