@@ -1,32 +1,32 @@
-"""The whole call against four separate lme4 fits, and with ten times the patients."""
-
-import time
-
-import pandas as pd
+"""The whole call against four separate lme4 fits, with counts and times, and on real files."""
 
 import provstat
-from benchmarks.dominance.workloads import SETTINGS, four_lme4_fits, patients
-from benchmarks.measuring import added_megabytes, report_target, seconds
+from benchmarks.dominance import workloads
+from benchmarks.measuring import added_megabytes, report_peer, report_target, seconds
+from tests.conftest import REAL_DATA
 
 
-def timed(data: pd.DataFrame, repeats: int) -> float:
-    start = time.process_time()
-    took = seconds(lambda: provstat.dominance(data, **SETTINGS), repeats)
-    cpu = (time.process_time() - start) / repeats
-    print(f"{len(data):,} synthetic patients: provstat {took:.2f} s ({cpu:.2f} CPU seconds)")
-    return took
+def timed(data, settings, repeats=3):
+    return seconds(lambda: provstat.dominance(data, **settings), repeats)
 
 
-def main() -> None:
-    paper = patients("paper", seed=1)
-    ours, theirs = timed(paper, repeats=3), four_lme4_fits(paper)
-    print(f"Four lme4 fits with nAGQ=0: {theirs:.1f} s")
-    report_target("Times faster than lme4", theirs / ours, at_least=10)
-    megabytes = added_megabytes(lambda: provstat.dominance(paper, **SETTINGS))
+def main():
+    paper = workloads.patients("paper", seed=1)
+    ours, theirs = timed(paper, workloads.SETTINGS), workloads.four_lme4_fits(paper)
+    case = f"DOMINANCE, {len(paper):,} patients, four outcomes and 40 covariates"
+    report_peer(case, ours, "four lme4 fits with nAGQ=0", theirs, target=25)
+    took = timed(workloads.with_count_and_time("paper", seed=1), workloads.COUNT_AND_TIME, 2)
+    # Twice the time of version 0.1.0, which had neither and at best took a 14th as long as lme4.
+    report_target("Seconds with a count and a censored time", took, at_most=2 * theirs / 14)
+
+    megabytes = added_megabytes(lambda: provstat.dominance(paper, **workloads.SETTINGS))
     megabytes += paper.memory_usage(deep=True).sum() / 1e6
     report_target("Peak megabytes, with the table itself", megabytes, at_most=1000)
-    large = timed(patients("tenfold", seed=1), repeats=2)
+    large = timed(workloads.patients("tenfold", seed=1), workloads.SETTINGS, 1)
     report_target("Times as long with ten times the patients", large / ours, at_most=12)
+    for name, settings in workloads.REAL_FILES.items():
+        if (REAL_DATA / name).exists():
+            print(f"{name}: {timed(REAL_DATA / name, settings, 2):.2f} s")
 
 
 if __name__ == "__main__":

@@ -15,6 +15,30 @@ _SIZES = {
 }
 _PROVIDERS = {"small": 40, "paper": hips.PAPER_PROVIDERS, "tenfold": 10 * hips.PAPER_PROVIDERS}
 SETTINGS = hips.settings(hips.PAPER_COVARIATES)
+COUNT_AND_TIME = SETTINGS | {
+    "higher": [],
+    "lower": ["Stay", "Wait", *hips.OUTCOMES[2:]],
+    "counts": ["Stay"],
+    "censored": {"Wait": "Censored"},
+}
+_COMPLICATIONS = ["Post-Op Q Readmitted", "Post-Op Q Wound"]
+REAL_FILES = {
+    "sparcs-musculoskeletal-2020.csv": {
+        "provider": "Permanent.Facility.Id",
+        "lower": ["los", "Total.Costs", "death"],
+        "counts": "los",
+        "log": "Total.Costs",
+        "covariates": "APR.DRG.Code",
+    },
+    "nhs-proms-hip-1819.csv": {
+        "provider": "Provider Code",
+        "higher": ["Hip Replacement Post-Op Q Score", "Post-Op Q EQ5D Index"],
+        "lower": _COMPLICATIONS,
+        "event": dict.fromkeys(_COMPLICATIONS, 1),
+        "missing": {name: [9] for name in _COMPLICATIONS},
+        "covariates": ["Hip Replacement Pre-Op Q Score", "Revision Flag", "Age Band", "Gender"],
+    },
+}
 
 
 def patients(size: Size, seed: int) -> pd.DataFrame:
@@ -40,18 +64,12 @@ def four_lme4_fits(frame: pd.DataFrame) -> float:
 
 
 WORKLOADS = [
-    Workload("dominance", "dominance", patients, SETTINGS, four_lme4_fits),
+    Workload("dominance", "dominance", patients, SETTINGS),
     Workload(
         "dominance, with a count and a censored time",
         "dominance",
         with_count_and_time,
-        SETTINGS
-        | {
-            "higher": [],
-            "lower": ["Stay", "Wait", *hips.OUTCOMES[2:]],
-            "counts": ["Stay"],
-            "censored": {"Wait": "Censored"},
-        },
+        COUNT_AND_TIME,
     ),
     Workload(
         "dominance, with choice of provider",

@@ -169,18 +169,21 @@ def with_gaps_filled(
     return replace(design, matrix=replace(matrix, numbers=numbers)), imputed
 
 
-def identified(table: Table, design: Design | SparseDesign, outcome: str = "") -> Bools:
-    """Which terms can be fitted beside an intercept, judged on the rows that have no gap.
+def identified(
+    table: Table, design: Design | SparseDesign, outcome: str = "", rows: Ints | None = None
+) -> Bools:
+    """Which terms can be fitted beside an intercept, judged on the `rows` that have no gap.
 
     A category that follows from the other terms is left to them, which changes no prediction. A
     whole covariate that does is more likely a mistake, and is refused.
     """
     matrix = ModelMatrix.of(design.matrix)
-    if np.isnan(matrix.extremes[0]).any():
-        matrix = matrix[np.flatnonzero(~np.isnan(matrix.numbers).any(axis=0))]
+    rows = np.arange(matrix.shape[0]) if rows is None else rows
+    rows = rows[~np.isnan(matrix.numbers).any(axis=0)[rows]]
     # Terms that can be told apart in some of the rows can be told apart in all of them.
-    for step in (matrix.shape[0] // max(_SAMPLE, 30 * matrix.width) + 1, 1):
-        if 0 in matrix.shape or _is_full_rank(correlations := _correlations(matrix[::step])):
+    for step in (len(rows) // max(_SAMPLE, 30 * matrix.width) + 1, 1):
+        some = matrix[rows[::step]]
+        if 0 in some.shape or _is_full_rank(correlations := _correlations(some)):
             return np.ones(len(design.terms), dtype=bool)
     aliases = _aliases(correlations, np.argsort(design.indicators, kind="stable"))
     fitted = ~np.isin(np.arange(len(design.terms)), list(aliases))

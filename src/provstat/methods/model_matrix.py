@@ -85,7 +85,7 @@ class ModelMatrix:
         return ModelMatrix(self.numbers[kept], moved[self.places[kept]], moved[self.codes], width)
 
     def dense(self) -> Floats:
-        matrix = np.zeros(self.shape)
+        matrix = np.zeros(self.shape, order="F")
         matrix[:, self.places if len(self.codes) else slice(None)] = self.numbers.T
         for codes in self.codes:
             rows = np.flatnonzero(codes < self.width)

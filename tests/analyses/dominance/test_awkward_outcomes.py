@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import log_ndtr, logsumexp, ndtr
 
 import provstat
 
@@ -87,6 +88,33 @@ def test_all_the_events_at_one_or_two_providers(hot, by_provider, patients):
     own = result.tables["estimates"].loc[hot]
     assert own["estimate"].to_numpy() == pytest.approx(own["observed_rate"].to_numpy(), abs=0.03)
     assert any("held at a limit" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("by_provider", [False, True])
+def test_events_at_two_providers_match_the_exact_posterior(by_provider):
+    events, levels = np.array([30, 25] + 18 * [0]), np.linspace(-60, 10, 1401)
+    data = pd.DataFrame({"Id": [f"P{each:02}" for each in range(20)], "Died": events, "N": 60})
+    if not by_provider:
+        data = data.loc[data.index.repeat(60)]
+        data["Died"] = 1 * (np.arange(60) < events[:, None]).ravel()
+    settings = {"totals": "N"} if by_provider else {}
+    result = provstat.dominance(data, provider="Id", lower="Died", **settings)
+    found = result.tables["estimates"].sort_index()
+
+    # On a grid, with flat priors on the SD and on the probit of the overall rate.
+    sds, probits = (x.reshape(-1, 1) for x in np.mgrid[0.2:8:0.2, -5:0:0.1])
+    means = probits * np.hypot(1, sds)
+    priors = -(((levels - means) / sds) ** 2) / 2 - np.log(sds)
+    joint = [priors + k * log_ndtr(levels) + (60 - k) * log_ndtr(-levels) for k in events[:3]]
+    totals = logsumexp(joint, axis=2, keepdims=True)
+    posteriors = np.exp(joint - totals + totals[0] + totals[1] + 18 * totals[2])
+    posteriors /= posteriors.sum(axis=(1, 2), keepdims=True)
+    centiles = posteriors.sum(axis=1).cumsum(axis=1)
+    exact = ndtr([np.interp([0.025, 0.5, 0.975], each, levels + 0.025) for each in centiles])
+    assert found[["low", "estimate", "high"]].to_numpy()[:2] == pytest.approx(exact[:2], abs=0.005)
+    better = (posteriors * (levels < means)).sum(axis=(1, 2))
+    assert found["p_better"].to_numpy()[:3] == pytest.approx(better, abs=0.05)
+    assert exact[2, 2] < found["high"].iloc[2] == pytest.approx(1 - 0.025 ** (1 / 60), rel=0.01)
 
 
 def test_a_count_at_only_two_providers(patients):

@@ -66,6 +66,30 @@ def test_a_fixed_effect_is_not_inferred_from_other_outcomes(hips, run):
     assert result.providers.loc["H01", "status"] == "incomplete"
 
 
+def test_fixed_effects_do_not_take_luck_for_quality():
+    data = pd.DataFrame({"Id": np.arange(6000) % 200})
+    data["Score"] = np.random.default_rng(0).normal(size=len(data))
+    providers = provstat.dominance(data, provider="Id", higher="Score", effects="fixed").providers
+    assert providers["estimate: Score"].sort_index(key=lambda x: x.astype(int)).to_numpy() == (
+        pytest.approx(data.groupby("Id")["Score"].mean().to_numpy(), abs=1e-3)
+    )
+    assert (providers["p_dominant"] > 0.9).sum() > 10
+    assert set(providers["status"]) == {"non-comparable"}
+
+
+def test_the_confidence_box_is_two_bonferroni_intervals(hips, run):
+    result = run(hips.assign(Age=-hips["Age"]), lower="Age", log=[], covariates=[], highlight="H07")
+    _, ellipse, box, _ = chart(result, "H07 may truly lie").series
+    own = result.tables["estimates"].loc["H07"]
+    for edges, ring, (_, row) in zip(
+        [box.x, box.y], [ellipse.x, ellipse.y], own.iterrows(), strict=True
+    ):
+        widths = np.ptp(edges), np.ptp(ring)
+        assert np.divide(widths, row["high"] - row["low"]) == pytest.approx(
+            np.divide([2.2414, 2.4477], 1.96), rel=0.002
+        )
+
+
 def test_the_shift_in_missing_outcomes_matches_filling_them_in():
     random, provider = np.random.default_rng(2), np.repeat(np.arange(20), 400)
     scores = pd.Series(np.linspace(0.4, -0.4, 20)[provider] + random.normal(size=len(provider)))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations, islice
 
 import numpy as np
+from scipy.special import ndtri
 
 from provstat.analyses.dominance.fitting import (
     DOMINANT,
@@ -14,8 +15,9 @@ from provstat.analyses.dominance.fitting import (
 )
 from provstat.analyses.dominance.reading.dataset import Outcome
 from provstat.analyses.dominance.wording import adjustment, benchmark_name
-from provstat.methods.arrays import Bools
+from provstat.methods.arrays import Bools, Floats
 from provstat.methods.dominance.algebra.covariances import correlations
+from provstat.methods.intervals import Z_95
 from provstat.results.caterpillar import caterpillar
 from provstat.results.charts import SHAPES, Axis, BarChart, Bars, Chart, Series, Tone, XYChart
 from provstat.results.fields import COUNT, number, share
@@ -23,6 +25,7 @@ from provstat.results.fields import COUNT, number, share
 _MOST_PANELS = 15
 _MOST_PROFILES = 6
 _RADIUS = np.sqrt(-2 * np.log(0.05))  # in SDs, of the ellipse that holds 95%
+_BONFERRONI = ndtri(1 - 0.05 / 4)  # in SDs, of two intervals that together hold at least 95%
 _REACH = 2.5  # of the benchmark's lines, in SDs between providers
 
 
@@ -122,13 +125,24 @@ def _benchmark_lines(found: Assessment, pair: tuple[int, int]) -> Series:
 
 
 def _region(found: Assessment, place: int) -> XYChart:
-    """The paper's figure 1: where one provider may truly lie, on its two least certain outcomes."""
-    dataset, cautious = found.dataset, found.cautious
+    """The paper's figure 1: where one provider may truly lie, on its two least certain outcomes.
+
+    The ellipse and the box are both stretched from the provider's 95% intervals.
+    """
+    dataset = found.dataset
     first, second = sorted(np.argsort(np.abs(found.leads[:, place]), kind="stable")[:2].tolist())
     linked = np.nan_to_num(correlations(found.posterior.covariance[..., place])[first, second])
-    angles, offsets = np.linspace(0, 2 * np.pi, 73), np.zeros((len(dataset.outcomes), 73))
-    offsets[first], offsets[second] = np.cos(angles), np.cos(angles - np.arccos(linked))
-    edge = found.reported(cautious.means[:, [place]] + _RADIUS * cautious.sds[:, [place]] * offsets)
+    below, above = found.margins[..., [place]] / Z_95
+
+    def outline(sds: Floats) -> Floats:
+        offsets = np.zeros((len(dataset.outcomes), sds.shape[1]))
+        offsets[[first, second]] = sds
+        offsets *= np.where(offsets < 0, below, above)
+        return found.reported(found.cautious.means[:, [place]] + offsets)[[first, second]]
+
+    angles = np.linspace(0, 2 * np.pi, 73)
+    ellipse = outline(_RADIUS * np.cos([angles, angles - np.arccos(linked)]))
+    box = outline(_BONFERRONI * np.array([[-1, 1, 1, -1, -1], [-1, -1, 1, 1, -1]]))
     name, (x, y) = dataset.providers[place], found.estimates[[first, second], place]
     return XYChart(
         f"Where {name} may truly lie ({adjustment(dataset)})",
@@ -136,7 +150,8 @@ def _region(found: Assessment, place: int) -> XYChart:
         _axis(dataset.outcomes[second]),
         [
             Series("Estimate", [x], [y], providers=[name]),
-            Series("95% region", edge[first], edge[second], "line"),
+            Series("95% region", ellipse[0], ellipse[1], "line"),
+            Series("95% box, from each outcome's own interval", box[0], box[1], "dashed", "muted"),
             _benchmark_lines(found, (first, second)),
         ],
     )

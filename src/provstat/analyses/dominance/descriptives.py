@@ -9,8 +9,8 @@ from provstat.analyses.dominance.fitting import Assessment
 from provstat.analyses.dominance.reading.chosen import as_numbers
 from provstat.analyses.dominance.reading.dataset import Dataset, Outcome
 from provstat.methods.arrays import Floats
-from provstat.methods.dominance.model.intervals import Intervals
 from provstat.methods.dominance.model.patients import Patients
+from provstat.methods.intervals import Z_95
 from provstat.methods.lowess import lowess
 from provstat.results.charts import Axis, BarChart, Bars, Series, XYChart
 from provstat.results.exhibits import Columns, Exhibit, exhibit
@@ -90,7 +90,7 @@ def forms(found: Assessment, headers: Sequence[str]) -> list[XYChart]:
             x, residuals = values[known], _residuals(found, data, k)[known]
             at = np.linspace(np.percentile(x, 1), np.percentile(x, 99), _POINTS)
             smooth, errors = lowess(x, residuals, at)
-            band = 1.96 * residuals.std() * errors
+            band = Z_95 * residuals.std() * errors
             limits = [*at, np.nan, *at], [*band, np.nan, *-band]
             series = [
                 Series("Smoothed residual (LOWESS)", at, smooth, "line"),
@@ -106,6 +106,5 @@ def _residuals(found: Assessment, data: Patients, k: int) -> Floats:
     """A latent outcome's is the mean of its error, given what was seen (a generalised residual)."""
     assert found.fit.within is not None
     fitted = found.fit.coefficients[k] @ data.design + found.posterior.mean[k, data.provider]
-    sd, values = found.fit.within.sds[k], np.nan_to_num(data.outcomes[k])
-    known = Intervals.of_events(values) if data.binary[k] else data.intervals.get(k)
-    return (values - fitted) / sd if known is None else known.moments(fitted, sd)[1]
+    sd, known = found.fit.within.sds[k], data.known(k)
+    return (data.outcomes[k] - fitted) / sd if known is None else known.moments(fitted, sd)[1]

@@ -1,6 +1,8 @@
 """The fits, and every provider against the benchmark."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
@@ -20,6 +22,7 @@ from provstat.methods.dominance.inference.cautious import (
     against_benchmark,
     against_others,
 )
+from provstat.methods.dominance.inference.limits import Observed, within_likelihood
 from provstat.methods.dominance.inference.probabilities import Chances
 from provstat.methods.dominance.inference.standards import (
     IdentityLink,
@@ -43,7 +46,7 @@ DOMINANT, DOMINATED, NON_COMPARABLE, INCOMPLETE = STATUSES = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Assessment:
     """`paper` and `leads` (K, J), in posterior SDs over the benchmark, take the model as known.
 
@@ -122,12 +125,19 @@ class Assessment:
     def estimates(self) -> Floats:
         return self.reported(self._means)
 
+    @cached_property
+    def margins(self) -> Floats:
+        """From the effects to their 95% limits, (2, K, J): below, and then above."""
+        variances = self.cautious.sds**2 + [[scale.variance] for scale in self.scales]
+        margins = np.array([stdtrit(self.cautious.degrees, 0.975) * np.sqrt(variances)] * 2)
+        for k, observed in _latent_outcomes(self.dataset, self.fit):
+            margins[:, k] = within_likelihood(observed, self.cautious.means[k], margins[0, k])
+        return margins
+
     @property
     def interval(self) -> tuple[Floats, Floats]:
-        variances = self.cautious.sds**2 + [[scale.variance] for scale in self.scales]
-        margins = stdtrit(self.cautious.degrees, 0.975) * np.sqrt(variances)
-        means = self._means
-        return self.reported(means - margins), self.reported(means + margins)
+        (below, above), means = self.margins, self._means
+        return self.reported(means - below), self.reported(means + above)
 
     @property
     def benchmark(self) -> Floats:
@@ -253,6 +263,19 @@ def _scales(
         else:
             scales.append(IdentityLink(float(predictors.mean())))
     return scales
+
+
+def _latent_outcomes(dataset: Dataset, fit: Fit) -> Iterator[tuple[int, Observed]]:
+    data = dataset.data
+    for k, coefficients in enumerate(fit.coefficients):
+        if not isinstance(data, Patients):
+            if data.binary[k]:
+                predictors = coefficients @ data.design[k]
+                yield k, Observed.of_counts(data.values[k], data.sizes[k], predictors)
+        elif known := data.known(k):
+            assert fit.within is not None
+            predictors, seen = coefficients @ data.design, 1.0 * ~np.isnan(data.outcomes[k])
+            yield k, Observed(known, predictors, seen, data.provider, fit.within.sds[k])
 
 
 def _about_means(evidence: Evidence, scales: list[Standardised]) -> Evidence:

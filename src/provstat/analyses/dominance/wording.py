@@ -65,9 +65,10 @@ def add_notes(found: Assessment, table: Table) -> None:
     on_the_boundary = table.caution if found.by_paper else table.note
     between, names = found.fit.between, np.array(dataset.names.outcomes, dtype=object)
     if not found.draws.shrunken:
-        table.caution(
-            "The estimates are not shrunk, so small providers are picked out by luck more often "
-            "than their chances suggest."
+        on_the_boundary(
+            "Neither the estimates nor the paper's chances are shrunk, so they pick out small "
+            "providers by luck. The cautious chances allow for that.",
+            "model",
         )
     elif (between.sds == 0).any():
         on_the_boundary(
@@ -177,8 +178,8 @@ def method(found: Assessment) -> Iterator[str]:
     if not found.draws.shrunken:
         yield (
             "The providers' effects are fixed: the case mix is weighed by differences within "
-            "providers only, and no estimate is shrunk. The spread between providers serves only "
-            "to place the benchmark."
+            "providers only, and no estimate is shrunk. The spread between providers places the "
+            "benchmark, and is the prior for the cautious chances."
         )
     if dataset.imputed:
         yield (

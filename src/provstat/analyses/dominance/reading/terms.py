@@ -35,9 +35,10 @@ class Terms:
     indicators: Bools
     imputed: Imputed | None  # its terms leave out the intercept
 
-    def design(self, terms: Ints, rows: Ints) -> Design:
-        names, columns = ([each[term] for term in terms] for each in (self.names, self.columns))
-        return Design(self.matrix[np.ix_(terms, rows)].T, names, columns, self.indicators[terms])
+    def design(self, used: Bools) -> Design:
+        """Without the intercept."""
+        every = Design(self.matrix[1:].T, self.names[1:], self.columns[1:], self.indicators[1:])
+        return every.only(used[1:])
 
     def plus(self, name: str, values: Floats) -> "Terms":
         """With one more term, in every equation."""
@@ -83,8 +84,9 @@ def build_terms(settings: Dominance, table: Table, covariates: Covariates, provi
     headers = headers_of(covariates)
     _refuse_provider_in_disguise(table, headers, provider)
     design, imputed = with_gaps_filled(table, design_matrix(table, headers), provider)
-    columns = zip(design.terms, design.columns, design.matrix.T, strict=True)
-    terms = [_Term(name, header, values - values.mean()) for name, header, values in columns]
+    centred = design.matrix.T
+    centred -= centred.mean(axis=1, keepdims=True)
+    terms = list(map(_Term, design.terms, design.columns, centred))
     plain = terms.copy()
     for header in among(table, "squares", settings.squares, headers):
         if table.is_categorical(header):
@@ -119,7 +121,7 @@ def identified_terms(table: Table, terms: Terms, outcomes: Sequence[str], observ
                 f"'{name}' has {counted(len(rows), 'value')} for {counted(len(own), 'covariate')}, "
                 "counting each category. Use fewer `covariates`."
             )
-        used[own] = identified(table, terms.design(own, rows), name)
+        used[own] = identified(table, terms.design(used), name, rows)
     return replace(terms, uses=uses)
 
 
@@ -127,7 +129,7 @@ def check_events(
     table: Table, terms: Terms, k: int, name: str, events: Floats, totals: Floats | float
 ) -> None:
     """Separation in the equation of binary outcome `k`. `events` has NaN for a gap."""
-    design = terms.design(np.flatnonzero(terms.uses[k])[1:], np.arange(len(events)))
+    design = terms.design(terms.uses[k])
     check_separation(table, design, name, events > 0, events < totals)
 
 

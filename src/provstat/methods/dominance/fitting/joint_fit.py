@@ -1,7 +1,8 @@
 """Maximum likelihood for the joint model of patients' outcomes.
 
-Each iteration makes one pass over the patients, then moves B by generalised least squares, Σ to
-its maximum and Ω by Fisher scoring. The three are nearly orthogonal, so a few iterations suffice.
+It starts from the fit of each outcome alone. Each iteration makes one pass over the patients,
+then moves B by generalised least squares, Σ to its maximum and Ω by Fisher scoring. The three are
+nearly orthogonal, so a few iterations suffice.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -39,13 +40,11 @@ from provstat.methods.dominance.model.regression import (
 from provstat.methods.dominance.model.steps import Damping, penalty, safe_share, scoring_step
 from provstat.progress import OnStep, silent
 
-_UNDAMPED = 6  # iterations in which the sites may move all the way
-_MOST_SITE_UPDATES = 8
-_UNIVARIATE_SLACK = 10  # the univariate fits only serve to count providers
-_UNDAMPED_VARIANCE = (
-    0.4  # the largest provider variance, on the probit scale, at which that is safe
-)
-_TIED = (0.5, 0.25)  # efficiencies below each of which the sites get one more update
+_UNIVARIATE_SLACK = 10  # times the joint fit's tolerance: these fits only serve to count providers
+# Sites are updated in full for this many iterations, if no provider variance is above this share
+# of its patient variance. Otherwise they are damped, and updated up to this often in an iteration.
+_UNDAMPED, _UNDAMPED_VARIANCE, _MOST_SITE_UPDATES = 6, 0.4, 8
+_TIED = (0.5, 0.25)  # an `IntervalRegression.efficiency` below each earns one more site update
 _CLOSE = 0.3  # a step, in standard errors, after which the skew correction is always safe
 
 

@@ -79,7 +79,7 @@ def one_pass(
     singles = sites.truncations(block, observations, solution)
     pairs = pair_correction.correction(block, observations, solution, singles)
     if find_skew:
-        # Once marked, always marked: a provider on the borderline must not flip to and fro.
+        # A provider keeps its correction, or one on the borderline would stop the fit converging.
         wide = wide | skew_correction.wide_posteriors(block, solution)
     skew = skew_correction.correction(block, observations, solution, wide)
     if curvature is None or curvature.drift(solution) > _STALE:
@@ -124,7 +124,8 @@ def last_pass(state: State, parameters: Parameters, basis: Floats) -> LastPass:
     )
     whole = block
     if block.first_stage is not None:
-        whole = replace(block, design=np.vstack([block.design, block.first_stage]))
+        terms = np.vstack([block.design, block.first_stage])
+        whole = replace(block, design=terms, shared_patterns=None)
     return LastPass(
         curvature=Curvature.of(whole, solution, parameters.within),
         within_scores=block.total(within_scores),

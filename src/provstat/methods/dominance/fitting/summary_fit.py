@@ -22,7 +22,7 @@ from provstat.methods.quadrature import gauss_hermite
 from provstat.progress import OnStep, silent
 
 _NODES = 25
-_UNDAMPED = 12  # iterations, after which the sites are more likely swinging than on their way
+_UNDAMPED = 12  # iterations, after which the sites are more likely oscillating than converging
 
 
 @dataclass(frozen=True, slots=True)

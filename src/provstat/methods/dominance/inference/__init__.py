@@ -5,4 +5,5 @@ cones          the normal integral behind every probability
 probabilities  dominance, given the posteriors
 uncertainty    the posterior of Σ itself
 cautious       dominance, averaged over that posterior
+limits         intervals for providers with no events
 """

@@ -32,7 +32,8 @@ _MOST_PAIRS = 30_000  # × chains, at a time
 class Draws:
     """Draws of Σ, (rounds, K, K, chains), and the evidence, with outcomes divided by `scales`.
 
-    Unless they are `shrunken`, the effects are fixed, and Σ only places the benchmark.
+    Estimates that are not `shrunken` are fixed effects. Their chances still use Σ, because they
+    would otherwise mistake the luck of small providers for quality.
     """
 
     between: Floats
@@ -104,7 +105,7 @@ def against_others(draws: Draws, providers: Ints, others: Ints, rays: Floats) ->
     found = []
     for turn, drawn in enumerate(between):
         given = given_between(draws.evidence, drawn)
-        shrinkage = _shrinkage(draws, given)
+        shrinkage = given.shrinkage
         (each,) = _effects(draws, given, shrinkage, np.zeros(size, dtype=bool))
         # The two effects are linked only by the error in the intercepts.
         link = stacks.product(
@@ -133,19 +134,15 @@ def _levels_and_leads(
     """Each provider's effect with the intercept's error, and its lead, as chains × J of each."""
     # A fixed benchmark stays put when an intercept moves; one drawn from the providers moves too.
     fixed, size = ~np.isnan(benchmark.fixed), len(benchmark.fixed)
-    level, effects = _effects(draws, given, _shrinkage(draws, given), np.ones_like(fixed), fixed)
+    level, effects = _effects(draws, given, given.shrinkage, np.ones_like(fixed), fixed)
+    if not draws.shrunken:
+        none = np.broadcast_to(np.eye(size)[..., None, None], given.weights.shape)
+        (level,) = _effects(draws, given, none, np.ones_like(fixed))
     target = benchmark.effects(np.sqrt(stacks.diagonal(given.between)).T).T
     mean = effects.mean - target[..., None]
     covariance = effects.covariance.reshape(size, size, -1)
     stacks.diagonal(covariance)[...] += np.where(fixed, benchmark.variances, 0)[:, None]
     return level, Posterior(mean.reshape(size, -1), covariance)
-
-
-def _shrinkage(draws: Draws, given: Conditional) -> Floats:
-    """Σ(Σ + D)⁻¹, (K, K, chains, J)."""
-    if draws.shrunken:
-        return stacks.product(given.between[..., None], given.weights)
-    return np.broadcast_to(np.eye(len(given.between))[..., None, None], given.weights.shape)
 
 
 def _effects(

@@ -32,6 +32,11 @@ class Conditional:
     shift_covariance: Floats
     log_likelihood: Floats
 
+    @property
+    def shrinkage(self) -> Floats:
+        """ΣQ, (K, K, chains, J)."""
+        return stacks.product(self.between[..., None], self.weights)
+
 
 def draw_between(evidence: Evidence, best: Floats, seed: int, on_step: OnStep = silent) -> Floats:
     """Draws of Σ, (rounds, K, K, chains), for outcomes of about unit SD."""

@@ -11,7 +11,7 @@ from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.methods.dominance.model.intervals import Intervals
 
 _OFTEN = 0.2
-_BLOCK_SIZE = 12_000  # patients whose working arrays stay in the processor's cache
+_BLOCK_SIZE = 20_000  # patients whose working arrays stay in the processor's cache
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +31,12 @@ class Patients:
     provider: Ints
     first_stage: Floats | None = None
     intervals: Mapping[int, Intervals] = field(default_factory=dict)
+
+    def known(self, outcome: int) -> Intervals | None:
+        """Where an outcome's latent values lie, or None if it is continuous."""
+        if self.binary[outcome]:
+            return Intervals.of_events(np.nan_to_num(self.outcomes[outcome]))
+        return self.intervals.get(outcome)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +74,7 @@ class Block:
     sizes: Ints  # patients per provider
     first_stage: Floats | None = None
     intervals: Mapping[int, Intervals] = field(default_factory=dict)
+    shared_patterns: list[Pattern] | None = None  # from the block of all the outcomes
 
     @cached_property
     def latent(self) -> Bools:
@@ -92,6 +99,8 @@ class Block:
 
     @cached_property
     def patterns(self) -> list[Pattern]:
+        if self.shared_patterns:
+            return self.shared_patterns
         seen = self.observed & ~self.latent[:, None]
         codes, found = 2 ** np.arange(len(seen)) @ seen, []
         for code in np.flatnonzero(np.bincount(codes)):
@@ -125,12 +134,14 @@ class Block:
 
     def only(self, outcome: int) -> "Block":
         one = slice(outcome, outcome + 1)
+        patterns = [replace(each, seen=each.seen[one]) for each in self.patterns]
         return replace(
             self,
             outcomes=self.outcomes[one],
             observed=self.observed[one],
             binary=self.binary[one],
             intervals={0: self.intervals[outcome]} if outcome in self.intervals else {},
+            shared_patterns=None if self.latent[outcome] else patterns,
         )
 
 

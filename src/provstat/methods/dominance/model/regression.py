@@ -181,7 +181,7 @@ def _ridge_probit(trials: Sequence[Trials], used: Bools, ridge: Floats, outcome:
     start = np.zeros(len(reach))
     events, total = _added((counts @ (signs > 0), counts.sum()) for _, signs, counts in trials)
     start[0] = ndtri(events / total)
-    maximum = maximise(objective, start, tolerance=0.02, most_steps=20)
+    maximum = maximise(objective, start, tolerance=0.05, most_steps=20)
     if not maximum.converged:
         raise Separation(outcome, _diverging(maximum, used))
     return np.asarray(units @ (maximum.point + maximum.step))
