@@ -15,7 +15,7 @@ from provstat.methods.lottery.change import changes
 from provstat.methods.lottery.coefficients import slope_errors
 from provstat.methods.lottery.estimates import FULL, Plan, bootstrap
 from provstat.methods.lottery.indices import comparative_quality, indices, lottery_index
-from provstat.methods.lottery.precision import bootstrap_precision, precision
+from provstat.methods.lottery.precision import bootstrap_precision, precision, weighted_sizes
 from provstat.methods.lottery.sample import Answers, Sample, effective_sizes
 from provstat.methods.lottery.standardisation import standardise
 from provstat.methods.ranks import league_ranks
@@ -26,6 +26,14 @@ UNCHANGED = {
     "providers drift": (0.2, 0.8, 1),
     "providers alike": (0, 1, 1),
     "responses halved": (0.1, 0.8, 0.5),
+}
+# Rows that carry weights: the worst answer's weight over the best's, the SD of the log weights
+# besides, and the share of the design's patients that are sampled.
+WEIGHTS = {
+    "unequal": (1, 1, 0.5),
+    "heavy on the worst answers": (5, 0.4, 0.5),
+    "heavy on the best answers": (0.2, 0.4, 0.5),
+    "few rows": (3, 0.7, 0.1),
 }
 
 
@@ -69,6 +77,26 @@ def provider_checks(design, trials):
     yield Check("Verdict, providers alike", design.name, "test", 0.05, flagged, trials)
 
 
+def weighted_checks(design, name, trials):
+    """What a provider gets after a bootstrap. Answers are sampled inversely to their weights."""
+    rng, (tilt, spread, sampled), rates = np.random.default_rng(7), WEIGHTS[name], []
+    for _ in range(trials):
+        truth = profiles(design, 0.3 * design.effects(rng))
+        count, weights = truth.shape[1], np.geomspace(tilt, 1, truth.shape[1])
+        chances = truth / weights / (truth / weights).sum(axis=1, keepdims=True)
+        sizes = (sampled * design.sizes(rng)).clip(2, 3000).astype(int)
+        cells = np.repeat(np.arange(truth.size), rng.multinomial(sizes, chances).ravel())
+        providers, levels = np.divmod(cells, count)
+        weights = weights[levels] * rng.lognormal(0, spread, len(levels))
+        answers, groups = Answers.of_levels(levels, count), np.zeros(design.providers, int)
+        sample = Sample(answers, weights, providers, groups, np.empty((len(levels), 0)))
+        found = comparative_quality(amounts := sample.profiles())
+        found = precision(amounts, found, weighted_sizes(sample, found))
+        rates.append(covered(found, comparative_quality(truth * amounts.sum(axis=1)[:, None])))
+    for what, rate in zip(("index", "rank"), np.mean(rates, axis=0), strict=True):
+        yield Check(f"Weighted rows' {what}, {name}", design.name, "interval", 0.95, rate, trials)
+
+
 def floor_checks(design, trials):
     """A floor is a mean, so it is checked as 1 less its relative error, which should be 100%."""
     rng, runs = np.random.default_rng(2), []
@@ -110,15 +138,21 @@ def group_checks(design, trials):
         yield Check(f"Group's {what}, bootstrap", design.name, "interval", 0.95, rate, trials)
 
 
+def two_periods(design, rng, spreads, likeness, kept=1):
+    """Each period's counts and numbers of responses, given its SD of quality."""
+    lasting, sizes = likeness**0.5 * design.effects(rng), design.sizes(rng)
+    sizes, counts = np.array([sizes, np.ceil(kept * sizes)], int), []
+    for own, spread in zip(sizes, spreads, strict=True):
+        quality = spread * (lasting + (1 - likeness) ** 0.5 * design.effects(rng))
+        counts.append(rng.multinomial(own, profiles(design, quality)).astype(float))
+    return counts, sizes
+
+
 def change_checks(design, name, trials):
     rng, (spread, likeness, kept), rejected = np.random.default_rng(4), UNCHANGED[name], []
     groups = grouped(np.ones((design.providers, 2))).groups
     for seed in range(trials):
-        lasting, sizes = likeness**0.5 * design.effects(rng), design.sizes(rng)
-        sizes, counts = np.array([sizes, np.ceil(kept * sizes)], int), []
-        for own in sizes:
-            quality = spread * (lasting + (1 - likeness) ** 0.5 * design.effects(rng))
-            counts.append(rng.multinomial(own, profiles(design, quality)).astype(float))
+        counts, sizes = two_periods(design, rng, (spread, spread), likeness, kept)
         rejected.append([each.p_value <= 0.05 for each in changes(counts, sizes, groups, seed)])
     rates = np.mean(rejected, axis=0)[: 2 if groups[-1] >= 4 else 1]  # else too few groups to test
     for where, rate in zip(("", " between groups"), rates, strict=False):
@@ -168,5 +202,7 @@ def checks(effort):
     for design in DESIGNS:
         yield from extension_checks(design, effort)
         yield from provider_checks(design, round(effort * 20_000 / design.providers))
+        for name in WEIGHTS:
+            yield from weighted_checks(design, name, round(effort * 4000 / design.providers))
         yield from floor_checks(design, round(effort * min(2000, 60_000 / design.providers)))
         yield from group_checks(design, round(effort * max(40, 2400 / design.providers)))

@@ -28,7 +28,12 @@ from provstat.methods.lottery.estimates import (
     with_permuted_covariates,
 )
 from provstat.methods.lottery.indices import Indices, lottery_index
-from provstat.methods.lottery.precision import Precision, bootstrap_precision, precision
+from provstat.methods.lottery.precision import (
+    Precision,
+    bootstrap_precision,
+    precision,
+    weighted_sizes,
+)
 from provstat.methods.lottery.sample import Profiles, effective_sizes
 from provstat.methods.lottery.standardisation import Link
 
@@ -163,9 +168,10 @@ def _precision(
     survey: Survey, settings: Lottery, profiles: Profiles, raw: Indices
 ) -> Precision | None:
     sample, sizes = survey.sample, survey.responses
-    if sizes is None and settings.bootstrap and sample.pools_rows:
-        # A bootstrap takes the rows for a sample, but sees no noise where a provider's all agree.
-        sizes = effective_sizes(sample.providers, sample.weights)
+    # A bootstrap takes the rows for a sample, but sees no noise where a provider's all agree.
+    sampled = settings.bootstrap or sizes is not None
+    if sampled and (sizes is None or settings.weight) and sample.pools_rows:
+        sizes = weighted_sizes(sample, raw.compqual)
     if sizes is None or not survey.scale.directed:
         return None
     return precision(profiles, raw.compqual, sizes)

@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 from provstat.methods.arrays import Floats, Ints
 from provstat.methods.intervals import Z_95, normal_interval
 from provstat.methods.lottery.differences import advantage
-from provstat.methods.lottery.sample import Profiles
+from provstat.methods.lottery.sample import Profiles, Sample, effective_sizes
 from provstat.methods.ranks import league_ranks, rank_intervals
 
 
@@ -43,7 +43,8 @@ def precision(profiles: Profiles, compqual: Floats, responses: Floats) -> Precis
     noise = (population @ scores**2) * shares**2 / responses
     total_error = np.sqrt(((1 - shares) * error) ** 2 + np.maximum(noise.sum() - noise, 0))
     low, high = normal_interval(compqual + (1 - shares) * (centre - compqual), total_error)
-    best, worst = rank_intervals(centre, error)
+    # For ranks they go to the average, or small providers would all seem to have rare events.
+    best, worst = rank_intervals(own * compqual, error)
     ranks = league_ranks(compqual)
     return Precision(
         np.clip(low, -1, compqual),
@@ -51,6 +52,20 @@ def precision(profiles: Profiles, compqual: Floats, responses: Floats) -> Precis
         np.minimum(best, ranks),
         np.maximum(worst, ranks),
     )
+
+
+def weighted_sizes(sample: Sample, compqual: Floats) -> Floats:
+    """Each provider's effective responses, where its weighted rows are a sample.
+
+    Kish's size is too large where the heavy rows have the unusual answers, as with weights for
+    non-response. That design effect is pooled, since one provider may have no such rows.
+    """
+    answers, providers = sample.answers, sample.providers
+    sizes = effective_sizes(providers, sample.weights, sample.trials)
+    weights = sample.weights * (sizes / sample.provider_weights)[providers]
+    offsets = advantage(sample.population())[answers.levels] - compqual[providers[answers.rows]]
+    squares = weights * np.bincount(answers.rows, answers.shares * offsets**2)
+    return sizes / max(float(weights / sample.trials @ squares / (squares.sum() or 1)), 1)
 
 
 def bootstrap_precision(compqual: Floats, errors: Floats, units: Floats) -> Precision:
