@@ -1,5 +1,7 @@
 """Limits and intervals where 10% to 40% of each provider's patients lack a covariate."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
@@ -18,39 +20,38 @@ from provstat.tables import read_table
 
 SD = 0.3
 MOST_PATIENTS = 3000
-LARGE = Design("large providers", 30, size=1500, size_spread=0.3)
+LARGE = Design("large providers", 30, size=1000, size_spread=0.3)
+FORMS = list(product(("events", "score"), ("number", "category")))
 CUTS, GRADE_EFFECTS = [-0.5, 0.5, 1.3], np.array([0, 0.6, 1.3, 2.4])
 
 
-def patients(rng, design, outcome, covariate, sd, gaps="age"):
-    """The table, and each provider's true value for the average patient.
+def patients(rng, design, outcome, covariate, sd, cause="age"):
+    """The table, and each provider's true value at the average case mix.
 
-    Providers' case mix differs by half an SD, and 10% to 40% of it is missing, more for the old.
+    Providers' case mix differs by half an SD. Gaps are twice as likely for the old or, if the
+    `cause` is the outcome, for those with a high one.
     """
     provider = np.repeat(np.arange(design.providers), design.sizes(rng).clip(2, MOST_PATIENTS))
     age, own = rng.normal(size=(2, len(provider)))
     severity = rng.normal(0, 0.5, design.providers)[provider] + 0.4 * age + own
+    level = 0.8 * severity + 0.3 * age
     if covariate == "category":
         grades = np.searchsorted(CUTS, severity)
-        risk, severity = GRADE_EFFECTS[grades], np.array([*"ABCD"], object)[grades]
-    else:
-        risk = 0.8 * severity
-    case_mix = risk + 0.3 * age
-    truth = logit(design.rate) + sd * design.effects(rng)
-    level = truth[provider] + case_mix - case_mix.mean()
-    values = rng.binomial(1, expit(level)) if outcome == "events" else rng.normal(level, 2)
-    shares = rng.uniform(0.1, 0.4, design.providers)[provider]
-    if gaps:
-        more = (
-            age > 0
-            if gaps == "age"
-            else values > np.median(values)
-            if values.mean() < 0.5
-            else values < 1
+        level, severity = GRADE_EFFECTS[grades] + 0.3 * age, np.array([*"ABCD"], object)[grades]
+    level += logit(design.rate) - level.mean()
+    effects = sd * design.effects(rng)
+    if outcome == "events":
+        values, median = (
+            rng.binomial(1, expit(level + effects[provider])),
+            logit(expit(level).mean()),
         )
-        severity[rng.random(len(age)) < shares * (1 + more) / (1 + more.mean())] = np.nan
+    else:
+        values, median = rng.normal(level + effects[provider], 2), level.mean()
+    odds = 1 + (age > 0 if cause == "age" else values > values.mean())
+    shares = rng.uniform(0.1, 0.4, design.providers)[provider]
+    severity[rng.random(len(age)) < shares * odds / odds.mean()] = np.nan
     columns = {"provider": provider, outcome: values, "severity": severity, "age": age}
-    return read_table(pd.DataFrame(columns), provider="provider"), truth
+    return read_table(pd.DataFrame(columns), provider="provider"), median + effects
 
 
 def roles(outcome):
@@ -61,20 +62,44 @@ def outside(fit):
     return [sum(fit.outside(Level(level, False))) / len(fit.values) for level in LEVELS]
 
 
-def funnel_flags(rng, design, outcome, covariate, gaps):
-    table = patients(rng, design, outcome, covariate, 0, gaps)[0]
-    return outside(fit_funnel(read_indicator(Funnel(**roles(outcome)), table)))
+def funnel(table, outcome):
+    return fit_funnel(read_indicator(Funnel(**roles(outcome)), table))
 
 
-def standardise_flags(rng, design, outcome, covariate, gaps):
-    table = patients(rng, design, outcome, covariate, 0, gaps)[0]
+def standardised(table, outcome):
     settings = Standardise(**roles(outcome))
-    return outside(fit_rates(settings, standardise.read(settings, table)).ratio.funnel)
+    return fit_rates(settings, standardise.read(settings, table)).ratio.funnel
 
 
-def midrange_coverage(rng, design, outcome, covariate, gaps):
-    table, truth = patients(rng, design, outcome, covariate, SD, gaps)
-    model = Model.of(read_indicator(Midrange(**roles(outcome)), table))
-    truth, found = truth[np.array(model.indicator.providers, int)], model.real.posterior
-    sd = model.real.reference
-    return np.mean((found.low <= truth) & (truth <= found.high)), sd.sd_low <= SD <= sd.sd_high
+def flag_checks(design, outcome, covariate, trials, cause="age"):
+    """Providers are alike, but for their case mix."""
+    rng, flagged = np.random.default_rng(1), []
+    fits = {"FUNNEL": funnel, **({"STANDARDISE": standardised} if outcome == "events" else {})}
+    for _ in range(trials):
+        table = patients(rng, design, outcome, covariate, 0, cause)[0]
+        flagged.append([outside(fit(table, outcome)) for fit in fits.values()])
+    for name, shares in zip(fits, np.mean(flagged, axis=0), strict=True):
+        for level, share in zip(LEVELS, shares, strict=True):
+            what = f"{name}'s {level:g}% limits: {outcome}, gaps in a {covariate}"
+            yield Check(what, design.name, "limits", 1 - level / 100, share, trials)
+
+
+def coverage_check(design, outcome, covariate, trials):
+    rng, covered = np.random.default_rng(2), []
+    for _ in range(trials):
+        table, truth = patients(rng, design, outcome, covariate, SD)
+        model = Model.of(read_indicator(Midrange(**roles(outcome)), table))
+        truth, found = truth[np.array(model.indicator.providers, int)], model.real.posterior
+        covered.append(np.mean((found.low <= truth) & (truth <= found.high)))
+    what = f"MIDRANGE's providers: {outcome}, gaps in a {covariate}"
+    return Check(what, design.name, "interval", 0.95, np.mean(covered), trials)
+
+
+def checks(effort):
+    for design, (outcome, covariate) in product((*DESIGNS, LARGE), FORMS):
+        if outcome == "score" and design.rate != 0.1:
+            continue
+        trials = max(round(effort * 1000 / design.providers), 2)
+        if design.shape == "normal":  # the shape does not matter where providers are alike
+            yield from flag_checks(design, outcome, covariate, 2 * trials)
+        yield coverage_check(design, outcome, covariate, trials)

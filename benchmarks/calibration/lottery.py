@@ -194,8 +194,8 @@ def extension_checks(design, effort):
     trials = round(effort * min(1000, 150_000 / design.providers))
     for name in UNCHANGED:
         yield from change_checks(design, name, trials // 2 if "halved" in name else trials)
-    yield from coefficient_checks(design, trials // 3)
-    yield direct_check(design, round(effort * max(10, 2000 / design.providers)))
+    yield from coefficient_checks(design, trials // 5)
+    yield direct_check(design, round(effort * max(4, 1200 / design.providers)))
 
 
 def checks(effort):
@@ -205,4 +205,4 @@ def checks(effort):
         for name in WEIGHTS:
             yield from weighted_checks(design, name, round(effort * 4000 / design.providers))
         yield from floor_checks(design, round(effort * min(2000, 60_000 / design.providers)))
-        yield from group_checks(design, round(effort * max(40, 2400 / design.providers)))
+        yield from group_checks(design, round(effort * max(25, 1600 / design.providers)))

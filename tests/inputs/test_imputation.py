@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import provstat
+from benchmarks.calibration import gaps as calibration
 from provstat.methods.regression_calibration import impute
 
 PROVIDER = np.repeat(np.arange(200), 40)
@@ -15,6 +16,7 @@ RUNS = {
     "dominance of events": {"lower": ["Event"]},
     "midrange of events": {"events": "Event"},
     "funnel of events": {"events": "Event"},
+    "standardise": {"events": "Event"},
 }
 
 
@@ -26,12 +28,29 @@ def covariates(random):
     return whole, np.where(gaps, np.nan, whole)
 
 
+def grades(risk, cuts=(-1, 0, 1)):
+    return np.array([f"Grade {level:02}" for level in range(len(cuts) + 1)], object)[
+        np.searchsorted(cuts, risk)
+    ]
+
+
+def graded_patients(levels=4):
+    random = np.random.default_rng(1)
+    risk = random.normal(size=200)[PROVIDER] + random.normal(size=len(PROVIDER))
+    grade = grades(risk, np.linspace(-1, 1, levels - 1))
+    return pd.DataFrame({"Id": PROVIDER, "Score": random.normal(risk), "Grade": grade})
+
+
+def funnel(data):
+    return provstat.funnel(data, provider="Id", score="Score", covariates=["Grade"])
+
+
 def test_the_stated_errors_are_the_real_ones():
     squares = []
     for seed in range(5):
         whole, matrix = covariates(np.random.default_rng(seed))
         found = impute(matrix, PROVIDER)
-        errors, gaps = (found.filled - whole)[:, :2], np.isnan(matrix[:, :2])
+        errors, gaps = (found.filled.dense() - whole)[:, :2], np.isnan(matrix[:, :2])
         assert (errors[~gaps] == 0).all()
         assert np.mean(errors[gaps] ** 2 / found.variances[gaps]) == pytest.approx(1, abs=0.1)
         means = np.bincount(PROVIDER, errors.sum(axis=1)) / 40
@@ -42,23 +61,60 @@ def test_the_stated_errors_are_the_real_ones():
 def test_a_providers_own_figure_is_copied_exactly():
     beds = (0.1 * PROVIDER)[:, None]
     found = impute(np.where(np.arange(len(beds))[:, None] % 3, beds, np.nan), PROVIDER)
-    assert (found.filled == beds).all()
+    assert (found.filled.dense() == beds).all()
     assert not found.errors.any()
 
 
+@pytest.mark.parametrize("graded", [False, True])
 @pytest.mark.parametrize("name", RUNS)
-def test_a_provider_that_records_no_case_mix_is_kept_and_not_blamed_for_it(name):
+def test_a_provider_that_records_no_case_mix_is_kept_and_not_blamed_for_it(name, graded):
     random, provider = np.random.default_rng(0), np.repeat(np.arange(30), 300)
     levels = np.append(1.5, random.normal(size=29))
     risk = levels[provider] + random.normal(size=len(provider))
     score = 0.5 * risk + random.normal(size=len(risk))
     data = pd.DataFrame({"Id": provider, "Score": score, "Event": score > 1, "Risk": risk})
+    if graded:
+        data["Risk"] = grades(risk)
     data.loc[(provider == 0) | (random.random(len(risk)) < 0.1), "Risk"] = np.nan
     run = getattr(provstat, name.split()[0])
     result = run(data, provider="Id", covariates=["Risk"], **RUNS[name])
     assert result.excluded.empty
     assert result.comparisons.query("provider == '0'")["verdict"].item() == "similar"
     assert any("'Risk' is missing for" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("levels", [4, 15])
+def test_gaps_among_categories_take_the_providers_own_mix(levels):
+    """As a category of their own, they would give every provider the average mix."""
+    data = graded_patients(levels)
+    gappy = data["Grade"].mask(np.random.default_rng(2).random(len(data)) < 0.4)
+    whole, imputed, lumped = (
+        funnel(data.assign(Grade=each)).comparisons.set_index("provider")["estimate"].sort_index()
+        for each in (data["Grade"], gappy, gappy.fillna("Other"))
+    )
+    assert (imputed - whole).std() < 0.5 * (lumped - whole).std()
+
+
+@pytest.mark.parametrize("blank", [["Grade 00"], ["Grade 00", "Grade 01", "Grade 02"]])
+def test_a_blank_that_stands_for_a_category_stays_one(blank):
+    data = graded_patients()
+    found, named = (
+        funnel(data.assign(Grade=data["Grade"].mask(data["Grade"].isin(blank), value)))
+        for value in (None, "Mild")
+    )
+    assert found.summary == pytest.approx(named.summary)
+
+
+def test_gaps_that_go_with_the_outcome_are_cautioned():
+    data = graded_patients().assign(Grade=np.random.default_rng(3).normal(size=len(PROVIDER)))
+    result = funnel(data.assign(Grade=data["Grade"].mask(data["Score"] > 1.5)))
+    assert any("whose outcomes differ" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("covariate", ["number", "category"])
+def test_limits_for_large_providers_hold_their_rate(covariate):
+    checks = calibration.flag_checks(calibration.LARGE, "events", covariate, 20)
+    assert [each for each in checks if each.stated == pytest.approx(0.05) and not each.holds] == []
 
 
 def test_a_covariate_with_no_values_is_refused():

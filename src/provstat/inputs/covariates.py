@@ -2,22 +2,20 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Generic, Self, TypeVar
 
 import numpy as np
 
-from provstat.errors import CodeError, InputError, counted, listing
+from provstat.errors import CodeError, InputError, listing
 from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.methods.model_matrix import ModelMatrix
-from provstat.methods.regression_calibration import Imputed, impute
 from provstat.tables import Table, limits
 
 _GROUP_THEM = "Group the categories, or leave the column out of `covariates`."
-_NO_VALUE = "(no value)"
+NO_VALUE = "(no value)"
 _FEW_LEVELS = 12
 _DENSE_LEVELS = 10  # with more, codes are quicker than indicators
-_MANY_GAPS = 0.25
 _SAMPLE = 3_000
 _CODES = re.compile(
     r"\b(codes?|ids?|(apr|ms)?drgs?|hrg|etg|icd\d*|opcs|cpt|ccs|mdc|types?|bands?|groups?|grp"
@@ -138,35 +136,6 @@ def design_matrix(table: Table, names: Sequence[str]) -> Design:
     cells = len(design.terms) * len(table)
     limits.refuse_over(limits.DESIGN_CELLS, cells, "rows × covariates and categories", _GROUP_THEM)
     return Design(design.matrix.dense(), design.terms, design.columns, design.indicators)
-
-
-def with_gaps_filled(
-    table: Table, design: AnyDesign, provider: Ints
-) -> tuple[AnyDesign, Imputed | None]:
-    """For rows of patients. The fit must allow for the error that comes with the filled values."""
-    matrix = ModelMatrix.of(design.matrix)
-    if not np.isnan(matrix.extremes[0]).any():
-        return design, None
-    gaps = np.zeros(matrix.width, int)
-    gaps[matrix.places] = np.isnan(matrix.numbers).sum(axis=1)
-    for term, number in zip(design.terms, gaps.tolist(), strict=True):
-        if number > len(table) - 2:
-            raise InputError(
-                f"The covariate '{term}' has {counted(len(table) - number, 'value')} in the rows "
-                "analysed. Leave it out of `covariates`."
-            )
-        if number:
-            say = table.caution if number > _MANY_GAPS * len(table) else table.note
-            say(
-                f"'{term}' is missing for {counted(number, 'patient')}. It was predicted from "
-                "their provider and the rest of their case mix, and the results allow for that.",
-                "gaps",
-            )
-    imputed = impute(matrix.dense(), provider)
-    if isinstance(design, Design):
-        return replace(design, matrix=imputed.filled), imputed
-    numbers = imputed.filled.T[matrix.places]
-    return replace(design, matrix=replace(matrix, numbers=numbers)), imputed
 
 
 def identified(
@@ -306,12 +275,13 @@ def _aliases(correlations: Floats, order: Ints) -> dict[int, Ints]:
 def _levels(table: Table, header: str) -> tuple[Ints, list[str]]:
     """Each row's indicator, or −1 in the commonest category, and the indicators' names."""
     labels = table.ids(header)
-    names = [*labels.names, _NO_VALUE]
+    names = [*labels.names, NO_VALUE]
     codes = np.where(labels.gaps, len(labels.names), labels.codes)
     sizes = np.bincount(codes, minlength=len(names))
     levels = sorted(np.flatnonzero(sizes).tolist(), key=lambda level: names[level].casefold())
     limits.refuse_over(limits.CATEGORIES, len(levels), f"categories in '{header}'", _GROUP_THEM)
     if len(levels) > 1:
+        sizes[-1] *= 2 * sizes[-1] > len(table)  # gaps are the reference only if they are most
         levels.remove(max(levels, key=lambda level: sizes[level]))
     places = np.full(len(names), -1)
     places[levels] = np.arange(len(levels))

@@ -84,6 +84,14 @@ class ModelMatrix:
         moved = np.where(np.append(wanted, False), np.append(0, np.cumsum(wanted)), width)
         return ModelMatrix(self.numbers[kept], moved[self.places[kept]], moved[self.codes], width)
 
+    def with_numbers(self, terms: Bools, values: Floats) -> "ModelMatrix":
+        """With these values (n, rows) for some terms, which must be all of any column of codes."""
+        kept = ~terms[self.places]
+        places = np.append(self.places[kept], np.flatnonzero(terms))
+        numbers = np.vstack([self.numbers[kept], values])[np.argsort(places)]
+        codes = self.codes[~np.append(terms, False)[self.codes].any(axis=1)]
+        return ModelMatrix(numbers, np.sort(places), codes, self.width)
+
     def dense(self) -> Floats:
         matrix = np.zeros(self.shape, order="F")
         matrix[:, self.places if len(self.codes) else slice(None)] = self.numbers.T

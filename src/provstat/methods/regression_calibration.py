@@ -1,7 +1,8 @@
 """Gaps in patients' covariates, filled with their conditional means (regression calibration).
 
 The covariates with gaps are jointly normal, given the complete ones and a random intercept for
-each provider. The outcome is not used, so a provider's results never alter its case mix.
+each provider. A category's indicators get its predicted shares. The outcome is not used, so a
+provider's results never alter its case mix.
 """
 
 from dataclasses import dataclass
@@ -9,24 +10,37 @@ from dataclasses import dataclass
 import numpy as np
 
 from provstat.methods.arrays import Bools, Floats, Ints
+from provstat.methods.model_matrix import ModelMatrix
 
 _SPARE_ROWS = 10  # beyond the number of predictors, or else none is used
+_CLEAR = 3  # standard errors
+_MATERIAL = 0.25  # of the SD of what the covariate explains
 
 
 @dataclass(frozen=True, slots=True)
 class Imputed:
     """`filled` is (rows, terms). `terms` (q,) are those that had gaps.
 
-    `variances` (rows, q) are the filled values'. `errors` (providers, q, q) is the covariance of
-    the error in each provider's means, and `typical` (q, q) that of the average patient's values.
+    `gaps` and `variances` (rows, q) are the filled values'. `errors` (providers, q, q) is the
+    covariance of the error in each provider's means, and `typical` (q, q) that of the average
+    patient's values.
     """
 
-    filled: Floats
+    filled: ModelMatrix
     terms: Ints
+    gaps: Bools
     variances: Floats
     errors: Floats
     typical: Floats
     sizes: Floats
+    patterns: list[tuple[Ints, Floats]]  # rows with the same gaps, and a root of their covariance
+
+    def drawn_errors(self, normals: Floats) -> Floats:
+        """(rows, terms): how far the true values might be, given standard normals (rows, q)."""
+        errors = np.zeros(self.filled.shape)
+        for rows, root in self.patterns:
+            errors[rows[:, None], self.terms] = normals[rows] @ root
+        return errors
 
     def added_covariance(self, slopes: Floats) -> Floats:
         """What the gaps add to providers' mean outcomes (providers, K, K), given slopes (K, q).
@@ -38,20 +52,36 @@ class Imputed:
 
     def design_effects(self, outcome: Floats) -> Floats:
         """The factor (providers,) on each one's sampling variance, by a linear regression."""
-        terms, outcome = self.filled - self.filled.mean(axis=0), outcome - outcome.mean()
-        slopes = _slopes(terms, outcome)
-        noise = np.var(outcome - terms @ slopes) or 1.0
-        added = self.added_covariance(slopes[None, self.terms])[:, 0, 0]
-        return np.asarray(1 + self.sizes * added / noise)
+        slopes, residuals = _within_fit(self.filled, outcome[None], np.zeros(len(outcome), np.intp))
+        added = self.added_covariance(slopes[:, self.terms])[:, 0, 0]
+        return np.asarray(1 + self.sizes * added / (residuals.var() or 1.0))
+
+    def is_informative(self, terms: Bools, outcomes: Floats, provider: Ints) -> bool:
+        """Whether the rows that lack a covariate differ in any outcome (K, rows), clearly and
+        materially, from what their provider and filled case mix predict.
+        """
+        gaps = self.gaps[:, terms[self.terms].argmax()]
+        for outcome in outcomes:
+            rows = np.flatnonzero(~np.isnan(outcome))
+            matrix, targets = self.filled[rows], np.array([gaps[rows], outcome[rows]])
+            slopes, (lack, left) = _within_fit(matrix, targets, provider[rows])
+            excess, information = abs(lack @ left), lack @ lack
+            error = np.sqrt(max(information * left.var(), lack**2 @ left**2))
+            explained = np.std(matrix @ (slopes[1] * terms))
+            if information > 0.1 and excess > max(
+                _CLEAR * error, _MATERIAL * explained * information
+            ):
+                return True
+        return False
 
 
-def impute(matrix: Floats, provider: Ints) -> Imputed:
-    """`matrix` (rows, terms) has NaN for a gap, and some values in every column."""
-    incomplete = np.isnan(matrix).any(axis=0)
-    values, sizes = matrix[:, incomplete], np.bincount(provider).astype(float)
-    gaps, predictors = np.isnan(values), matrix[:, ~incomplete]
-    parts = [_predicted(own, predictors, provider) for own in values.T]
-    means, doubts = (np.column_stack(each) for each in zip(*parts, strict=True))
+def impute(covariates: Floats | ModelMatrix, provider: Ints) -> Imputed:
+    """`covariates` (rows, terms) has NaN for a gap, and some values in every column."""
+    matrix = ModelMatrix.of(covariates)
+    incomplete = np.isnan(matrix.extremes[0])
+    values, sizes = matrix.numbers[incomplete[matrix.places]].T, np.bincount(provider).astype(float)
+    gaps = np.isnan(values)
+    means, intercepts, doubts, unseen = _predicted(values, matrix.only(~incomplete), provider)
     residuals = np.nan_to_num(values - means)
     sds = np.sqrt((residuals**2).sum(axis=0) / (~gaps).sum(axis=0))
     units, known = np.where(sds > 0, sds, 1), 1.0 * ~gaps
@@ -59,27 +89,30 @@ def impute(matrix: Floats, provider: Ints) -> Imputed:
     correlation = _positive(residuals.T @ residuals / (known.T @ known).clip(1))
 
     variances, errors = np.zeros(values.shape), np.zeros((len(sizes), len(sds), len(sds)))
-    patterns, pattern = np.unique(np.packbits(gaps, axis=1), axis=0, return_inverse=True)
-    for place in np.flatnonzero(patterns.any(axis=1)):
-        rows = np.flatnonzero(pattern.ravel() == place)
+    patterns = []
+    for rows in _alike(gaps):
         weights, left = _conditional(correlation, gaps[rows[0]])
         means[rows] += residuals[rows] @ weights * sds
         variances[rows] = np.diag(left) * sds**2
+        patterns.append((rows, _root(left) * sds))
         errors += np.multiply.outer(np.bincount(provider[rows], None, len(sizes)), left)
     errors *= np.outer(sds, sds)
     typical = errors.sum(axis=0) / len(values)
-    # An error in a provider's intercept is shared by all of its gaps.
-    shared = np.column_stack([np.bincount(provider, own) for own in gaps.T]) * np.sqrt(doubts)
-    linked = correlation.copy()
-    np.fill_diagonal(linked, 1)
-    errors += shared[:, :, None] * shared[:, None] * linked
+    # An error in a provider's intercept is shared by all of its gaps. Part is the noise of its
+    # known values, and part its unseen difference from other providers.
+    missing = np.column_stack([np.bincount(provider, own) for own in gaps.T])
+    spreads = np.linalg.norm(intercepts, axis=0).clip(1e-150)
+    between = (intercepts / spreads).T @ (intercepts / spreads)
+    for part, linked in ((doubts - unseen, correlation), (unseen, between)):
+        shared = missing * np.sqrt(part)
+        errors += shared[:, :, None] * shared[:, None] * np.where(np.eye(len(sds)), 1, linked)
 
-    filled = matrix.copy()
     means = means.clip(np.nanmin(values, axis=0), np.nanmax(values, axis=0))
-    filled[:, incomplete] = np.where(gaps, means, values)
+    filled = matrix.with_numbers(incomplete, np.where(gaps, means, values).T)
     variances += gaps * doubts[provider]
     errors /= sizes[:, None, None] ** 2
-    return Imputed(filled, np.flatnonzero(incomplete), variances, errors, typical, sizes)
+    terms = np.flatnonzero(incomplete)
+    return Imputed(filled, terms, gaps, variances, errors, typical, sizes, patterns)
 
 
 def shrunken_means(values: Floats, provider: Ints, counts: Floats) -> tuple[Floats, Floats]:
@@ -93,34 +126,71 @@ def shrunken_means(values: Floats, provider: Ints, counts: Floats) -> tuple[Floa
     return reliability * means, (1 - reliability) * between
 
 
-def _predicted(values: Floats, predictors: Floats, provider: Ints) -> tuple[Floats, Floats]:
-    """Each row's mean, given its predictors and provider, and the variance of each intercept."""
-    known = ~np.isnan(values)
-    counts, owners = np.bincount(provider, known).astype(float), provider[known]
-    one_each = np.full(len(counts), np.nan)
-    one_each[owners] = values[known]
-    if len(owners) > np.count_nonzero(counts) and (one_each[owners] == values[known]).all():
-        # The provider's own figure, which must stay exactly the same for all its patients.
-        levels = np.where(counts > 0, one_each, np.nanmean(one_each))
-        return levels[provider], (counts == 0) * np.nanvar(one_each)
-    fitted = np.zeros(len(values))
-    if len(owners) - np.count_nonzero(counts) > predictors.shape[1] + _SPARE_ROWS:
-        both = np.vstack([predictors[known].T, values[known]])
-        for own in both:
-            size = np.abs(own).max()
-            own -= np.bincount(owners, own)[owners] / counts[owners]
-            own *= np.abs(own).max() > 1e-10 * size
-        fitted = predictors @ _slopes(both[:-1].T, both[-1])
-    left = (values - fitted)[known]
-    intercepts, doubts = shrunken_means(left, owners, counts)
-    return fitted + left.mean() + intercepts[provider], doubts + left.var() / len(left)
+def _alike(gaps: Bools) -> list[Ints]:
+    """The numbers of the rows that have a gap, in sets that have the same gaps."""
+    rows = np.flatnonzero(gaps.any(axis=1))
+    patterns = np.packbits(gaps[rows], axis=1)
+    order = np.lexsort(patterns.T)
+    return np.split(rows[order], 1 + np.flatnonzero(np.diff(patterns[order], axis=0).any(axis=1)))
 
 
-def _slopes(centred: Floats, values: Floats) -> Floats:
-    products = centred.T @ centred
-    scales = np.sqrt(np.diag(products)).clip(1e-150)
+def _predicted(
+    values: Floats, predictors: ModelMatrix, provider: Ints
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """Each row's means, given its predictors and provider. Then, as (providers, q), the providers'
+    intercepts, their variances, and the part of those that is due to shrinkage.
+    """
+    means, providers = np.empty(values.shape, order="F"), provider.max() + 1
+    intercepts, doubts, unseen = np.zeros((3, providers, values.shape[1]))
+    together: dict[bytes, list[int]] = {}  # columns with the same gaps share one regression
+    for column, own in enumerate(values.T):
+        together.setdefault(np.isnan(own).tobytes(), []).append(column)
+    for columns in together.values():
+        known = np.flatnonzero(~np.isnan(values[:, columns[0]]))
+        owners, seen = provider[known], values.T[columns][:, known]
+        # One more, with no rows, has the variance between providers.
+        counts = np.bincount(owners, None, providers + 1).astype(float)
+        spare = len(known) - np.count_nonzero(counts)
+        slopes = np.zeros((len(columns), predictors.width))
+        if spare > predictors.width + _SPARE_ROWS:
+            slopes = _within_fit(predictors[known], seen, owners)[0]
+        for column, own, slope in zip(columns, seen, slopes, strict=True):
+            one_each = np.full(providers, np.nan)
+            one_each[owners] = own
+            if spare and (one_each[owners] == own).all():
+                # The provider's own figure, which must stay exactly the same for all its patients.
+                means[:, column] = np.nan_to_num(one_each, nan=np.nanmean(one_each))[provider]
+                intercepts[:, column] = np.nan_to_num(one_each - np.nanmean(one_each))
+                doubts[:, column] = unseen[:, column] = np.isnan(one_each) * np.nanvar(one_each)
+                continue
+            fitted = predictors @ slope
+            left = own - fitted[known]
+            shrunken, variances = shrunken_means(left, owners, counts)
+            means[:, column] = fitted + left.mean() + shrunken[provider]
+            intercepts[:, column] = shrunken[:-1]
+            doubts[:, column] = variances[:-1] + left.var() / len(left)
+            unseen[:, column] = variances[:-1] * (variances[:-1] / (variances[-1] or 1))
+    return means, intercepts, doubts, unseen
+
+
+def _within_fit(matrix: ModelMatrix, targets: Floats, provider: Ints) -> tuple[Floats, Floats]:
+    """Least squares with an intercept for each provider: slopes (n, terms) for targets (n, rows),
+    and the residuals in order of provider.
+    """
+    order = np.argsort(provider, kind="stable")
+    matrix, provider = matrix[order], provider[order]
+    starts = np.flatnonzero(np.diff(provider, prepend=-1))
+    sizes = np.diff(starts, append=len(provider))
+
+    def centred(values: Floats) -> Floats:
+        return np.asarray(values - (np.add.reduceat(values, starts) / sizes).repeat(sizes))
+
+    products = matrix.within_groups(starts)[1]
+    scales = np.sqrt(np.where(matrix.varies_within(provider), np.diag(products), np.inf))
     inverse = np.linalg.pinv(products / np.outer(scales, scales), rtol=1e-10, hermitian=True)
-    return np.asarray(inverse @ (values @ centred / scales) / scales)
+    targets = np.array([centred(each[order]) for each in targets])
+    slopes = np.array([matrix.totals(each) for each in targets]) / scales @ inverse / scales
+    return slopes, targets - np.array([centred(matrix @ each) for each in slopes])
 
 
 def _conditional(covariance: Floats, gaps: Bools) -> tuple[Floats, Floats]:
@@ -132,5 +202,11 @@ def _conditional(covariance: Floats, gaps: Bools) -> tuple[Floats, Floats]:
 
 def _positive(matrices: Floats) -> Floats:
     """Without any negative eigenvalues."""
+    root = _root(matrices)
+    return root @ root
+
+
+def _root(matrices: Floats) -> Floats:
+    """The symmetric square root, with negative eigenvalues taken as 0."""
     values, vectors = np.linalg.eigh(matrices)
-    return np.asarray(vectors * values.clip(0)[..., None, :] @ vectors.swapaxes(-1, -2))
+    return np.asarray(vectors * np.sqrt(values.clip(0))[..., None, :] @ vectors.swapaxes(-1, -2))

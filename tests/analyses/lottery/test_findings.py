@@ -10,6 +10,7 @@ from matplotlib.image import imread
 
 import provstat
 from provstat import InputError
+from provstat.analyses.lottery.example import LEVELS, shifted_profiles
 from provstat.results.charts import Picture
 
 
@@ -86,15 +87,21 @@ def test_shares_that_add_up_lose_a_reference(survey):
     assert sum("is the reference" in note for note in result.notes) == 2
 
 
-def test_a_gap_takes_the_groups_mean(survey):
-    data, options = survey
-    mean = np.average(data["Deprivation"][1:12], weights=data["List size"][1:12])
-    results = []
-    for value in (mean, np.nan):
-        data.loc[0, "Deprivation"] = value
-        results.append(provstat.lottery(data, **options, covariates="Deprivation"))
-    assert results[1].summary == pytest.approx(results[0].summary)
-    assert "1 gap in 'Deprivation' took the group's mean." in results[1].notes
+@pytest.mark.parametrize("rows_each", [1, 10])
+def test_gaps_in_case_mix_leave_the_standardised_index_as_it_was(rows_each):
+    """Filled with means, 40% of gaps would take about a quarter off it."""
+    rng, provider = np.random.default_rng(0), np.repeat(np.arange(3000 // rows_each), rows_each)
+    risk = rng.normal(size=provider[-1] + 1)[provider] + rng.normal(size=len(provider))
+    data = pd.DataFrame(rng.multinomial(500, shifted_profiles(0.1 * risk)), columns=LEVELS)
+    data = data.assign(Id=provider, Risk=risk)
+    gappy = data.assign(Risk=data["Risk"].mask(rng.random(len(data)) < 0.4))
+    options = {"provider": "Id", "levels": LEVELS, "covariates": "Risk", "pool": True}
+    whole, found, reordered = (
+        provstat.lottery(each, **options).summary["lottery_standardised"]
+        for each in (data, gappy, gappy[::-1])
+    )
+    assert found == pytest.approx(whole, rel=0.04)
+    assert reordered == pytest.approx(found)
 
 
 def test_other_collinearity_is_named(survey):

@@ -1,6 +1,7 @@
 """Every number that the settings ask for."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -89,16 +90,19 @@ def fitted(survey: Survey, settings: Lottery) -> Fit:
     case_mix = read_case_mix(survey, settings) if settings.covariates else None
     if case_mix:
         sample = replace(sample, covariates=case_mix.design.matrix)
+    draw_errors = None
     if case_mix or settings.bootstrap:
-        sample = sample.in_order()
+        sample = sample.in_order(order := sample.order())
+        if case_mix and case_mix.imputed:
+            draw_errors = partial(case_mix.drawn_errors, order)
     step = _rounding_step(survey, settings)
     strata = (case_mix.strata if case_mix else sample.groups)[sample.providers]
-    plan = _plan(survey, settings, step, strata)
+    plan = replace(_plan(survey, settings, step, strata), draw_errors=draw_errors)
     errors = {}
     if settings.bootstrap:
         on_step = progress.stage("Bootstrap", settings.bootstrap)
         errors = bootstrap(sample, plan, settings.bootstrap, settings.seed, on_step)
-    estimates = estimate(sample, plan)
+    estimates = estimate(sample, plan, settings.seed)
     raw, profiles = estimates.indices[RAW], estimates.profiles
     return Fit(
         survey=survey,

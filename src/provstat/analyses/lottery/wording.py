@@ -86,6 +86,11 @@ def method(fit: Fit) -> Iterator[str]:
             f"with {fit.case_mix.intercepts}.{rounding} The coefficients' standard errors come "
             "from leaving out each provider in turn."
         )
+    if fit.case_mix and fit.case_mix.imputed:
+        yield (
+            "Gaps in the case mix were filled by regression calibration. The standardised lottery "
+            "indices are means over random draws of the missing values."
+        )
     if "probit" in fit.plan.links:
         yield "The probit weighs each row by its responses, or equally where they are not known."
     if fit.errors:

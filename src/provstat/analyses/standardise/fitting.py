@@ -81,7 +81,9 @@ class Fit:
             equivalent_trials(counts, counts.size, self.risks)[known] if self.is_share else None
         )
         ratios = _one_row_each(replace(counts, link="log"), self.observed, self.expected, known)
-        funnel = self._funnel(replace(self._indicator(known, ratios, units), trials=trials), 1.0)
+        effects = self.regression.design_effects[known] if self.regression else None
+        indicator = self._indicator(known, ratios, units)
+        funnel = self._funnel(replace(indicator, trials=trials, design_effects=effects), 1.0)
         ends = (funnel.values, *funnel.interval) if funnel else np.empty((3, 0))
         values, low, high = (_spread(each, known) for each in ends)
         return Measure(

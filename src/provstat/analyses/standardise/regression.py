@@ -7,6 +7,7 @@ import numpy as np
 from provstat.analyses.standardise import Standardise
 from provstat.analyses.standardise.reading import Events
 from provstat.errors import FitError, listing
+from provstat.inputs.covariate_gaps import with_gaps_filled
 from provstat.inputs.covariates import Design, design_matrix, identified
 from provstat.methods.arrays import Floats, Ints
 from provstat.methods.midrange.counts import Counts
@@ -27,6 +28,7 @@ class Regression:
     model: RiskModel
     risks: Floats
     performance: Performance
+    design_effects: Floats  # (providers,): the factor on each variance, for imputed covariates
 
 
 def fit_regression(settings: Standardise, data: Events) -> Regression:
@@ -41,7 +43,13 @@ def fit_regression(settings: Standardise, data: Events) -> Regression:
             f"The providers and {listing(headers)} settle who has the event, so nothing is left "
             "to compare. Leave out any of the `covariates` that records the outcome."
         )
-    design = design_matrix(table, headers)
+    design, effects = design_matrix(table, headers), np.ones(data.counts.providers)
+    if not (settings.total or settings.exposure):
+        provider, events = np.empty(len(order), np.intp), np.empty(len(order))
+        provider[order], events[order] = counts.provider, counts.least
+        design, imputed = with_gaps_filled(table, design, provider, lambda: events)
+        if imputed:
+            effects[data.counts.provider[rows[counts.starts]]] = imputed.design_effects(events)
     if len(rows) < len(risks):  # which can leave a column, such as a flag, with one value
         design = design.only(np.ptp(design.matrix, axis=0) > 0)
     design = design.only(identified(table, design))
@@ -49,7 +57,7 @@ def fit_regression(settings: Standardise, data: Events) -> Regression:
     _check(table, design, model, counts)
     risks[rows] = model.risks
     fit = performance(risks, data.counts.least, data.counts.size)
-    return Regression(design.terms, _references(table, design), model, risks, fit)
+    return Regression(design.terms, _references(table, design), model, risks, fit, effects)
 
 
 def _certain_risks(table: Table, headers: list[str], counts: Counts, order: Ints) -> Floats:

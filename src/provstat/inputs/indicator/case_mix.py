@@ -1,16 +1,17 @@
 """The last steps of reading any indicator: covariates, and rows sorted by provider."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from provstat.errors import InputError, counted, listing
+from provstat.inputs.covariate_gaps import with_gaps_filled
 from provstat.inputs.covariates import (
     SparseDesign,
     drop_numeric_gaps,
     identified,
     sparse_design,
-    with_gaps_filled,
 )
 from provstat.inputs.indicator import IndicatorAnalysis
 from provstat.methods.arrays import Floats, Ints
@@ -33,9 +34,14 @@ class Arranged:
         return self.imputed.design_effects(outcome) if self.imputed else None
 
 
-def arranged(settings: IndicatorAnalysis, table: Table, *, by_patient: bool = False) -> Arranged:
-    """Providers are in order of id, so that the order of the rows changes nothing."""
-    if not by_patient:
+def arranged(
+    settings: IndicatorAnalysis, table: Table, outcome: Callable[[Table], Floats] | None = None
+) -> Arranged:
+    """Providers are in order of id, so that the order of the rows changes nothing.
+
+    Where rows are patients, `outcome` reads theirs, and gaps in covariates are imputed.
+    """
+    if outcome is None:
         table = drop_numeric_gaps(table, settings.covariates)
     ids = table.ids(*settings.key_columns).in_order()
     if len(ids.names) < 2:
@@ -44,7 +50,9 @@ def arranged(settings: IndicatorAnalysis, table: Table, *, by_patient: bool = Fa
     rows = np.argsort(ids.codes.astype(np.min_scalar_type(len(ids.names))), kind="stable")
     design = sparse_design(table, settings.covariates, rows)
     table, codes = table.take(rows), ids.codes[rows]
-    design, imputed = with_gaps_filled(table, design, codes)
+    imputed = None
+    if outcome:
+        design, imputed = with_gaps_filled(table, design, codes, lambda: outcome(table))
     design = design.only(identified(table, design))
     fixed = ~design.matrix.varies_within(codes)
     if fixed.sum() > len(ids.names) - 2:

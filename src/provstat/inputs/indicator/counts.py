@@ -41,7 +41,8 @@ def read_counts(settings: IndicatorAnalysis, table: Table) -> Indicator:
         table = table.drop_gaps(name)
         table = table.drop(_amounts(table, name) == 0, f"'{table.header(name)}' is zero")
 
-    rows = arranged(settings, table, by_patient=by_patient)
+    outcome = (lambda own: own.binary(events, settings.event)) if by_patient else None
+    rows = arranged(settings, table, outcome)
     least, most, sizes = _checked_counts(settings, rows.table, size, by_patient=by_patient)
     patients = sizes if settings.total or not size else None
     if settings.expected_rate:

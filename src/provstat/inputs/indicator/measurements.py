@@ -32,7 +32,7 @@ def read_scores(settings: IndicatorAnalysis, table: Table) -> Indicator:
     score = str(settings.score)
     table.numbers(score)
     table = table.drop_gaps(score, *filter(None, [settings.expected]))
-    rows = arranged(settings, table, by_patient=True)
+    rows = arranged(settings, table, lambda own: own.numbers(score))
     scores = rows.table.numbers(score)
     if settings.expected:
         predictions = rows.table.numbers(settings.expected)

@@ -1,6 +1,6 @@
 """The paper's table 1: every index on every scale, raw and standardised, and their bootstrap."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
@@ -12,7 +12,7 @@ from provstat.methods.lottery.standardisation import Link, Standardised, standar
 from provstat.progress import OnStep, silent
 
 FULL = "full"
-_SHUFFLES = 10
+_SHUFFLES = _IMPUTATIONS = 10
 
 Key = tuple[str, str, Link | None]
 """The scale; "raw", "standardised" or "residual"; and the link of the regression."""
@@ -26,6 +26,7 @@ class Plan:
     rounding: Ints
     links: tuple[Link, ...]
     strata: Ints  # (rows,): which share an intercept
+    draw_errors: Callable[[np.random.Generator], Floats] | None = None  # of imputed covariates
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +36,9 @@ class Estimates:
     fits: dict[tuple[str, Link], Standardised]
 
 
-def estimate(sample: Sample, plan: Plan) -> Estimates:
+def estimate(
+    sample: Sample, plan: Plan, seed: int = 0, imputations: int = _IMPUTATIONS
+) -> Estimates:
     found: dict[Key, Indices] = {}
     profiles, fits = sample.profiles(), {}
     for scale, levels in plan.scales.items():
@@ -44,8 +47,9 @@ def estimate(sample: Sample, plan: Plan) -> Estimates:
         found[scale, "raw", None] = raw
         for link in plan.links:
             modelled = sample.on_scale(plan.rounding if scale == FULL else levels)
-            fit = fits[scale, link] = standardise(modelled, plan.strata, link)
-            expected = indices(fit.profiles, sample.groups)
+            errors = _drawn_errors(plan, seed, imputations)
+            fit = fits[scale, link] = standardise(modelled, plan.strata, link, errors)
+            expected = _expected(fit, sample.groups)
             found[scale, "standardised", link] = expected
             found[scale, "residual", link] = _unflattened(_flat(raw) - _flat(expected), raw)
     return Estimates(profiles, found, fits)
@@ -56,11 +60,11 @@ def bootstrap(
 ) -> dict[Key, Indices]:
     """The standard error of every index, in the shape of the indices themselves."""
     rng = np.random.default_rng(seed)
-    estimates = estimate(sample, plan).indices
+    estimates = estimate(sample, plan, seed).indices
     origin = np.array([_flat(each) for each in estimates.values()])
     count, total, squares = np.zeros((3, *origin.shape))
     for replicate in range(replicates):
-        found = estimate(_resampled(sample, rng), plan).indices
+        found = estimate(_resampled(sample, rng), plan, seed + 1 + replicate, 1).indices
         deviation = np.array([_flat(each) for each in found.values()]) - origin
         count += ~np.isnan(deviation)  # a small group may be left with no pair
         deviation = np.nan_to_num(deviation)
@@ -86,6 +90,24 @@ def with_permuted_covariates(sample: Sample, plan: Plan, seed: int) -> Indices:
         permuted = np.where(of_provider, by_provider, rng.permutation(sample.covariates))
         fit = standardise(replace(sample, covariates=permuted), plan.strata, "linear")
         found.append(indices(fit.profiles, sample.groups))
+    return _mean(found)
+
+
+def _drawn_errors(plan: Plan, seed: int, draws: int) -> Iterator[Floats]:
+    if plan.draw_errors:
+        yield from map(plan.draw_errors, np.random.default_rng(seed).spawn(draws))
+
+
+def _expected(fit: Standardised, groups: Ints) -> Indices:
+    """Imputed means vary less than true values, so the lottery indices come from draws."""
+    found = indices(fit.profiles, groups)
+    if not fit.drawn:
+        return found
+    drawn = _mean([indices(each, groups) for each in fit.drawn])
+    return replace(drawn, compqual=found.compqual, group_compqual=found.group_compqual)
+
+
+def _mean(found: list[Indices]) -> Indices:
     return _unflattened(np.mean([_flat(each) for each in found], axis=0), found[0])
 
 

@@ -43,8 +43,10 @@ def precision(profiles: Profiles, compqual: Floats, responses: Floats) -> Precis
     noise = (population @ scores**2) * shares**2 / responses
     total_error = np.sqrt(((1 - shares) * error) ** 2 + np.maximum(noise.sum() - noise, 0))
     low, high = normal_interval(compqual + (1 - shares) * (centre - compqual), total_error)
-    # For ranks they go to the average, or small providers would all seem to have rare events.
-    best, worst = rank_intervals(own * compqual, error)
+    # Ranks need values that are no more spread than the truth, so these shrink to the average.
+    shrunken = own * compqual
+    spread = shrunken.var() + 1e-20
+    best, worst = rank_intervals(shrunken * spread / (spread + error**2), error)
     ranks = league_ranks(compqual)
     return Precision(
         np.clip(low, -1, compqual),

@@ -101,15 +101,27 @@ class Sample:
     def on_scale(self, new_levels: Ints) -> "Sample":
         return replace(self, answers=self.answers.merged(new_levels))
 
-    def in_order(self) -> "Sample":
+    def row_scores(self) -> Floats:
+        """Each row's mean level, counted from 0."""
+        return np.asarray(
+            np.bincount(self.answers.rows, self.answers.levels * self.answers.shares), float
+        )
+
+    def order(self) -> Ints:
         """Rows by provider, then by content, so that random draws ignore the file's order."""
-        answers = self.answers
-        mean_level = np.bincount(answers.rows, answers.levels * answers.shares)
-        keys = [self.row_trials, *self.covariates.T, self.weights, mean_level, self.providers]
-        order = np.lexsort(keys)
+        keys = [
+            self.row_trials,
+            *self.covariates.T,
+            self.weights,
+            self.row_scores(),
+            self.providers,
+        ]
+        return np.lexsort(keys)
+
+    def in_order(self, order: Ints) -> "Sample":
         return replace(
             self,
-            answers=replace(answers, rows=np.argsort(order)[answers.rows]),
+            answers=replace(self.answers, rows=np.argsort(order)[self.answers.rows]),
             weights=self.weights[order],
             providers=self.providers[order],
             covariates=self.covariates[order],

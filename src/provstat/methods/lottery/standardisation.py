@@ -1,5 +1,6 @@
 """Indirect standardisation by distribution regression (section 2.4). Rows must be in order."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -18,12 +19,15 @@ _CERTAIN = 1e-12
 @dataclass(frozen=True, slots=True)
 class Standardised:
     profiles: Floats  # (providers, levels): the weight that case mix alone would put at each
+    drawn: list[Floats]  # the same, for each draw of the errors in imputed covariates
     slopes: Floats  # (covariates, cuts), for the share at or below each cut
     linear_cuts: int  # cuts where a probit has no finite fit, so that the linear one stands in
     probit_intercepts: dict[int, Floats]  # by cut, for each stratum
 
 
-def standardise(sample: Sample, strata: Ints, link: Link) -> Standardised:
+def standardise(
+    sample: Sample, strata: Ints, link: Link, errors: Iterable[Floats] = ()
+) -> Standardised:
     """Fit every cut with an intercept per stratum, then predict with the strata's mean."""
     rows = np.flatnonzero(sample.weights)
     at_or_below, trials = cumulative_shares(sample)[rows], sample.row_trials[rows]
@@ -32,9 +36,8 @@ def standardise(sample: Sample, strata: Ints, link: Link) -> Standardised:
     centred = sample.covariates[rows] - centre
     means = weights @ at_or_below
 
-    slopes = within_slopes(centred, at_or_below, weights, strata)
-    predicted = means + centred @ slopes
-    linear_cuts, probit_intercepts = 0, {}
+    linear = within_slopes(centred, at_or_below, weights, strata)
+    slopes, linear_cuts, probit_intercepts, mean_intercepts = linear.copy(), 0, {}, {}
     for cut in range(len(means) if link == "probit" else 0):
         fit = probit_fit(centred, at_or_below[:, cut], trials, strata)
         if fit is None:
@@ -45,15 +48,21 @@ def standardise(sample: Sample, strata: Ints, link: Link) -> Standardised:
             probit_intercepts[cut] = intercepts - centre @ slopes[:, cut]
             known = ~np.isnan(intercepts)
             populations = np.bincount(strata, weights)
-            intercept = np.average(intercepts[known], weights=populations[known])
-            predicted[:, cut] = ndtr(intercept + centred @ slopes[:, cut])
+            mean_intercepts[cut] = np.average(intercepts[known], weights=populations[known])
 
-    amounts = _as_shares(predicted, weights, means) * sample.weights[rows, None]
-    providers = sample.providers[rows]
-    profiles = np.zeros((sample.provider_count, sample.answers.level_count))
-    starts = starts_of(providers)
-    profiles[providers[starts]] = np.add.reduceat(amounts, starts)
-    return Standardised(profiles, slopes, linear_cuts, probit_intercepts)
+    def expected(covariates: Floats) -> Floats:
+        predicted = means + covariates @ linear
+        for cut, intercept in mean_intercepts.items():
+            predicted[:, cut] = ndtr(intercept + covariates @ slopes[:, cut])
+        amounts = _as_shares(predicted, weights, means) * sample.weights[rows, None]
+        providers = sample.providers[rows]
+        profiles = np.zeros((sample.provider_count, sample.answers.level_count))
+        starts = starts_of(providers)
+        profiles[providers[starts]] = np.add.reduceat(amounts, starts)
+        return profiles
+
+    drawn = [expected(centred + each[rows]) for each in errors]
+    return Standardised(expected(centred), drawn, slopes, linear_cuts, probit_intercepts)
 
 
 def cumulative_shares(sample: Sample) -> Floats:

@@ -35,7 +35,7 @@ def read_patients(settings: Dominance, table: Table, column: str) -> Dataset:
     values, described = read.modelled, read.outcomes
     outcomes.refuse_constant(described, values, provider)
 
-    equations = terms.build_terms(settings, table, covariates, provider)
+    equations = terms.build_terms(settings, table, covariates, provider, values)
     choice = fit_choices(settings, table, ids) if places else None
     first_stage = None
     if choice:

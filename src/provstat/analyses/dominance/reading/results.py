@@ -79,7 +79,7 @@ def read_results(settings: Dominance, table: Table, column: str) -> Dataset:
 
     ids = table.ids(column).in_order()
     provider, providers = ids.codes, ids.names
-    equations = terms.build_terms(settings, table, covariates, provider)
+    equations = terms.build_terms(settings, table, covariates, provider, values)
     equations = terms.identified_terms(table, equations, names.outcomes, ~np.isnan(values))
     for k in np.flatnonzero(binary).tolist():
         terms.check_events(table, equations, k, names.outcomes[k], values[k], sizes[k])

@@ -9,12 +9,12 @@ from provstat.analyses.dominance import Dominance
 from provstat.analyses.dominance.reading.dataset import Names, provider_means
 from provstat.declaration import EVERY
 from provstat.errors import InputError, counted, listing
+from provstat.inputs.covariate_gaps import with_gaps_filled
 from provstat.inputs.covariates import (
     Design,
     check_separation,
     design_matrix,
     identified,
-    with_gaps_filled,
 )
 from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.methods.regression_calibration import Imputed
@@ -80,10 +80,14 @@ def headers_of(covariates: Covariates) -> list[str]:
     return list(dict.fromkeys(header for each in covariates.values() for header in each))
 
 
-def build_terms(settings: Dominance, table: Table, covariates: Covariates, provider: Ints) -> Terms:
+def build_terms(
+    settings: Dominance, table: Table, covariates: Covariates, provider: Ints, outcomes: Floats
+) -> Terms:
     headers = headers_of(covariates)
     _refuse_provider_in_disguise(table, headers, provider)
-    design, imputed = with_gaps_filled(table, design_matrix(table, headers), provider)
+    design, imputed = with_gaps_filled(
+        table, design_matrix(table, headers), provider, lambda: outcomes
+    )
     centred = design.matrix.T
     centred -= centred.mean(axis=1, keepdims=True)
     terms = list(map(_Term, design.terms, design.columns, centred))

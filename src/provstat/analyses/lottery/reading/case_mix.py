@@ -7,10 +7,12 @@ import numpy as np
 from provstat.analyses.lottery import Lottery
 from provstat.analyses.lottery.reading.survey import Survey
 from provstat.errors import InputError, counted, listing
+from provstat.inputs.covariate_gaps import with_gaps_filled
 from provstat.inputs.covariates import Design, design_matrix, identified
 from provstat.inputs.levels import without_reference_shares
-from provstat.methods.arrays import Floats, Ints
+from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.methods.lottery.standardisation import within_strata
+from provstat.methods.regression_calibration import Imputed
 from provstat.tables import Table
 
 
@@ -19,44 +21,37 @@ class CaseMix:
     design: Design
     strata: Ints  # (providers,): which share an intercept
     intercepts: str  # the same in words
+    imputed: Imputed | None
+    kept: Bools  # which of the terms that were imputed with are in the design
+
+    def drawn_errors(self, order: Ints, rng: np.random.Generator) -> Floats:
+        """(rows, terms), for the rows in this order."""
+        assert self.imputed
+        normals = np.empty(self.imputed.gaps.shape)
+        normals[order] = rng.normal(size=normals.shape)
+        return self.imputed.drawn_errors(normals)[np.ix_(order, self.kept)]
 
 
 def read_case_mix(survey: Survey, settings: Lottery) -> CaseMix:
     table, sample = survey.table, survey.sample
     design = without_reference_shares(table, design_matrix(table, settings.covariates))
-    _fill_gaps(table, design, sample.groups[sample.providers], sample.weights, bool(survey.groups))
-    design = design.only(identified(table, design))
+    clusters = sample.providers if sample.pools_rows else sample.groups[sample.providers]
+    filled, imputed = with_gaps_filled(table, design, clusters, sample.row_scores)
+    design = filled.only(identified(table, filled))
     if survey.groups:
         design = _within(table, design, sample.groups[sample.providers])
-        mix = CaseMix(design, sample.groups, "an intercept for each group")
+        strata, intercepts = sample.groups, "an intercept for each group"
     elif sample.pools_rows and _swept(design.matrix, sample.providers).any(axis=0).all():
         design = _within(table, design, sample.providers)
-        mix = CaseMix(design, np.arange(sample.provider_count), "an intercept for each provider")
+        strata, intercepts = np.arange(sample.provider_count), "an intercept for each provider"
     else:
-        mix = CaseMix(design, np.zeros(sample.provider_count, dtype=np.intp), "one intercept")
-    if len(design.terms) + mix.strata.max() + 1 >= len(table):
+        strata, intercepts = np.zeros(sample.provider_count, dtype=np.intp), "one intercept"
+    if len(design.terms) + strata.max() + 1 >= len(table):
         raise InputError(
             f"{len(table):,} rows are too few for {counted(len(design.terms), 'covariate')} "
-            f"and {mix.intercepts}: they would explain everything. Use fewer covariates."
+            f"and {intercepts}: they would explain everything. Use fewer covariates."
         )
-    return mix
-
-
-def _fill_gaps(table: Table, design: Design, groups: Ints, weights: Floats, grouped: bool) -> None:
-    for term, values in zip(design.terms, design.matrix.T, strict=True):
-        gaps = np.isnan(values)
-        if gaps.all():
-            raise InputError(f"The covariate '{term}' has no values. Leave it out of `covariates`.")
-        if not gaps.any():
-            continue
-        known = np.bincount(groups, weights * ~gaps)
-        means = np.full(len(known), np.average(values[~gaps], weights=weights[~gaps]))
-        np.divide(
-            np.bincount(groups, weights * np.nan_to_num(values)), known, means, where=known > 0
-        )
-        values[gaps] = means[groups[gaps]]
-        whose = "the group's" if grouped else "the overall"
-        table.note(f"{counted(gaps.sum(), 'gap')} in '{term}' took {whose} mean.", "gaps")
+    return CaseMix(design, strata, intercepts, imputed, np.isin(filled.terms, design.terms))
 
 
 def _swept(matrix: Floats, strata: Ints) -> Floats:

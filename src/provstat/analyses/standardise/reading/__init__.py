@@ -51,7 +51,9 @@ def read(settings: Standardise, table: Table) -> Events:
     else:
         _check_patients(settings, table)
         table = table.drop_gaps(settings.events)
-    table = drop_numeric_gaps(without_unknown_strata(settings, table), settings.covariates)
+    table = without_unknown_strata(settings, table)
+    if size:  # a patient's gaps are imputed
+        table = drop_numeric_gaps(table, settings.covariates)
     if not len(table):
         reasons = listing(table.excluded["reason"].unique(), 3)
         raise InputError(f"No row can be used. Rows were left out for {reasons}.")
