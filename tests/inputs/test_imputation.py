@@ -6,6 +6,7 @@ import pytest
 
 import provstat
 from benchmarks.calibration import gaps as calibration
+from benchmarks.calibration.designs import DESIGNS
 from provstat.methods.regression_calibration import impute
 
 PROVIDER = np.repeat(np.arange(200), 40)
@@ -111,10 +112,14 @@ def test_gaps_that_go_with_the_outcome_are_cautioned():
     assert any("whose outcomes differ" in note for note in result.notes)
 
 
-@pytest.mark.parametrize("covariate", ["number", "category"])
-def test_limits_for_large_providers_hold_their_rate(covariate):
-    checks = calibration.flag_checks(calibration.LARGE, "events", covariate, 20)
-    assert [each for each in checks if each.stated == pytest.approx(0.05) and not each.holds] == []
+@pytest.mark.parametrize(
+    ("design", "outcome", "covariate", "trials"),
+    [(calibration.LARGE, "score", "category", 20), (DESIGNS[2], "events", "number", 10)],
+)
+def test_95_percent_limits_hold_their_rate(design, outcome, covariate, trials):
+    checks = calibration.flag_checks(design, outcome, covariate, trials)
+    rates = [each.measured for each in checks if each.stated == pytest.approx(0.05)]
+    assert 0.01 < max(rates) <= 0.07
 
 
 def test_a_covariate_with_no_values_is_refused():

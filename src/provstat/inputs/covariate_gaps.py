@@ -1,7 +1,6 @@
 """Gaps in covariates: which are imputed, and which are a category of their own."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -30,6 +29,7 @@ def with_gaps_filled(
     categories = _imputable_categories(table, given)
     if not (categories or np.isnan(given.matrix.extremes[0]).any()):
         return design, None
+    gaps: list[str]
     informative: list[str] = []
     while gaps := _gaps(table, own := _with_unknown_levels(given, categories)):
         imputed = impute(own.matrix, clusters)
@@ -44,7 +44,7 @@ def with_gaps_filled(
         return design, None
     if isinstance(design, Design):
         return Design(imputed.filled.dense(), own.terms, own.columns, own.indicators), imputed
-    return replace(own, matrix=imputed.filled), imputed
+    return SparseDesign(imputed.filled, own.terms, own.columns, own.indicators), imputed
 
 
 def _imputable_categories(table: Table, design: SparseDesign) -> list[str]:
@@ -67,7 +67,8 @@ def _with_unknown_levels(design: SparseDesign, headers: list[str]) -> SparseDesi
         of_gap = np.array(design.terms) == f"{header}: {NO_VALUE}"
         values = design.matrix.only(terms).dense().T
         values[:, values[of_gap[terms]][0] == 1] = np.nan
-        design = replace(design, matrix=design.matrix.with_numbers(terms, values)).only(~of_gap)
+        matrix = design.matrix.with_numbers(terms, values)
+        design = SparseDesign(matrix, design.terms, design.columns, design.indicators).only(~of_gap)
     return design
 
 

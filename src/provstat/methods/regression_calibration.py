@@ -159,8 +159,8 @@ def _predicted(
             one_each[owners] = own
             if spare and (one_each[owners] == own).all():
                 # The provider's own figure, which must stay exactly the same for all its patients.
-                means[:, column] = np.nan_to_num(one_each, nan=np.nanmean(one_each))[provider]
-                intercepts[:, column] = np.nan_to_num(one_each - np.nanmean(one_each))
+                levels = np.where(counts[:-1] > 0, one_each, np.nanmean(one_each))
+                means[:, column], intercepts[:, column] = levels[provider], levels - levels.mean()
                 doubts[:, column] = unseen[:, column] = np.isnan(one_each) * np.nanvar(one_each)
                 continue
             fitted = predictors @ slope

@@ -1,6 +1,6 @@
 """Covariates, made ready for the distribution regression."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -61,7 +61,7 @@ def _swept(matrix: Floats, strata: Ints) -> Floats:
 
 
 def _within(table: Table, design: Design, strata: Ints) -> Design:
-    swept = replace(design, matrix=_swept(design.matrix, strata))
+    swept = Design(_swept(design.matrix, strata), design.terms, design.columns, design.indicators)
     fixed = [
         term for term, values in zip(swept.terms, swept.matrix.T, strict=True) if not values.any()
     ]
