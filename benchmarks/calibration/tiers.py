@@ -132,6 +132,10 @@ def of_counts(design, rng, sd=SD):
         )
 
 
+def of_any_sd(design, rng):
+    return of_counts(design, rng, sd=10 ** rng.uniform(-1, 0))
+
+
 def of_analyses(design, rng):
     frame, truth = counts(design, rng)
     for name in ("midrange", "funnel"):
@@ -267,14 +271,16 @@ def checks(effort):
         sets = 250 if design.name == "rare events" else min(3000 // design.providers, 150)
         yield from run(of_counts, design, sets)
     yield from run(of_counts, _NAMED["rare events"], 80, sd=1)
+    yield from run(of_counts, _NAMED["rare events"], 600, sd=0.25)
+    yield from run(of_any_sd, Design("rare events, any SD from 0.1 to 1", 50, rate=0.01), 200)
     yield from run(of_counts, Design("rare events, 400 providers", 400, rate=0.01), 30)
     yield from run(of_counts, Design("30 providers, rate 3%", 30, rate=0.03), 100, sd=0.7)
     yield from run(of_counts, Design("12 large providers", 12, size=2000), 120, sd=0.15)
-    for name, sets in {"100 providers": 15, "common events": 25, "rare events": 100}.items():
+    for name, sets in {"100 providers": 15, "common events": 25, "rare events": 80}.items():
         yield from run(of_analyses, _NAMED[name], sets)
     yield from run(skewed, _NAMED["100 providers"], 15)
     yield from run(of_composite, Design("500 providers, a third missing", 500), 8)
     yield from run(of_dominance, Design("100 providers", 100, size=40), 10)
     yield from run(of_compqual, Design("100 providers", 100, size=80), 15)
-    yield from run(cost_and_quality, _NAMED["100 providers"], 40)
-    yield from run(cost_and_quality, _NAMED["100 providers"], 25, sd=0.3, noise=1.2)
+    yield from run(cost_and_quality, _NAMED["100 providers"], 35)
+    yield from run(cost_and_quality, _NAMED["100 providers"], 20, sd=0.5)

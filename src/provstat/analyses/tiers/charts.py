@@ -75,10 +75,10 @@ def _cut_lines(found: Tiering, ends: Floats) -> list[Series]:
 
 def _groups(found: Tiering) -> dict[str, tuple[Bools, Tone]]:
     """Neighbouring tiers differ in tone. The ends are good and bad only where one is better."""
-    between: list[Tone] = ["main", "accent"]
-    tones = [between[place % 2] for place in range(1, found.rule.tiers + 1)]
+    between: list[Tone] = ["accent", "muted", "main"]
+    tones = [between[place % 3] for place in range(found.rule.tiers)]
     if found.part.better:
         tones[0], tones[-1] = "good", "bad"
     tones.append("reference")
     groups = {x: (found.tier == place, tones[place]) for place, x in enumerate(found.rule.names)}
-    return groups | {NOT_TIERED: (~found.tiered, "muted")}
+    return groups | {NOT_TIERED: (~found.tiered, "accent" if found.gate else "muted")}

@@ -58,8 +58,8 @@ def _disagreement(fit: Fit) -> str:
     if not parts:
         return ""
     return (
-        f"The rating and the money disagree for {counted(len(ratings), 'provider')}, as a rating "
-        f"counts every episode alike and a total follows the costliest: {' and '.join(parts)}."
+        f"The rating and the money disagree for {counted(len(ratings), 'provider')}: "
+        f"{' and '.join(parts)}. A few costly episodes move a total, but not a rating."
     )
 
 
