@@ -78,7 +78,8 @@ class _Providers:
     def sums(self, values: Floats, rows: Bools | slice = slice(None)) -> Floats:
         """(columns, providers), with a gap as 0."""
         codes, size = self.ids.codes[rows], len(self.ids.names)
-        each = [np.bincount(codes, np.nan_to_num(column[rows]), size) for column in values]
+        known = np.where(np.isnan(values), 0, values)[:, rows]
+        each = [np.bincount(codes, column, size) for column in known]
         return np.array(each, float).reshape(-1, size)
 
     def against(self, code: int, rest: Bools, values: Floats) -> tuple[Floats, Floats, Bools]:
@@ -123,8 +124,9 @@ def _have_gaps(values: Floats) -> Bools:
 
 
 def _naming_columns(providers: _Providers) -> list[str]:
-    roles = providers.roles
-    every = [roles.provider, *roles.names, providers.table.headers[0]]
+    roles, first = providers.roles, providers.table.headers[0]
+    worded = first == roles.provider or providers.first.holds_words(first)
+    every = [roles.provider, *roles.names, *[first] * worded]
     others = {*roles.counts, *roles.values, *roles.strata}
     return [each for each in dict.fromkeys(every) if each and each not in others]
 
@@ -254,11 +256,13 @@ def _unnamed_totals(
     """Providers that add up to the others more closely than chance would have it."""
     doubted = np.zeros(len(rest), dtype=bool)
     codes = np.flatnonzero(rest)
-    sums = providers.summed_sizes[:, codes]
+    sums = providers.summed_sizes.take(codes, axis=1)
     if not providers.roles.counts or not sums.any():
         return doubted
-    gaps = _have_gaps(providers.counts[:, rest[providers.ids.codes]])
+    gaps = _have_gaps(providers.counts.compress(rest[providers.ids.codes], axis=1))
     doubted[codes[largest_that_add_up(sums, gaps)]] = True
+    if not resemblances:
+        return doubted & ~providers.kept
     named = np.isin(codes, list(resemblances)) & (sums > 2 * np.median(sums, axis=1)[:, None]).all(
         axis=0
     )
@@ -272,7 +276,7 @@ def _refuse_tiers(providers: _Providers, rest: Bools) -> None:
     """Regions and their counties, where a column tells them apart."""
     first, sizes = (
         providers.first if rest.all() else providers.first.take(rest),
-        providers.summed_sizes[:, rest],
+        providers.summed_sizes.compress(rest, axis=1),
     )
     if len(first) < 5:
         return

@@ -145,6 +145,10 @@ class Table:
         """True in spite of a few typos, so that `numbers` gets to name them."""
         return self.view(name).holds_numbers()
 
+    def holds_words(self, name: str) -> bool:
+        """Whether any cell is text that is neither a number nor a gap."""
+        return self.view(name).holds_words()
+
     def holds_binary(self, name: str) -> bool:
         return self.view(name).holds_binary()
 

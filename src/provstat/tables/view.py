@@ -133,6 +133,9 @@ class View:
             return self.column.numeric
         return self._numerals.numeric()
 
+    def holds_words(self) -> bool:
+        return bool((self._numerals.kinds == Kind.TEXT).any())
+
     def holds_percentages(self) -> bool:
         return bool((self._numerals.kinds == Kind.PERCENT).any())
 

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from enum import IntEnum
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +14,9 @@ from provstat.tables.values import marks
 from provstat.tables.values.cells import Cells, Distinct, flags, matching
 
 
-class Kind(IntEnum):
+class Kind:
+    """Plain integers, since NumPy is thirty times slower to compare bytes with an IntEnum."""
+
     NUMBER = 0
     PERCENT = 1
     AMBIGUOUS = 2  # 1.234, where nothing says which mark is the decimal one
