@@ -142,6 +142,7 @@ def test_an_indicator_with_no_flagged_reporters_acts_only_through_other_measures
     means = imputed(values, random, flags, count=100).means.mean(axis=1)
     assert means.mean() == pytest.approx(truth[flags[:, 0], 0].mean(), abs=0.15)
     assert means.std() < 0.15
+    assert fit_mode(values, flags).rate == 0  # these gaps still need no filling
 
 
 def test_repeated_and_rare_indicators_are_left_out():

@@ -79,7 +79,7 @@ def expect_gaps(
     table: Floats, pull: Floats, precisions: Floats, batches: list[Batch]
 ) -> Covariances:
     """Fill the gaps with their means."""
-    blocks = [np.linalg.inv(precisions.take(batch.blocks)) for batch in batches]
+    blocks = [np.asarray(np.linalg.inv(precisions.take(x.blocks)), float) for x in batches]
     for batch, block in zip(batches, blocks, strict=True):
         table.put(batch.cells, block @ pull.take(batch.cells))
     return Covariances(batches, blocks)

@@ -5,7 +5,7 @@ they need not be filled to estimate it (monotone data augmentation). A chain tha
 forget its own draws, and is slow where most of a measure is missing.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,15 +18,19 @@ _ROWS_PER_COLUMN = 2
 
 @dataclass(frozen=True, slots=True)
 class Level:
-    """`rows` have nothing after `columns`, which are regressed on these rows and all above."""
+    """`rows` have nothing after `columns`, which are regressed on these rows and all above.
+
+    `unseen` are the terms of the design whose effects those rows cannot show.
+    """
 
     rows: slice
     columns: slice
+    unseen: Ints
 
     def among(self, kept: Bools) -> "Level":
         """In a table of only the `kept` rows."""
         start, stop = (int(kept[:end].sum()) for end in (self.rows.start, self.rows.stop))
-        return Level(slice(start, stop), self.columns)
+        return replace(self, rows=slice(start, stop))
 
 
 def monotone_order(missing: Bools) -> tuple[Ints, Ints]:
@@ -46,15 +50,16 @@ def monotone_order(missing: Bools) -> tuple[Ints, Ints]:
 def monotone_levels(missing: Bools, design: Floats) -> list[Level]:
     """Widest first, for a table in that order whose columns are the design's, then the measures'.
 
-    A level keeps enough rows to estimate every term, even if their gaps must then be filled.
+    A level keeps enough rows for its regressions, even if their gaps must then be filled.
     """
     (providers, measures), terms = missing.shape, design.shape[1]
     reporting = providers - missing[::-1].argmin(axis=0)
     needed = np.maximum.accumulate(reporting[::-1])[::-1]
     needed = np.maximum(needed, _ROWS_PER_COLUMN * (terms + measures))
     levels, rows, first = [], providers, terms
-    for column, fewer in enumerate(needed[1:].tolist(), terms + 1):
-        if fewer <= _WORTH_A_LEVEL * rows and informative(design[:fewer]).all():
-            levels.append(Level(slice(fewer, rows), slice(first, column)))
+    for column, fewer in enumerate([*needed[1:].tolist(), 0], terms + 1):
+        if fewer <= _WORTH_A_LEVEL * rows:
+            unseen = np.flatnonzero(~informative(design[:rows]))
+            levels.append(Level(slice(fewer, rows), slice(first, column), unseen))
             rows, first = fewer, column
-    return [Level(slice(0, rows), slice(first, terms + measures)), *levels[::-1]]
+    return levels[::-1]

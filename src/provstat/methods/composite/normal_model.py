@@ -16,6 +16,7 @@ from provstat.methods.composite.matrices import correlation_of
 from provstat.methods.composite.monotone import Level, monotone_levels, monotone_order
 
 RIDGE = 1.0  # the prior is worth this many providers, with uncorrelated measures
+_NO_EFFECT = 1e30  # a ridge that holds a coefficient at zero
 _TOLERANCE = 1e-3
 _MOST_STEPS = 200
 
@@ -26,8 +27,7 @@ class Model:
 
     Inner gaps lie within their row's level. `reported`, `levels` and `batches` are of the rows that
     have one; the rest, with the prior, are summed once in `settled` (levels, columns, columns).
-    `measures` gives each of the user's its place in the table, and `centre` and `spread` are in
-    the user's order.
+    `measures` (their places in the table), `centre` and `spread` are in the user's order.
     """
 
     whole: Floats
@@ -44,7 +44,7 @@ class Model:
 
     @property
     def terms(self) -> int:
-        return self.indicators.design.shape[1]
+        return len(self.indicators.informs)
 
     def expect_inner_gaps(self, table: Floats, root: Floats) -> Floats:
         """Put them at their means, and return the scatter that those means lack in each level."""
@@ -56,9 +56,8 @@ class Model:
 
     def best_root(self, table: Floats, lacking: Floats) -> Floats:
         scales = np.eye(len(self.rows), table.shape[1], self.terms)
-        return self._root(
-            table, self.settled + lacking, scales * np.sqrt(self.rows + RIDGE)[:, None]
-        )
+        scales *= np.sqrt(self.rows + RIDGE)[:, None]
+        return self._root(table, self.settled + lacking, scales)
 
     def drawn_root(self, table: Floats, random: np.random.Generator) -> Floats:
         """A draw from the posterior, by Bartlett's decomposition."""
@@ -90,7 +89,9 @@ class Model:
             rows = table[level.rows, :width]
             scatter = scatter[:width, :width] + extra[:width, :width] + rows.T @ rows
             own = slice(level.columns.start - terms, width - terms), slice(width)
-            factor = np.linalg.cholesky(scatter)
+            penalised = scatter.copy()
+            penalised[level.unseen, level.unseen] = _NO_EFFECT
+            factor = np.linalg.cholesky(penalised)
             root[own] = np.linalg.solve(factor.T, scales[own].T).T
         if not self.indicators.informs.all():
             slopes = root[:, terms:]
@@ -154,7 +155,7 @@ def _model(values: Floats, flags: Bools, order: Ints) -> Model:
     for place, level in enumerate(levels):
         level_of[level.rows], rows[level.columns] = place, level.rows.stop
         inner[level.rows, level.columns.stop :] = False
-    unsettled = inner.any(axis=1)
+    unsettled = np.asarray(inner.any(axis=1))
     settled = np.array([x.T @ x for x in (table[y.rows][~unsettled[y.rows]] for y in levels)])
     settled[0, terms:, terms:] += RIDGE * np.eye(len(measures))
     later = np.arange(len(measures))[::-1]

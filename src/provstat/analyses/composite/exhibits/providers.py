@@ -63,7 +63,8 @@ def provider_exhibits(given: Input, scores: list[Scored]) -> dict[str, Exhibit]:
 
 def against_mean(measures: Measures, each: Scored) -> Comparison:
     scores = each.scores
-    untested, withheld = each.ratings == UNTESTED, measures.withheld[:, each.members].any(axis=1)
+    untested = each.ratings == UNTESTED
+    withheld = np.asarray(measures.withheld[:, each.members].any(axis=1))
     return comparison(
         each.label,
         each.definition.quantity,

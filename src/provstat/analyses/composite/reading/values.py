@@ -11,7 +11,7 @@ from provstat.analyses.composite.reading.layout import Cells, Layout, has_respon
 from provstat.analyses.composite.reading.measures import Measures
 from provstat.analyses.composite.reading.sampling_errors import error_columns, sampling_errors
 from provstat.errors import InputError, listing
-from provstat.inputs.covariates import design_matrix, identified
+from provstat.inputs.covariates import Design, design_matrix, identified
 from provstat.inputs.estimates import are_shrunken
 from provstat.inputs.percentages import Unit, unit_of
 from provstat.inputs.providers import first_rows
@@ -194,4 +194,5 @@ def _case_mix(layout: Layout, names: list[str]) -> Floats:
             f"{listing(fixed)} never differs between a provider's respondents, so it cannot be "
             "told apart from the provider. Leave it out of `covariates`."
         )
-    return design.only(identified(layout.table, replace(design, matrix=within))).matrix
+    differences = Design(within, design.terms, design.columns, design.indicators)
+    return design.only(identified(layout.table, differences)).matrix
