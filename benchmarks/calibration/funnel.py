@@ -64,10 +64,10 @@ def scores(rng, design, effects):
 
 
 def skewed_scores(rng, design, effects):
-    """Exponential, like lengths of stay, with a skewness of 2."""
+    """Lognormal, like costs, with a skewness of 6."""
     provider = _patients(rng, design)
-    values = effects[provider] + rng.exponential(2, len(provider))
-    return {"provider": provider, "score": values}, effects + 2
+    values = effects[provider] + rng.lognormal(0, 1, len(provider))
+    return {"provider": provider, "score": values}, effects + np.exp(0.5)
 
 
 FORMS = (

@@ -134,6 +134,18 @@ class ModelMatrix:
                 products += table + table.T
         return products
 
+    def group_totals(self, weights: Floats, starts: Ints) -> Floats:
+        """X′w in each run of rows, (terms, groups). `starts` has the first row of each."""
+        groups = len(starts)
+        totals = np.zeros((self.width + 1, groups))
+        for codes in self.codes:
+            cells = codes * groups + np.repeat(
+                np.arange(groups), np.diff(starts, append=len(codes))
+            )
+            totals += np.bincount(cells, weights, totals.size).reshape(totals.shape)
+        totals[self.places] = np.add.reduceat(self.numbers * weights, starts, axis=1)
+        return totals[:-1]
+
     def totals_along_rows(self, weights: Floats) -> Floats:
         """For rows shaped by provider: (nodes, providers, rows) → (terms, nodes, providers)."""
         nodes, providers, _ = weights.shape

@@ -21,6 +21,27 @@ def test_widened_limits_and_intervals_hold_their_rates():
     assert widened.measured > 0.035
 
 
+@pytest.mark.parametrize(
+    ("form", "name"),
+    [(calibration.skewed_scores, "200 small"), (calibration.ratios, "150 near 100%")],
+)
+def test_skewed_scores_and_ratios_of_very_common_events_hold_their_rates(form, name):
+    designs = [each for each in calibration.OTHER_DESIGNS if each.name == name]
+    assert [check for check in calibration.checks(1, [form], designs) if not check.holds] == []
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_skewed_score_has_p_values_that_agree_with_its_flags(sign):
+    rng = np.random.default_rng(1)
+    ids = np.repeat(np.arange(400), rng.integers(2, 30, 400))
+    costs = sign * rng.lognormal(rng.normal(0, 0.4, 400)[ids], 0.7)
+    result = provstat.funnel(pd.DataFrame({"id": ids, "cost": costs}), provider="id", score="cost")
+    table, limits = result.providers, result.tables["limits"]
+    for flag, level in [("flag", 0.002), ("flag_95", 0.05)]:
+        assert table[flag].ne("similar").equals(table["p_value"] < level)
+    assert (sign * (limits["low"] + limits["high"] - 2 * result.summary["target"]) > 0).all()
+
+
 def test_providers_that_all_miss_a_target_are_worse_and_alike(cases):
     settings = {"provider": "Unit", "events": "Late", "total": "Seen", "better": "lower"}
     result = provstat.funnel(cases / "all-miss-target.csv", **settings, target=0.05)

@@ -58,7 +58,10 @@ def test_no_rate_below_ten_events_but_still_a_ratio(areas):
     assert result.providers.loc["C", "ratio"] > 0
     assert result.comparisons["reason"].tolist()[2].startswith("Fewer than 10 events")
     areas.loc[8, "Deaths"] = 7
-    assert direct(areas).providers["rate"].notna().all()
+    result = direct(areas)
+    assert result.providers["rate"].notna().all()
+    # It expects 8.4 events, so it has a rate only because its count is high.
+    assert result.comparisons["rank"].isna().tolist() == [False, False, True]
 
 
 def test_an_area_with_too_few_events_for_a_rate_can_still_be_better(areas):

@@ -7,6 +7,7 @@ from scipy.special import expit
 from scipy.stats import mannwhitneyu
 
 from provstat.methods.midrange.counts import Counts
+from provstat.methods.model_matrix import ModelMatrix
 from provstat.methods.standardise import risk_model
 from provstat.methods.standardise.performance import performance
 from provstat.methods.standardise.populations import POPULATIONS
@@ -23,7 +24,9 @@ def test_it_is_the_regression_with_a_column_for_each_provider(link, block_rows, 
     sizes = rng.integers(1, 4, rows).astype(float)
     events = rng.binomial(sizes.astype(int), expit(terms @ [0.08, 1] - 7 + effects)) * 1.0
     events[np.isin(provider, [0, 7])] = 0
-    found = risk_model.fit_risk_model(Counts(provider, terms, link, events, events, sizes))
+    # The first term is held as numbers, and the second as codes.
+    matrix = ModelMatrix(terms.T[:1], np.array([0]), 2 - terms.T[1:].astype(int), 2)
+    found = risk_model.fit_risk_model(Counts(provider, matrix, link, events, events, sizes))
 
     used = (np.bincount(provider, events) > 0)[provider]
     design = np.column_stack([terms, provider[:, None] == np.unique(provider[used])])[used]

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from provstat.errors import InputError, listing
 from provstat.inputs.indicator.indicator import Indicator
@@ -15,12 +14,14 @@ from provstat.methods.arrays import Floats
 from provstat.methods.funnel.expected import equivalent_trials, expected_rates
 from provstat.methods.funnel.limits import (
     Funnel,
+    Kind,
     Limits,
     ShmiFunnel,
     sides,
     tail_of,
 )
 from provstat.methods.funnel.overdispersion import Overdispersion
+from provstat.methods.funnel.scores import own_reach, skewness
 from provstat.methods.intervals import normal_interval
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.links import to_natural
@@ -233,28 +234,24 @@ def _of_measurements(indicator: Indicator, data: Measurements) -> FunnelFit:
     means, errors = data.adjusted_means(fit), data.mean_errors(fit)
     if data.errors is None:
         scores = data.values - data.covariates @ fit.coefficients[1:]
-        reach, freedom = _own_reach(data, scores), float(len(scores) - data.providers)
-        low, high = means - reach, means + reach
+        residuals = scores - data.repeated(data.sums(scores) / data.sizes)
+        of_patients = skewness(data, residuals)
+        below, above = own_reach(data, scores, residuals, of_patients)
+        low, high = means - below, means + above
+        freedom, skew = float(len(scores) - data.providers), of_patients / fit.patient_sd
     else:
-        (low, high), freedom = normal_interval(means, errors), np.inf
+        (low, high), freedom, skew = normal_interval(means, errors), np.inf, 0.0
     average = float(to_natural(data.link, np.average(means, weights=errors**-2)))
     values = to_natural(data.link, means)
+    kind: Kind = "lognormal" if data.link == "log" else "normal"
     return FunnelFit(
         indicator=indicator,
-        funnel=Funnel("lognormal" if data.link == "log" else "normal", average, freedom=freedom),
+        funnel=Funnel(kind, average, freedom=freedom, skew=skew),
         values=values,
         bounds=(values, values),
         interval=(to_natural(data.link, low), to_natural(data.link, high)),
         size=errors**-2,
     )
-
-
-def _own_reach(data: Measurements, scores: Floats) -> Floats:
-    """Half of Student's interval from a provider's own patients. NaN if they do not vary."""
-    patients = data.sizes
-    squares = data.sums((scores - data.repeated(data.sums(scores) / patients)) ** 2)
-    freedom = np.where(squares > 1e-20 * data.sums(scores**2), patients - 1, np.nan)
-    return np.asarray(stdtrit(freedom, 0.975) * np.sqrt(squares / freedom / data.effective_sizes))
 
 
 def _published_interval(fit: FunnelFit) -> Limits:

@@ -1,5 +1,7 @@
 """The verdict, the cautions and the method."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from provstat.analyses.funnel.fitting import FunnelFit, Level
@@ -42,12 +44,15 @@ def _finding(fit: FunnelFit, better: Better | None) -> str:
     )
     if not any(counts):
         return f"For '{units.header}', none of the {providers:,} providers lies outside {limits}."
+    flagged = f"{sum(counts):,} of the {providers:,} providers"
+    return f"For '{units.header}', {flagged} {lie_outside(limits, counts, better)}."
+
+
+def lie_outside(limits: str, counts: Sequence[int], better: Better | None) -> str:
+    """`counts` are of the providers below the limits, and above them."""
     sides = zip(counts, side_words(better), strict=True)
-    return (
-        f"For '{units.header}', {sum(counts):,} of the {providers:,} providers "
-        f"{'lies' if sum(counts) == 1 else 'lie'} outside {limits}: "
-        f"{' and '.join(f'{count:,} {word}' for count, word in sides if count)}."
-    )
+    each = " and ".join(f"{count:,} {word}" for count, word in sides if count)
+    return f"{'lies' if sum(counts) == 1 else 'lie'} outside {limits}: {each}"
 
 
 def widened(fit: FunnelFit) -> str:
@@ -104,6 +109,8 @@ def _limits(fit: FunnelFit) -> list[str]:
             "outside the limits than their level suggests.",
         ]
     kind = _LIMITS[fit.funnel.kind] if fit.funnel.trials is None else _BY_RISK
+    if fit.funnel.skew:
+        kind = "Student's. Like the intervals, they reach further into the scores' long tail"
     rates = (f"{100 - x:.4g}% fall outside the {x:g}% limits" for x in fit.levels)
     return [
         f"The limits are {kind}. If providers did not differ, at most "

@@ -12,7 +12,7 @@ from provstat.analyses.standardise.reading import Events
 from provstat.analyses.standardise.regression import Regression, fit_regression
 from provstat.inputs.estimates import Estimates
 from provstat.inputs.indicator.indicator import Indicator, Units
-from provstat.methods.arrays import Bools, Floats
+from provstat.methods.arrays import Bools, Floats, ratio
 from provstat.methods.funnel.expected import equivalent_trials
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.standardise.direct import FEWEST_EVENTS, direct_rates, event_weights
@@ -24,7 +24,8 @@ from provstat.results.fields import Better
 class Measure:
     """Arrays are (providers,), in the units shown, and NaN with a `reason` where not known.
 
-    `funnel` holds the providers that have a value, if any has.
+    `funnel` holds the providers that have a value, if any has. `selected` ones have a value only
+    because it is high, so they are not ranked.
     """
 
     units: Units
@@ -34,6 +35,7 @@ class Measure:
     benchmark: float
     reason: list[str]
     funnel: FunnelFit | None
+    selected: Bools | np.bool_ = np.False_
 
     @property
     def known(self) -> Bools:
@@ -101,14 +103,14 @@ class Fit:
         """Direct if there is a standard. Otherwise the ratio times the average expected rate."""
         if self.data.standard:
             return self._direct(self.data.standard.weights)
-        ratio, units = self.ratio, self.data.units
+        ratios, units = self.ratio, self.data.units
         average, most = self.expected.sum() / self.sizes.sum(), 1 if self.is_share else np.inf
         values, low, high = (
             np.minimum(each * average, most) * units.per
-            for each in (ratio.values, ratio.low, ratio.high)
+            for each in (ratios.values, ratios.low, ratios.high)
         )
         benchmark = average * units.per
-        return replace(ratio, units=units, values=values, low=low, high=high, benchmark=benchmark)
+        return replace(ratios, units=units, values=values, low=low, high=high, benchmark=benchmark)
 
     @property
     def judged(self) -> Measure:
@@ -130,11 +132,11 @@ class Fit:
             by_ratio = ~measure.known & self.ratio.known
             sides[by_ratio] = self.ratio.judgement()[0][by_ratio]
             reason[by_ratio] += ", so it is judged by observed against expected events"
-        return comparison(
+        found = comparison(
             measure.units.title,
             measure.units.quantity,
             self.data.providers,
-            measure.values,
+            np.where(measure.selected, np.nan, measure.values),
             better=better,
             sides=sides,
             benchmark=measure.benchmark,
@@ -142,6 +144,7 @@ class Fit:
             size=self.sizes,
             reason=reason,
         )
+        return replace(found, estimate=measure.values)
 
     def _direct(self, weights: Floats) -> Measure:
         counts, strata, per = self.data.counts, self.data.strata, self.data.units.per
@@ -151,11 +154,11 @@ class Fit:
         )
         rates = direct_rates(events, expected, sizes, weights)
         known, high = ~np.isnan(rates.rate), np.minimum(rates.high, 1 if self.is_share else np.inf)
-        reference = _divided(expected.sum(axis=0), sizes.sum(axis=0))
+        reference = ratio(expected.sum(axis=0), sizes.sum(axis=0))
         target = float(weights @ reference)
         # The funnel takes the plain count that would vary as much if providers did not differ.
         variance = event_weights(sizes, weights) ** 2 * sizes @ self._variance(reference)
-        size = _divided(np.full(len(known), self._variance(np.array(target))), variance)
+        size = ratio(np.full(len(known), self._variance(np.array(target))), variance)
         header = f"{self.data.units.header} (standardised)"
         units = replace(self.data.units, header=header, typical=target)
         values, errors, low, high = (x * per for x in (rates.rate, rates.error, rates.low, high))
@@ -178,6 +181,7 @@ class Fit:
             benchmark=target * per,
             reason=np.select(list(cases.values()), list(cases), np.array(reason)).tolist(),
             funnel=self._funnel(indicator, target * per),
+            selected=rates.selected,
         )
 
     def _variance(self, rates: Floats) -> Floats:
@@ -202,7 +206,7 @@ def fit_rates(settings: Standardise, data: Events) -> Fit:
         return Fit(data, data.external, None)
     codes, counts = data.strata.codes, data.counts
     events, sizes = (np.bincount(codes, x).astype(float) for x in (counts.least, counts.size))
-    rates = _divided(events, sizes)
+    rates = ratio(events, sizes)
     return Fit(data, rates[codes], None)
 
 
@@ -211,11 +215,6 @@ def _one_row_each(like: Counts, events: Floats, sizes: Floats, known: Bools) -> 
     return Counts(
         np.arange(len(sizes)), np.empty((len(sizes), 0)), like.link, events, events, sizes
     )
-
-
-def _divided(top: Floats, bottom: Floats) -> Floats:
-    """0 where there is nobody."""
-    return np.asarray(top / np.where(bottom > 0, bottom, np.inf))
 
 
 def _spread(values: Floats, known: Bools) -> Floats:

@@ -8,7 +8,7 @@ from provstat.analyses.standardise import Standardise
 from provstat.analyses.standardise.reading import Events
 from provstat.errors import FitError, listing
 from provstat.inputs.covariate_gaps import with_gaps_filled
-from provstat.inputs.covariates import Design, design_matrix, identified
+from provstat.inputs.covariates import SparseDesign, identified, sparse_design
 from provstat.methods.arrays import Floats, Ints
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.standardise.performance import Performance, performance
@@ -43,7 +43,7 @@ def fit_regression(settings: Standardise, data: Events) -> Regression:
             f"The providers and {listing(headers)} settle who has the event, so nothing is left "
             "to compare. Leave out any of the `covariates` that records the outcome."
         )
-    design, effects = design_matrix(table, headers), np.ones(data.counts.providers)
+    design, effects = sparse_design(table, headers), np.ones(data.counts.providers)
     if not (settings.total or settings.exposure):
         provider, events = np.empty(len(order), np.intp), np.empty(len(order))
         provider[order], events[order] = counts.provider, counts.least
@@ -51,9 +51,9 @@ def fit_regression(settings: Standardise, data: Events) -> Regression:
         if imputed:
             effects[data.counts.provider[rows[counts.starts]]] = imputed.design_effects(events)
     if len(rows) < len(risks):  # which can leave a column, such as a flag, with one value
-        design = design.only(np.ptp(design.matrix, axis=0) > 0)
+        design = design.only(design.matrix.ranges > 0)
     design = design.only(identified(table, design))
-    model = fit_risk_model(replace(counts, covariates=design.matrix.take(order, axis=0)))
+    model = fit_risk_model(replace(counts, covariates=design.matrix[order]))
     _check(table, design, model, counts)
     risks[rows] = model.risks
     fit = performance(risks, data.counts.least, data.counts.size)
@@ -83,7 +83,7 @@ def _certain_risks(table: Table, headers: list[str], counts: Counts, order: Ints
         if len(certain) == before:
             break
     if certain:
-        text = f"The event never or always happens in {listing(certain)}, and is expected likewise."
+        text = f"Nobody or everybody has the event in {listing(certain)}, and that is expected."
         table.note(text, "model")
     return risks
 
@@ -97,7 +97,7 @@ def _categories(table: Table, header: str) -> tuple[Ints, list[str]] | None:
     return (flags.astype(np.int8), ["0", "1"]) if ((flags == 0) | (flags == 1)).all() else None
 
 
-def _references(table: Table, design: Design) -> list[str]:
+def _references(table: Table, design: SparseDesign) -> list[str]:
     found = {}
     for header in dict.fromkeys(np.array(design.columns, object)[design.indicators]):
         levels = [x for x in table.ids(header).names if f"{header}: {x}" not in design.terms]
@@ -105,7 +105,7 @@ def _references(table: Table, design: Design) -> list[str]:
     return [found.get(header, "One unit less") for header in design.columns]
 
 
-def _check(table: Table, design: Design, model: RiskModel, counts: Counts) -> None:
+def _check(table: Table, design: SparseDesign, model: RiskModel, counts: Counts) -> None:
     if model.unbounded.any():
         raise FitError(
             f"The effect of {listing(np.array(design.terms)[model.unbounded])} cannot be told from "

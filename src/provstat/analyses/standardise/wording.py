@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from provstat.analyses.funnel.wording import widened
+from provstat.analyses.funnel.wording import lie_outside, widened
 from provstat.analyses.standardise.fitting import Fit
 from provstat.errors import counted, listing
 from provstat.methods.standardise.direct import FEWEST_EVENTS
-from provstat.results.comparisons import Comparison, side_words
+from provstat.results.comparisons import Comparison
 
 _FEW_EXPECTED = 5
 _MISFIT_ERRORS, _MISFIT_SHARE = 3.5, 0.1  # a group of risk that is off both clearly and by much
@@ -15,7 +15,10 @@ _MISFIT_ERRORS, _MISFIT_SHARE = 3.5, 0.1  # a group of risk that is off both cle
 def verdict(fit: Fit, compared: Comparison, case_mix: list[str]) -> str:
     funnel = fit.judged.funnel
     sentences = [_measured(fit, listing(case_mix)), _finding(fit, compared)]
-    return " ".join(filter(None, [*sentences, widened(funnel) if funnel else ""]))
+    # The usual differences cannot be told from the few providers that have a rate.
+    if funnel and 2 * len(funnel.values) > len(compared.sides):
+        sentences.append(widened(funnel))
+    return " ".join(filter(None, sentences))
 
 
 def _measured(fit: Fit, case_mix: str) -> str:
@@ -44,11 +47,7 @@ def _finding(fit: Fit, compared: Comparison) -> str:
     limits = "the 99.8% limits of chance"
     if not any(counts):
         return f"Of {whom}, none lies outside {limits}."
-    sides = zip(counts, side_words(compared.better), strict=True)
-    return (
-        f"Of {whom}, {sum(counts):,} {'lies' if sum(counts) == 1 else 'lie'} outside {limits}: "
-        f"{' and '.join(f'{count:,} {word}' for count, word in sides if count)}."
-    )
+    return f"Of {whom}, {sum(counts):,} {lie_outside(limits, counts, compared.better)}."
 
 
 def cautions(fit: Fit, compared: Comparison) -> list[str]:

@@ -13,12 +13,12 @@ from provstat.inputs.indicator.reading import read_indicator
 from provstat.inputs.periods import Timeline, read_periods, timeline, without_overlap
 from provstat.inputs.providers import first_rows
 from provstat.inputs.settings_checks import refuse_double_roles
-from provstat.methods.arrays import Floats
+from provstat.methods.arrays import Floats, ratio
 from provstat.methods.funnel.expected import expected_rates
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.links import Link, to_natural
 from provstat.methods.midrange.normal_model import Measurements, fit_measurements
-from provstat.methods.trend.panel import Panel, ratio
+from provstat.methods.trend.panel import Panel
 from provstat.tables import Table, limits
 
 _MOST_PERIODS = 2_000

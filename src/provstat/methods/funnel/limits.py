@@ -40,12 +40,14 @@ class Funnel:
 
     A provider's `size` is its total, its exposure, or for normal values the precision 1 / error².
     `trials` (providers,) make a ratio's events binomial. `freedom` is that of an estimated error.
+    A mean of skewed scores has the skewness `skew` / √size.
     """
 
     kind: Kind
     target: float
     trials: Floats | None = None
     freedom: float = np.inf
+    skew: float = 0.0
 
     @property
     def is_of_counts(self) -> bool:
@@ -54,7 +56,7 @@ class Funnel:
     def limits(self, size: Floats, tail: float) -> Limits:
         if not self.is_of_counts:
             reach = -stdtrit(self.freedom, tail) * np.sqrt(self.variances(size))
-            return self._round_target(reach, reach)
+            return self._round_target(*long_side(reach, self._stretch(size, tail)))
         fewest, most = self._chance(size).limits(tail)
         return fewest / size, most / size
 
@@ -64,11 +66,12 @@ class Funnel:
             return limits
         variances = self.variances(size) + spread.variance
         reach = -stdtrit(spread.freedom, tail) * np.sqrt(variances)
-        # Cornish and Fisher's term for skewness, from the mean rate, on the long side only.
-        skew = max(ndtri(tail) ** 2 / 2 - 1, 0) * spread.curvature * spread.variance**2 / variances
-        below = reach - np.minimum(skew, 0) - min(spread.offset, 0)
-        above = reach + np.maximum(skew, 0) + max(spread.offset, 0)
-        low, high = self._round_target(below, above)
+        # Cornish and Fisher's terms for the skewness of true rates, from their mean, and of chance.
+        of_truth = max(ndtri(tail) ** 2 / 2 - 1, 0) * spread.curvature * spread.variance**2
+        of_chance = self._stretch(size, tail) * self.variances(size)
+        below, above = long_side(reach, (of_truth + of_chance) / variances)
+        offset = spread.offset
+        low, high = self._round_target(below - min(offset, 0), above + max(offset, 0))
         return np.minimum(low, limits[0]), np.maximum(high, limits[1])
 
     def z_scores(self, values: Floats, size: Floats) -> Floats:
@@ -78,7 +81,11 @@ class Funnel:
 
     def p_values(self, values: Floats, size: Floats) -> Floats:
         if not self.is_of_counts:
-            return np.asarray(2 * stdtr(self.freedom, -np.abs(self.z_scores(values, size))))
+            z = self.z_scores(values, size)
+            # The limits' stretch undone: |z| = t + a(t² − 1), on the long side and beyond 1.
+            a = np.maximum(np.sign(z) * self.skew, 0) / np.sqrt(size) / 6 * (np.abs(z) > 1)
+            t = 2 * (np.abs(z) + a) / (1 + np.sqrt(1 + 4 * a * (np.abs(z) + a)))
+            return np.asarray(2 * stdtr(self.freedom, -t))
         return self._chance(size).p_values(np.round(values * size, 6))
 
     def overdispersion(self, values: Floats, size: Floats, winsorise: float) -> Overdispersion:
@@ -104,12 +111,19 @@ class Funnel:
             mean = float(np.average(values, weights=size))
             share = mean * (self.kind == "proportion")
             curvature = (1 - 2 * share) / np.sqrt(mean * (1 - share))
+            if self.trials is not None:  # a ratio of common events has a ceiling
+                risk = min(mean * size.sum() / self.trials.sum(), _SURE)
+                curvature *= (1 - 3 * risk) / (1 - risk)
         offset = is_average * float(found.centre - self._stabilised(self.target))
         return Spread(found.variance, _FREEDOM * (len(size) - 1), curvature, offset)
 
     def variances(self, size: Floats) -> Floats:
         """By chance, on the scale of the z-scores."""
         return (0.25 if self.is_of_counts else 1.0) * (1 - self._risks(size)) / size
+
+    def _stretch(self, size: Floats, tail: float) -> Floats:
+        """Cornish and Fisher's term for a mean of skewed scores."""
+        return np.asarray(self.skew / size * max(stdtrit(self.freedom, tail) ** 2 - 1, 0) / 6)
 
     def _round_target(self, below: Floats, above: Floats) -> Limits:
         centre = self._stabilised(self.target)
@@ -155,6 +169,11 @@ class ShmiFunnel(Funnel):
 
     def overdispersion(self, values: Floats, size: Floats, winsorise: float) -> Overdispersion:
         return overdispersion.trimmed(np.log(values), 1 / size)
+
+
+def long_side(reach: Floats, stretch: Floats) -> Limits:
+    """How far to go below and above. Skewness lengthens one side, and never shortens the other."""
+    return reach - np.minimum(stretch, 0), reach + np.maximum(stretch, 0)
 
 
 def tail_of(level: float) -> float:

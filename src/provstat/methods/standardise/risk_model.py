@@ -3,7 +3,7 @@
 The effects are profiled out, so the cost grows with the rows and not with the providers.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from provstat.methods.midrange.links import to_link, to_natural
 from provstat.methods.newton import maximise, uphill_inverse
 
 _BLOCK_ROWS = 8_000  # a block's arrays stay in the processor's cache
+_ROWS_PER_TERM = 20  # enough to repay a block's terms × terms information
 _PILOT_BLOCKS = 8  # one in this many gives the starting point
 _RIDGE = 1e-8  # keeps a coefficient finite where the data do not, so that it can be named
 _UNBOUNDED = 300  # a standard error, across the term's whole range, that only the ridge limits
@@ -36,22 +37,16 @@ class RiskModel:
 
 def fit_risk_model(counts: Counts) -> RiskModel:
     """Some provider must have events and, under a logit link, patients without them."""
-    starts = counts.starts[np.unique(counts.starts // _BLOCK_ROWS, return_index=True)[1]]
-    spans = list(map(slice, starts, [*starts[1:], None]))
-    designs = [counts.matrix[rows].dense().T.copy() for rows in spans]
-    least = np.min([design.min(axis=1) for design in designs], axis=0)
-    ranges = np.max([design.max(axis=1) for design in designs], axis=0) - least
-    for design in designs:
-        design -= least[:, None]
-        design /= ranges[:, None]
-    blocks = [_Block(counts, *each) for each in zip(spans, designs, strict=True)]
+    ranges, size = counts.matrix.ranges, max(_BLOCK_ROWS, _ROWS_PER_TERM * counts.matrix.width)
+    starts = counts.starts[np.unique(counts.starts // size, return_index=True)[1]]
+    blocks = [_Block(counts, rows) for rows in map(slice, starts, [*starts[1:], None])]
     blocks = [block for block in blocks if len(block.effects)]
     point = np.zeros(len(ranges))
     if len(blocks) > 2 * _PILOT_BLOCKS:
         point, errors = _fit(blocks[::_PILOT_BLOCKS], point, tolerance=0.01)
         point[errors > _UNBOUNDED / 10] = 0
     point, errors = _fit(blocks, point, tolerance=1e-4)
-    intercept, risks = _calibrated(counts, counts.covariates @ (point / ranges))
+    intercept, risks = _calibrated(counts, counts.matrix @ (point / ranges))
     patients = sum(block.counts.size.sum() for block in blocks)
     each = patients / sum(len(block.effects) for block in blocks)
     return RiskModel(intercept, point / ranges, errors / ranges, errors > _UNBOUNDED, risks, each)
@@ -66,20 +61,24 @@ def informative(counts: Counts) -> Bools:
 class _Block:
     """Some whole providers, and their effects at the last coefficients tried."""
 
-    def __init__(self, whole: Counts, rows: slice, design: Floats) -> None:
+    def __init__(self, whole: Counts, rows: slice) -> None:
+        design = whole.matrix[rows]
+        scaled = design.numbers - whole.matrix.extremes[0][design.places, None]
+        scaled /= whole.matrix.ranges[design.places, None]
+        design = replace(design, numbers=scaled)
         provider, events = whole.provider[rows] - whole.provider[rows.start], whole.least[rows]
-        counts = Counts(provider, design.T, whole.link, events, events, whole.size[rows])
+        counts = Counts(provider, design, whole.link, events, events, whole.size[rows])
         if not (useful := informative(counts)).all():
             counts = counts.take(np.flatnonzero(useful[provider]))
-        self.counts, self.design = counts, counts.matrix.numbers
+        self.counts = counts
         sizes = counts.sums(counts.size)
         self.effects = to_link(counts.link, counts.sums(counts.least) / sizes)
-        self.means = counts.sums(self.design * counts.size) / sizes
-        self.point = np.zeros(len(design))
+        self.means = counts.matrix.group_totals(counts.size, counts.starts) / sizes
+        self.point = np.zeros(design.width)
 
     def profile(self, point: Floats) -> tuple[float, Floats, Floats]:
         """The log-likelihood at the best effects, with its gradient and information."""
-        counts, design, case_mix = self.counts, self.design, point @ self.design
+        counts, design, case_mix = self.counts, self.counts.matrix, self.counts.matrix @ point
         effects = self.effects - (point - self.point) @ self.means
         for attempt in range(200):
             value, score, weight = counts.likelihood(case_mix + counts.repeated(effects))
@@ -89,14 +88,13 @@ class _Block:
             effects = effects + step.clip(-reach, reach)
             if np.abs(step).max() < 1e-3:
                 break
-        weighted = design * weight
-        crossed = counts.sums(weighted)
+        crossed = design.group_totals(weight, counts.starts)
         self.point, self.effects, self.means = point, effects, crossed / weights
         # The last step is too small to need another pass: a quadratic allows for it.
         return (
             value.sum() + scores @ step.clip(-1e-3, 1e-3) / 2,
-            design @ score - crossed @ step,
-            weighted @ design.T - self.means @ crossed.T,
+            design.totals(score) - crossed @ step,
+            design.products(weight) - self.means @ crossed.T,
         )
 
 
@@ -104,9 +102,11 @@ def _fit(blocks: list[_Block], start: Floats, tolerance: float) -> tuple[Floats,
     """The coefficients and their errors, which are infinite for any that would not settle."""
 
     def objective(point: Floats) -> tuple[float, Floats, Floats]:
-        ridge = -_RIDGE * point @ point / 2, -_RIDGE * point, _RIDGE * np.eye(len(point))
-        parts = zip(ridge, *(block.profile(point) for block in blocks), strict=True)
-        value, gradient, information = (np.sum(each, axis=0) for each in parts)
+        value, gradient = -_RIDGE * point @ point / 2, -_RIDGE * point
+        information = _RIDGE * np.eye(len(point))
+        for block in blocks:
+            own = block.profile(point)
+            value, gradient, information = value + own[0], gradient + own[1], information + own[2]
         return float(value), gradient, information
 
     if not len(start):

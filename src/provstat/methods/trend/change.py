@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, stdtr, stdtrit
 
-from provstat.methods.arrays import Bools, Floats
+from provstat.methods.arrays import Bools, Floats, ratio
 from provstat.methods.false_discovery import q_values
 from provstat.methods.midrange.links import to_natural
 from provstat.methods.trend.course import Departures, departures, first_course, following
 from provstat.methods.trend.drift import Drift, fit_drift, volatility
-from provstat.methods.trend.panel import Panel, mean, ratio
+from provstat.methods.trend.panel import Panel, mean
 
 FALSE_DISCOVERIES = 0.05
 MOST_PERIODS = 0.8

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from provstat.methods.arrays import Floats
+from provstat.methods.arrays import Floats, ratio
 from provstat.methods.midrange.links import to_link, to_natural
-from provstat.methods.trend.panel import Panel, mean, ratio
+from provstat.methods.trend.panel import Panel, mean
 
 _PSEUDO_COUNT = 5.0
 _EDGE = 1e-10

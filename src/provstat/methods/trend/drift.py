@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import nnls
 
-from provstat.methods.arrays import Floats
+from provstat.methods.arrays import Floats, ratio
 from provstat.methods.trend.course import Departures
-from provstat.methods.trend.panel import ratio
 
 _TIMESCALES = 12
 _FEWEST_STEPS = 6

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from provstat.methods.arrays import Bools, Floats, Ints
+from provstat.methods.arrays import Bools, Floats, Ints, ratio
 from provstat.methods.midrange.links import Link
 
 
@@ -65,11 +65,6 @@ class Panel:
         centred = self.times - mean(self.times, weights)[:, None]
         scale = ratio(self.lengths, (weights * centred**2).sum(axis=1))
         return np.asarray(weights * centred * scale[:, None])
-
-
-def ratio(top: Floats, bottom: Floats) -> Floats:
-    """0 where the divisor is, so that gaps add nothing to a sum."""
-    return np.asarray(top / np.where(bottom > 0, bottom, np.inf))
 
 
 def mean(values: Floats, weights: Floats, axis: int = 1) -> Floats:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr
 
-from provstat.methods.arrays import Floats
-from provstat.methods.trend.panel import Panel, mean, ratio
+from provstat.methods.arrays import Floats, ratio
+from provstat.methods.trend.panel import Panel, mean
 
 _FEWEST_PROVIDERS = 5
 _CLEARLY = 3  # standard errors above no real variation at all
