@@ -7,10 +7,11 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from benchmarks.calibration.checks import Check
-from benchmarks.calibration.designs import DESIGNS
+from benchmarks.calibration.designs import DESIGNS, Design
 from provstat.analyses.standardise import Standardise
 from provstat.analyses.standardise.fitting import fit_rates
 from provstat.analyses.standardise.reading import read
+from provstat.methods.intervals import Z_95
 from provstat.tables import read_table
 
 SD = 0.3  # of true log rates or log odds
@@ -20,20 +21,30 @@ STANDARD = np.array([0.16, 0.38, 0.265, 0.105, 0.065, 0.025])
 RISKS = np.array([0.03, 0.08, 0.5, 1.6, 4.5, 15])  # about 1 in the standard population
 SLOPE = 0.8
 
+# Where only some areas reach the ten events that a direct rate needs.
+FEW_EVENTS = (
+    Design("about 5 events", 200, size=50),
+    Design("about 10 events", 200, size=100, size_spread=0.2),
+)
+
 
 def _areas(rng, design, effects):
     """Areas differ in age, so that some have five times the share of old people that others do."""
     shares = STANDARD * np.exp(np.outer(rng.normal(0, 0.2, len(effects)), range(len(BANDS))))
     people = np.ceil(100 * design.sizes(rng)[:, None] * shares / shares.sum(axis=1)[:, None])
     rates = design.rate / 100 * RISKS * np.exp(effects)[:, None]
-    columns = {"provider": np.repeat(range(len(effects)), len(BANDS)), "age": BANDS * len(effects)}
-    columns |= {"events": rng.poisson(people * rates).ravel(), "people": people.ravel()}
-    return columns, people, rates
+    return _columns(rng.poisson(people * rates), people), people, rates
+
+
+def _columns(events, people):
+    strata = {"provider": np.repeat(range(len(events)), len(BANDS)), "age": BANDS * len(events)}
+    return strata | {"events": events.ravel(), "people": people.ravel()}
 
 
 def _fit(columns, **settings):
     settings = Standardise(provider="provider", events="events", **settings)
-    table = read_table(pd.DataFrame(columns), provider="provider")
+    no_codes = {name: [] for name in ("events", "people") if name in columns}  # 999 is a count
+    table = read_table(pd.DataFrame(columns), provider="provider", missing=no_codes)
     return fit_rates(settings, read(settings, table))
 
 
@@ -41,6 +52,15 @@ def direct(rng, design, effects):
     columns, _, rates = _areas(rng, design, effects)
     fit = _fit(columns, stratum=["age"], exposure="people", standard="esp2013", per=1)
     return fit, rates @ STANDARD
+
+
+def direct_shares(rng, design, effects):
+    """Patients in the same bands, whose risks rise less steeply with age."""
+    _, people, _ = _areas(rng, design, effects)
+    patients = np.ceil(people / 100).astype(int)
+    risks = expit(logit(design.rate) + np.log(RISKS) / 3 + effects[:, None])
+    columns = _columns(rng.binomial(patients, risks), patients)
+    return _fit(columns, stratum=["age"], total="people", standard="esp2013"), risks @ STANDARD
 
 
 def indirect(rng, design, effects):
@@ -66,24 +86,31 @@ def risk_model(rng, design, effects):
 
 
 def trial(rng, form, design, sd):
-    """Providers with a result, those covered, those flagged, and whether the slope is covered."""
+    """Counts of providers: with a result, covered, judged and flagged. Then a covered slope."""
     fit, truth = form(rng, design, sd * design.effects(rng))
     found, model = fit.comparison(None), fit.regression and fit.regression.model
     covered = (found.low <= truth) & (truth <= found.high)
-    slope = bool(model) and abs(model.coefficients[0] - SLOPE) < 1.96 * model.errors[0]
-    return (~np.isnan(found.estimate)).sum(), covered.sum(), (abs(found.sides) == 1).sum(), slope
+    marks = ~np.isnan(found.estimate), covered, ~np.isnan(found.sides), abs(found.sides) == 1
+    slope = bool(model) and abs(model.coefficients[0] - SLOPE) < Z_95 * model.errors[0]
+    return *np.sum(marks, axis=1), slope
 
 
-def checks(effort, designs=DESIGNS):
-    for form, design, sd in product((direct, indirect, risk_model), designs, (0, SD)):
-        if design.shape != "normal" and not sd:
+FORMS = direct, direct_shares, indirect, risk_model
+
+
+def checks(effort, forms=FORMS, designs=(*DESIGNS, *FEW_EVENTS)):
+    for form, design, sd in product(forms, designs, (0, SD)):
+        if (design.shape != "normal" and not sd) or (design in FEW_EVENTS and form is not direct):
             continue
-        rng, trials = np.random.default_rng(1), max(round(effort * 8000 / design.providers), 2)
+        trials = 5000 / design.providers
+        if sd and (form is risk_model or (form is not indirect and design.rate < 0.05)):
+            trials = max(trials, 250)  # a table has one slope, and with rare events about one rate
+        rng, trials = np.random.default_rng(1), max(round(effort * trials), 2)
         runs = [trial(rng, form, design, sd) for _ in range(trials)]
-        rated, covered, flagged, slopes = np.sum(runs, axis=0)
+        rated, covered, judged, flagged, slopes = np.sum(runs, axis=0)
         what = form.__name__.replace("_", " ")
         if not sd:
-            yield Check(f"{what}: verdicts", design.name, "limits", 0.002, flagged / rated, trials)
+            yield Check(f"{what}: verdicts", design.name, "limits", 0.002, flagged / judged, trials)
             continue
         yield Check(f"{what}: interval", design.name, "interval", 0.95, covered / rated, trials)
         if form is risk_model and trials >= 100:  # fewer cannot tell 92% from 95%

@@ -1,13 +1,15 @@
 """CPU time of the risk model, on a million synthetic patients of 3,000 providers.
 
-    OMP_NUM_THREADS=1 python -m benchmarks.standardise.speed --pyfixest PYTHON --fixest RSCRIPT
+    OMP_NUM_THREADS=1 python -m benchmarks.standardise.speed
 
-Each peer is named by a program that has it installed. provstat's time is the whole call, with its
+The peers are looked for in this Python and in Rscript, or in the programs that the environment
+variables PYFIXEST_PYTHON and FIXEST_RSCRIPT name. provstat's time is the whole call, with its
 checks, C statistic and verdicts. A peer's is the fit alone.
 """
 
-import argparse
+import os
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -17,9 +19,12 @@ import pandas as pd
 from scipy.special import expit
 
 import provstat
-from benchmarks.measuring import report_target
+from benchmarks.measuring import added_megabytes, report_peer, report_target
 
-PEERS = {"pyfixest": "pyfixest_peer.py", "fixest": "fixest.R"}
+PEERS = {
+    "pyfixest": (os.environ.get("PYFIXEST_PYTHON", sys.executable), "pyfixest_peer.py"),
+    "fixest": (os.environ.get("FIXEST_RSCRIPT", "Rscript"), "fixest.R"),
+}
 
 
 def patients(rows=1_000_000, providers=3_000):
@@ -46,21 +51,30 @@ def own(frame):
     return result.tables["coefficients"]["coefficient"].to_numpy()[1:], min(times)
 
 
+def diagnoses(levels, rows=500_000):
+    """One covariate of many categories."""
+    rng = np.random.default_rng(1)
+    codes, names = rng.integers(0, levels, rows), np.array([f"D{x}" for x in range(levels)])
+    died = rng.binomial(1, expit(rng.normal(-2, 0.5, levels)[codes]))
+    return pd.DataFrame({"provider": rng.integers(1, 3_001, rows), "died": died, "x": names[codes]})
+
+
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    for name in PEERS:
-        parser.add_argument(f"--{name}")
-    programs = {name: program for name, program in vars(parser.parse_args()).items() if program}
     coefficients, seconds = own(frame := patients())
-    print(f"provstat: {seconds:.2f} s")
     with tempfile.TemporaryDirectory() as folder:
         frame.to_csv(path := Path(folder) / "patients.csv", index=False)
-        for name, program in programs.items():
-            printed = subprocess.check_output([program, Path(__file__).parent / PEERS[name], path])
+        for name, (program, script) in PEERS.items():
+            try:
+                printed = subprocess.check_output([program, Path(__file__).parent / script, path])
+            except (OSError, subprocess.CalledProcessError):
+                print(f"{name} did not run, so it is left out.")
+                continue
             *theirs, their_seconds = map(float, printed.splitlines()[-1].split())
-            apart = np.abs(coefficients - theirs).max()
-            print(f"{name}: {their_seconds:.2f} s, with coefficients within {apart:.0e}")
-            report_target(f"Times faster than {name}", their_seconds / seconds, at_least=3)
+            report_peer("STANDARDISE, a million patients", seconds, name, their_seconds, target=3)
+            print(f"Coefficients are within {np.abs(coefficients - theirs).max():.0e}.")
+    few, many = diagnoses(20), diagnoses(499)
+    report_target("Times as long, 499 categories against 20", own(many)[1] / own(few)[1], at_most=3)
+    report_target("Megabytes, 499 categories", added_megabytes(lambda: own(many)), at_most=1000)
 
 
 if __name__ == "__main__":

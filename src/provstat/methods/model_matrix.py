@@ -136,12 +136,10 @@ class ModelMatrix:
 
     def group_totals(self, weights: Floats, starts: Ints) -> Floats:
         """X′w in each run of rows, (terms, groups). `starts` has the first row of each."""
-        groups = len(starts)
+        groups, sizes = len(starts), np.diff(starts, append=len(weights))
         totals = np.zeros((self.width + 1, groups))
         for codes in self.codes:
-            cells = codes * groups + np.repeat(
-                np.arange(groups), np.diff(starts, append=len(codes))
-            )
+            cells = codes * groups + np.repeat(np.arange(groups), sizes)
             totals += np.bincount(cells, weights, totals.size).reshape(totals.shape)
         totals[self.places] = np.add.reduceat(self.numbers * weights, starts, axis=1)
         return totals[:-1]

@@ -7,7 +7,7 @@ from scipy.stats import poisson
 
 import provstat
 from benchmarks.calibration.designs import DESIGNS
-from benchmarks.calibration.standardise import checks
+from benchmarks.calibration.standardise import FEW_EVENTS, checks
 from provstat import InputError
 from provstat.methods.standardise.direct import direct_rates
 
@@ -222,7 +222,8 @@ def test_a_scorecard_takes_the_results(areas):
 
 
 def test_stated_rates_hold():
-    assert [each for each in checks(0.3, designs=DESIGNS[2:3]) if not each.holds] == []
+    found = [*checks(0.2, designs=DESIGNS[2:3]), *checks(0.4, designs=FEW_EVENTS[:1])]
+    assert [each for each in found if not each.holds] == []
 
 
 def test_deaths_in_new_york(real_data):

@@ -90,11 +90,12 @@ class _Block:
                 break
         crossed = design.group_totals(weight, counts.starts)
         self.point, self.effects, self.means = point, effects, crossed / weights
+        between = crossed / np.sqrt(weights)  # a product with its own transpose takes half the time
         # The last step is too small to need another pass: a quadratic allows for it.
         return (
             value.sum() + scores @ step.clip(-1e-3, 1e-3) / 2,
             design.totals(score) - crossed @ step,
-            design.products(weight) - self.means @ crossed.T,
+            design.products(weight) - between @ between.T,
         )
 
 
