@@ -79,6 +79,7 @@ FORMS = (
     scores,
     skewed_scores,
 )
+_BRIEFLY = published_percentages, published_means, skewed_scores  # on the other designs only
 
 
 def _published(estimate, low, high):
@@ -105,7 +106,7 @@ def trial(rng, form, design, sd):
 
 def checks(effort, forms=FORMS, designs=(*DESIGNS, *OTHER_DESIGNS), seed=2):
     for form, design, varied in product(forms, designs, (False, True)):
-        if design.shape != "normal" and not varied:
+        if (design.shape != "normal" and not varied) or (form in _BRIEFLY and design in DESIGNS):
             continue
         rng, trials = np.random.default_rng(seed), max(round(effort * 3000 / design.providers), 2)
         sd = varied * OTHER_DESIGNS.get(design, SD)

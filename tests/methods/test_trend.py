@@ -4,10 +4,11 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from scipy.optimize import nnls
 
 from provstat.methods.trend.change import fit_changes
 from provstat.methods.trend.cusum import ALLOWANCE, _surprises, thresholds
-from provstat.methods.trend.drift import Drift
+from provstat.methods.trend.drift import Drift, _non_negative_lines
 from provstat.methods.trend.panel import Panel
 from provstat.methods.trend.variation import real_variation
 from provstat.methods.trend.xmr import xmr
@@ -40,6 +41,15 @@ def test_the_drift_is_recovered():
     values = rng.multivariate_normal(np.zeros(30), 2 * np.exp(-lags / 4) + 1.5 * (lags == 0), 3000)
     found = fit_changes(measured(values, noise=0.5)).drift.semivariance(np.array([1.0, 5, 20]))
     assert found == pytest.approx(Drift(1, 2, 4).semivariance(np.array([1.0, 5, 20])), rel=0.05)
+
+
+@pytest.mark.parametrize("mean", [-1, 0, 0.2, 2])
+def test_the_variogram_is_fitted_by_non_negative_least_squares(mean):
+    rng = np.random.default_rng(1)
+    x, y, roots = rng.random((100, 7)), rng.normal(mean, 1, 7), rng.uniform(0.2, 2, 7)
+    for row, found in zip(x, np.transpose(_non_negative_lines(x, y, roots**2)), strict=True):
+        parts, misfit = nnls(np.column_stack([roots, row * roots]), y * roots)
+        assert found == pytest.approx([*parts, misfit])
 
 
 def test_surprises_are_the_conditional_errors_of_the_joint_normal():

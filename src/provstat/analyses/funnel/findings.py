@@ -22,7 +22,7 @@ def findings(settings: Funnel, table: Table) -> Findings:
     for caution in wording.cautions(fit):
         table.caution(caution)
     return Findings(
-        verdict=wording.verdict(fit, settings.better),
+        verdict=wording.verdict(fit, settings.better, settings.title),
         figures=figures(fit, settings.better),
         exhibits=exhibits.tables(fit, settings.better),
         measures=[fit.comparison(settings.better)],

@@ -26,12 +26,14 @@ _SHRUNKEN = (
 )
 
 
-def verdict(fit: FunnelFit, better: Better | None) -> str:
+def verdict(fit: FunnelFit, better: Better | None, title: str | None) -> str:
+    """A `title` says what was measured better than a header such as Value does."""
     indicator = fit.indicator
     if indicator.data.is_constant and fit.centre == "average":
         return f"{indicator.sameness()}, so none stands out."
     caveats = indicator.caveats(own_average=fit.centre == "average")
-    sentences = [_finding(fit, better), widened(fit), _SHRUNKEN * indicator.shrunken, *caveats]
+    finding = f"For '{title or indicator.units.header}', {_finding(fit, better)}."
+    sentences = [finding, widened(fit), _SHRUNKEN * indicator.shrunken, *caveats]
     return " ".join(filter(None, sentences))
 
 
@@ -43,9 +45,8 @@ def _finding(fit: FunnelFit, better: Better | None) -> str:
         f"{units.words(fit.funnel.target)}"
     )
     if not any(counts):
-        return f"For '{units.header}', none of the {providers:,} providers lies outside {limits}."
-    flagged = f"{sum(counts):,} of the {providers:,} providers"
-    return f"For '{units.header}', {flagged} {lie_outside(limits, counts, better)}."
+        return f"none of the {providers:,} providers lies outside {limits}"
+    return f"{sum(counts):,} of the {providers:,} providers {lie_outside(limits, counts, better)}"
 
 
 def lie_outside(limits: str, counts: Sequence[int], better: Better | None) -> str:

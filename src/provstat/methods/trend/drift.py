@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import nnls
 
 from provstat.methods.arrays import Floats, ratio
 from provstat.methods.trend.course import Departures
@@ -51,14 +50,26 @@ def fit_drift(found: Departures, times: Floats, say: Floats, least: float) -> Dr
     total, noise = total[seen] / pairs[seen], noise[seen] / pairs[seen]
     unit = max(float(np.mean(total)), least)
     precision = np.sqrt(pairs[seen] / pairs.max()) / (np.maximum(total, noise) / unit + 0.1)
-    fits = []
-    for timescale in np.geomspace(1, 20 * seen[-1], _TIMESCALES):
-        design = np.column_stack([np.ones(len(seen)), -np.expm1(-seen / timescale)])
-        design[:, 1] *= len(seen) > 1
-        parts, misfit = nnls(design * precision[:, None], (total - noise) / unit * precision)
-        drift = Drift(max(parts[0] * unit, least), parts[1] * unit, float(timescale))
-        fits.append((round(misfit, 9), drift))
-    return min(fits, key=lambda fit: fit[0])[1]
+    timescales = np.geomspace(1, 20 * seen[-1], _TIMESCALES)
+    fading = -np.expm1(-seen / timescales[:, None]) * (len(seen) > 1)
+    nuggets, sills, misfits = _non_negative_lines(fading, (total - noise) / unit, precision**2)
+    best = misfits.round(9).argmin()
+    return Drift(max(nuggets[best] * unit, least), sills[best] * unit, float(timescales[best]))
+
+
+def _non_negative_lines(x: Floats, y: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    """For each row of `x`, the intercept, slope and misfit of least squares with neither negative.
+
+    SciPy's `nnls` would do, but is slow to import.
+    """
+    x_mean, y_mean = x @ weights / weights.sum(), y @ weights / weights.sum()
+    centred = x - x_mean[:, None]
+    slopes = ratio(centred * y @ weights, centred**2 @ weights).clip(0)
+    intercepts = y_mean - slopes * x_mean
+    through_zero = ratio(x * y @ weights, x**2 @ weights).clip(0)
+    slopes, intercepts = np.where(intercepts < 0, through_zero, slopes), intercepts.clip(0)
+    residuals = y - intercepts[:, None] - slopes[:, None] * x
+    return intercepts, slopes, np.sqrt(residuals**2 @ weights)
 
 
 def volatility(found: Departures, times: Floats, drift: Drift) -> Floats:
