@@ -98,13 +98,13 @@ def trial(rng, form, design, sd):
 FORMS = direct, direct_shares, indirect, risk_model
 
 
-def checks(effort, forms=FORMS, designs=(*DESIGNS, *FEW_EVENTS)):
+def checks(effort, forms=FORMS, designs=(*DESIGNS, *FEW_EVENTS), fewest=200):
     for form, design, sd in product(forms, designs, (0, SD)):
         if (design.shape != "normal" and not sd) or (design in FEW_EVENTS and form is not direct):
             continue
         trials = 2500 / design.providers
         if sd and (form is risk_model or (form is not indirect and design.rate < 0.05)):
-            trials = max(trials, 200)  # a table has one slope, and with rare events about one rate
+            trials = max(trials, fewest)  # a table has one slope, and with rare events one rate
         rng, trials = np.random.default_rng(1), max(round(effort * trials), 2)
         runs = [trial(rng, form, design, sd) for _ in range(trials)]
         rated, covered, judged, flagged, slopes = np.sum(runs, axis=0)

@@ -7,7 +7,7 @@ from scipy.stats import poisson
 
 import provstat
 from benchmarks.calibration.designs import DESIGNS
-from benchmarks.calibration.standardise import FEW_EVENTS, checks
+from benchmarks.calibration.standardise import FEW_EVENTS, FORMS, checks
 from provstat import InputError
 from provstat.methods.standardise.direct import direct_rates
 
@@ -221,8 +221,9 @@ def test_a_scorecard_takes_the_results(areas):
     assert (len(found), found["measure"].nunique()) == (6, 2)
 
 
-def test_stated_rates_hold():
-    found = [*checks(0.2, designs=DESIGNS[2:3]), *checks(0.4, designs=FEW_EVENTS[:1])]
+@pytest.mark.parametrize("form", FORMS)
+def test_stated_rates_hold(form):
+    found = checks(1, [form], [DESIGNS[2], FEW_EVENTS[0]], fewest=0)
     assert [each for each in found if not each.holds] == []
 
 

@@ -79,6 +79,7 @@ def _curves(fit: FunnelFit, x: Floats, deciding: Level) -> list[Series]:
     target, per = fit.funnel.target, fit.indicator.units.per
     typical = float(np.median(fit.bands[Level(max(fit.levels), deciding.widened)].high)) - target
     reach = 1.5 * max(np.abs(fit.values - target).max(), typical)
+    floor = 0 if fit.values.min() >= 0 else -np.inf  # no negative limit beside costs
     series = []
     for percent in fit.levels:
         positions, limits = _curve(fit, x, Level(percent, deciding.widened))
@@ -86,7 +87,7 @@ def _curves(fit: FunnelFit, x: Floats, deciding: Level) -> list[Series]:
             Series(
                 f"{percent:g}% limits",
                 positions,
-                np.where(abs(limit - target) > reach, np.nan, limit * per),
+                np.where((abs(limit - target) > reach) | (limit < floor), np.nan, limit * per),
                 style="line" if percent == deciding.percent else "dashed",
                 tone="reference",
             )

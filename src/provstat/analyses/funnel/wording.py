@@ -32,7 +32,8 @@ def verdict(fit: FunnelFit, better: Better | None, title: str | None) -> str:
     if indicator.data.is_constant and fit.centre == "average":
         return f"{indicator.sameness()}, so none stands out."
     caveats = indicator.caveats(own_average=fit.centre == "average")
-    finding = f"For '{title or indicator.units.header}', {_finding(fit, better)}."
+    against = " against the number expected" * (indicator.units.kind == "ratio")
+    finding = f"For '{title or indicator.units.header}'{against}, {_finding(fit, better)}."
     sentences = [finding, widened(fit), _SHRUNKEN * indicator.shrunken, *caveats]
     return " ".join(filter(None, sentences))
 

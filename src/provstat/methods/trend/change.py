@@ -85,6 +85,8 @@ def fit_changes(panel: Panel) -> Changes:
     margin = np.nan_to_num(stdtrit(freedom, 0.975) * error + slack)
     rises = _in_natural_units(panel, course, [rise - margin, rise, rise + margin])
     low, estimate, high = np.where(judged, rises, np.nan)
+    # Beside 0% or 100%, a larger rise adds nothing, and rounding can then reverse them.
+    low, high = np.minimum(low, estimate), np.maximum(high, estimate)
     tests = p_values, q_values(p_values)
     return Changes(estimate, low, high, *tests, found, drift, erratic, freedom, usual)
 
