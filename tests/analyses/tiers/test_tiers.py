@@ -208,6 +208,14 @@ def test_money_adds_up_and_is_only_ever_shrunk(cost):
     assert result.summary["at_stake"] == pytest.approx(totals.loc["Tier 3", "at_stake"])
 
 
+def test_a_lone_costly_provider_keeps_its_excess():
+    who = np.repeat(np.arange(30), 60)
+    costs = np.tile(np.linspace(500, 1500, 60), 30) * np.where(who == 0, 3, 1) + who
+    cost = provstat.wrscost(pd.DataFrame({"id": who, "cost": costs}), provider="id", cost="cost")
+    at_stake = provstat.tiers(cost, cuts=[70]).summary["at_stake"]
+    assert at_stake == pytest.approx(cost.providers.loc["0", "cost_difference"])
+
+
 def test_saved_reports_keep_the_money_and_the_shrinkage(cost, counts, tmp_path):
     quality = provstat.midrange(counts, **COUNTS, tables=["comparisons"])
     quality.to_excel(tmp_path / "quality.xlsx")

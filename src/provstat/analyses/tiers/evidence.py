@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -37,7 +36,8 @@ from provstat.tables import read_table
 class Evidence:
     """Arrays are (providers,). Only the `known` have an estimate to judge, and `true_values`.
 
-    Those are times the sign, on the link scale of a value over `per`.
+    Those are times the sign, on the link scale of a value over `per`. `outliers` are the places of
+    those too far from the rest to be shrunk towards them.
     """
 
     part: Comparison
@@ -46,6 +46,7 @@ class Evidence:
     reliability: Floats
     link: Link
     per: float
+    outliers: Sequence[int] = ()
 
     @property
     def sign(self) -> int:
@@ -82,24 +83,10 @@ def of_result(part: Comparison, providers: Sequence[str], scale: Scale | None = 
         is_share = part.quantity.meaning == "share" and part.low[rows].min() > -1e-9
         if is_share and part.high[rows].max() < 1 + 1e-9:
             scale = scale or "percentage"
-        limits = {"interval_low": part.low[rows], "interval_high": part.high[rows]}
-        scale = scale or ("natural" if part.costs else None)
-        indicator = as_indicator(part.measure, part.estimate[rows], limits, scale)
+        indicator = _as_indicator(part, rows, scale or ("natural" if part.costs else None))
         if not indicator.shrunken:
             return _of_model(part, rows, Model.of(indicator))
     return _of_shrunken(part, rows)
-
-
-def as_indicator(
-    measure: str, values: Floats, errors: dict[str, Floats], scale: Scale | None
-) -> Indicator:
-    """Read as published estimates are, so that a skewed interval finds its scale. Order is kept."""
-    header = f"Estimate of {measure}"
-    columns = {header: values, **errors}
-    frame = pd.DataFrame({"provider": [f"P{row:09}" for row in range(len(values))], **columns})
-    roles: dict[str, Any] = {role: role for role in errors}
-    settings = Midrange(provider="provider", estimate=header, scale=scale, **roles)
-    return read_indicator(settings, read_table(frame, missing=dict.fromkeys(columns, ())))
 
 
 def of_fit(
@@ -115,7 +102,19 @@ def of_fit(
     # At the average rate. At its own, a provider with few events would lose a tier for that.
     information = likelihoods.at(np.full(data.providers, fit.mean))[2]
     reliability = fit.sd**2 / (fit.sd**2 + 1 / information)
-    return _evidence(part, rows, true_values(likelihoods, real), reliability, fit.link, per)
+    found = _evidence(part, rows, true_values(likelihoods, real), reliability, fit.link, per)
+    return replace(found, outliers=np.flatnonzero(rows)[real.set_aside].tolist())
+
+
+def _as_indicator(part: Comparison, rows: Bools, scale: Scale | None) -> Indicator:
+    """Read as published estimates are, so that a skewed interval finds its scale. Order is kept."""
+    header = f"Estimate of {part.measure}"
+    columns = {header: part.estimate[rows], "low": part.low[rows], "high": part.high[rows]}
+    frame = pd.DataFrame({"provider": [f"P{row:09}" for row in range(rows.sum())], **columns})
+    settings = Midrange(
+        provider="provider", estimate=header, interval_low="low", interval_high="high", scale=scale
+    )
+    return read_indicator(settings, read_table(frame, missing=dict.fromkeys(columns, ())))
 
 
 def _of_model(part: Comparison, rows: Bools, model: Model) -> Evidence:

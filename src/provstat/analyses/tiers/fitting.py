@@ -93,6 +93,7 @@ class Tiering:
         # A tier is chosen on the measure, so the luck in its total is the luck in the measure.
         # Other luck, such as one huge episode, averages out over the tier.
         reliability = np.nan_to_num(self.placing.evidence.reliability)
+        reliability[list(self.placing.evidence.outliers)] = 1
         return expected, cost - expected, (cost - expected) * reliability
 
 

@@ -37,7 +37,7 @@ def verdict(found: Tiering, figures: Mapping[str, Figure]) -> str:
             f"Allowing for chance, those in '{name}' cost about {float(f'{abs(money):.3g}'):,.0f} "
             f"{'more' if money > 0 else 'less'} than expected."
             if money
-            else f"Total costs vary too much by chance to put a sum on '{name}'."
+            else f"Chance may explain all of the cost above expected in '{name}'."
         )
     return " ".join(sentences)
 
