@@ -12,6 +12,7 @@ from typing import Any, Literal
 import pandas as pd
 
 Size = Literal["small", "paper", "tenfold"]
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"], "1")
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,10 @@ def report_peer(case: str, ours: float, peer: str, theirs: float, *, target: flo
 
 def rounded(taken: float) -> str:
     return f"{taken:,.{3 if taken < 0.1 else 2 if taken < 10 else 1}f}"
+
+
+def table_head(headers: list[str]) -> str:
+    return f"{table_row(headers)}\n|{'---|' * len(headers)}"
 
 
 def table_row(cells: Iterable[str]) -> str:

@@ -18,11 +18,10 @@ import pyarrow as pa
 import pyarrow.csv
 
 import provstat
-from benchmarks.measuring import report_target
+from benchmarks.measuring import report_peer
 from provstat.cli import main as command_line
 
 ROWS, PHYSICIANS, CONDITIONS, SPECIALTIES = 5_000_000, 5_000, 500, 25
-REPEATS = 2
 ROLES = {"provider": "Physician", "cost": "Cost", "treatment_set": ["Condition", "Severity"]}
 
 
@@ -69,11 +68,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "episodes.csv"
         write_episodes(path)
-        sides = pandas_then_analysis, file_to_report
-        peer, ours = np.min([[alone(run, path) for run in sides] for _ in range(REPEATS)], axis=0)
-    print(f"pandas.read_csv and the analysis: {peer:.1f} s")
-    print(f"provstat wrscost, from the file to the workbook: {ours:.1f} s")
-    report_target("File to report, over pandas and the analysis", ours / peer, at_most=2)
+        peer, ours = alone(pandas_then_analysis, path), alone(file_to_report, path)
+    case = f"WRSCOST, a CSV of {ROWS:,} episodes to the workbook"
+    report_peer(case, ours, "`pandas.read_csv`, then our analysis", peer, target=0.5)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""One workload as a formula and from the ribbon, inside the test harness.
+"""One case as a formula and from the ribbon, inside the test harness.
 
 The times are the add-in's own: whatever the harness spends in standing for Excel is taken off.
 """
@@ -6,52 +6,50 @@ The times are the add-in's own: whatever the harness spends in standing for Exce
 import time
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from unittest import mock
 
 import numpy as np
+import pandas as pd
 import xlsxwriter
 from python_calamine import CalamineWorkbook
 
-from benchmarks.doors.outside_excel import WORKLOADS, Timed
 from provstat import ANALYSES
 from provstat.tables import column_letter
 from tests.addin.harness import CellError, ribbon
 from tests.addin.harness.direct import Dispatch
 from tests.addin.harness.formulas import formula_for
 
-_SHEET_ROWS = 2**20
 
-
-def formula_and_ribbon(excel, index, size, seed):
-    workload = WORKLOADS[index]
-    frame = workload.data(size, seed)
-    if len(frame) >= _SHEET_ROWS:
-        return {}
-    _both(excel, workload, workload.data("small", seed + 1), "")  # so that imports are not timed
+def formula_and_ribbon(excel, case, saved):
+    _warm_up(excel, case.warm_up())
     # A formula cannot spill 70,000 providers.
-    return _both(excel, workload, frame, "summary" if size == "tenfold" else "")
+    return _both(excel, case, pd.read_pickle(saved), "summary" if case.size == "tenfold" else "")
 
 
-def _both(excel, workload, frame, show):
+@cache
+def _warm_up(excel, case):
+    _both(excel, case, case.frame(), "")
+
+
+def _both(excel, case, frame, show):
     from provstat_addin import door
     from provstat_addin.ribbon import macros
 
-    analysis, corner = (
-        ANALYSES[workload.analysis],
-        f"{column_letter(frame.shape[1])}{len(frame) + 1}",
-    )
+    analysis = ANALYSES[case.workload.analysis]
+    corner = f"{column_letter(frame.shape[1])}{len(frame) + 1}"
     excel.restart()
-    ribbon.load(excel, analysis, frame.head(100), workload.settings)
+    ribbon.load(excel, analysis, frame.head(100), case.settings)
     with _sheets_as_arrays() as held:
         excel.write("Sheet1!A1", [[held(_as_cells(frame))]])
         excel.write(f"Sheet1!{corner}", [[0.0]])
         with _own_time(macros, "run") as by_ribbon:
             ribbon.seconds_to_run(excel)
-        with _own_time(door, "answer") as by_formula:
-            formula = formula_for(analysis, f"Sheet1!A1:{corner}", workload.settings, show)
+        with _own_time(door, "answer", kept=slice(2)) as by_formula:
+            formula = formula_for(analysis, f"Sheet1!A1:{corner}", case.settings, show)
             rows = excel.formula(formula, f"'{analysis.name()} Method'!ZA1")
     assert not isinstance(rows[0][0], CellError), rows
-    return {"ribbon": Timed(sum(by_ribbon)), "formula": Timed(sum(by_formula))}
+    return {"Ribbon": sum(by_ribbon), "Formula": sum(by_formula)}
 
 
 def _as_cells(frame):
@@ -105,7 +103,8 @@ def _sheets_as_arrays():
 
 
 @contextmanager
-def _own_time(module, name):
+def _own_time(module, name, kept=None):
+    """Only the `kept` rows of an answer go on to the model, which is slow to spill them."""
     spent, entry = [], getattr(module, name)
 
     def counted(function, sign):
@@ -120,7 +119,8 @@ def _own_time(module, name):
 
     def entered(*arguments):
         with mock.patch.object(Dispatch, "Invoke", counted(Dispatch.Invoke, -1)):
-            return counted(entry, 1)(*arguments)
+            answer = counted(entry, 1)(*arguments)
+        return answer[kept] if kept else answer
 
     with mock.patch.object(module, name, entered):
         yield spent

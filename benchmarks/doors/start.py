@@ -1,5 +1,6 @@
 """What the first call costs: help, and each analysis's example, from a cold start."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -7,11 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.doors.outside_excel import flags_of
 from benchmarks.measuring import report_target, seconds
 from provstat import ANALYSES
-from provstat.arguments import from_keywords, to_entries
+from provstat.arguments import from_keywords
 
-_ROUNDS = 9
+_ROUNDS = 3  # the first writes the bytecode that pip would have written on installing
+_ENVIRONMENT = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
 
 
 def main():
@@ -21,8 +24,7 @@ def main():
         for name, analysis in ANALYSES.items():
             example, path = analysis.example(), Path(folder) / f"{name}.csv"
             example.data.to_csv(path, index=False)
-            entries = to_entries(from_keywords(analysis, example.settings))
-            flags = [f"--{key.replace('_', '-')}={value}" for key, value in entries]
+            flags = flags_of(from_keywords(analysis, example.settings))
             commands[name] = [program, name, path, *flags]
         # In turns, so that a slow spell of the machine falls on all alike.
         rounds = [[_wall_time(each) for each in commands.values()] for _ in range(_ROUNDS)]
@@ -37,7 +39,9 @@ def main():
 
 
 def _wall_time(command):
-    return seconds(lambda: subprocess.run(command, check=True, capture_output=True), 1)
+    return seconds(
+        lambda: subprocess.run(command, check=True, capture_output=True, env=_ENVIRONMENT), 1
+    )
 
 
 if __name__ == "__main__":

@@ -82,6 +82,4 @@ WORKLOADS = [
     ),
     Workload("midrange, adjusted patients", "midrange", patients, _ADJUSTED | {"events": "died"}),
     Workload("midrange, adjusted scores", "midrange", patients, _ADJUSTED | {"score": "score"}),
-    Workload("funnel", "funnel", practices, COUNTS),
-    Workload("funnel, adjusted patients", "funnel", patients, _ADJUSTED | {"events": "died"}),
 ]

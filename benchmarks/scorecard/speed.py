@@ -1,56 +1,31 @@
-"""The Fingertips scorecard and its 150 packs, against pandas copying the file to a workbook.
+"""The Fingertips scorecard and its packs, against pandas copying the file to a workbook."""
 
-Give the folder of the public files: python -m benchmarks.scorecard.speed FOLDER
-"""
-
-import sys
 import tempfile
-import time
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 import provstat
-from benchmarks.measuring import report_target
-
-SETTINGS: dict[str, Any] = {
-    "provider": "AreaCode",
-    "label": "AreaName",
-    "measure": ["IndicatorID", "Sex", "Age", "Timeperiod"],
-    "measure_label": "IndicatorName",
-    "estimate": "Value",
-    "interval_low": "LowerCIlimit",
-    "interval_high": "UpperCIlimit",
-    "benchmark": "E92000001",
-    "where": {"AreaType": ["County & UA"]},
-    "better": "lower",
-    "higher": ["20201", "90275", "90366", "90834", "92199"],
-    "neither": ["92860", "92862"],
-}
+from benchmarks.doors.real_files import REAL_CALLS
+from benchmarks.measuring import report_peer, seconds
 
 
-def cpu_seconds(call: Callable[[], object], repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        call()
-        times.append(time.process_time() - start)
-    return min(times)
-
-
-def main(data: Path, out: Path) -> None:
+def main(out: Path) -> None:
+    path, settings = REAL_CALLS["scorecard"]
+    if not path.exists():
+        print("The Fingertips file is absent: set PROVSTAT_DATA to its folder.")
+        return
+    scorecard = partial(provstat.scorecard, path, **settings)
     # XlsxWriter is the quicker of pandas's two engines.
-    peer = cpu_seconds(lambda: pd.read_csv(data).to_excel(out / "a.xlsx", engine="xlsxwriter"), 3)
-    report = cpu_seconds(lambda: provstat.scorecard(data, **SETTINGS).to_excel(out / "b.xlsx"), 3)
-    packs = cpu_seconds(lambda: provstat.scorecard(data, **SETTINGS, packs=out / "packs"), 1)
-    written = len(list((out / "packs").iterdir()))
-    print(f"CPU seconds: pandas {peer:.2f}, scorecard {report:.2f}, {written} packs {packs:.2f}")
-    report_target("The scorecard, against pandas", report / peer, at_most=3)
-    report_target("The analysis and its packs, against pandas", packs / peer, at_most=20)
+    theirs = seconds(lambda: pd.read_csv(path).to_excel(out / "a.xlsx", engine="xlsxwriter"), 2)
+    report = seconds(lambda: scorecard().to_excel(out / "b.xlsx"), 2)
+    packs = seconds(lambda: scorecard(packs=out / "packs"), 1)
+    peer, written = "pandas, copying the file to .xlsx", len(list((out / "packs").iterdir()))
+    report_peer("SCORECARD, the Fingertips file to a workbook", report, peer, theirs, target=1 / 3)
+    report_peer(f"SCORECARD, the same file to {written} packs", packs, peer, theirs, target=1 / 20)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        main(Path(sys.argv[1]) / "fingertips-health-profiles-2017.csv", Path(folder))
+        main(Path(folder))
