@@ -22,6 +22,7 @@ from provstat.report.labelling import lay_out
 from provstat.report.page_one import page_one
 from provstat.report.web_page import as_page
 from provstat.report.workbook import add_report
+from provstat.results.charts import Axis, Series, XYChart
 from provstat.results.notes import Note
 from provstat.setting_labels import setting_label
 
@@ -180,6 +181,26 @@ def test_labels_are_names_and_never_overlap(wards):
     assert {"Oak", "Elm", "Ward 0 of the hospital"} <= {each.text for each in layout.labels}
     for a, b in combinations(map(layout.box, layout.labels), 2):
         assert a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1]
+
+
+def ranked(providers, name):
+    places, ids = np.arange(providers), [f"P{each}" for each in range(providers)]
+    series = []
+    for at, x in enumerate(np.split(places, 8)):
+        y, own = 4 * x / providers, [ids[each] for each in x]
+        series.append(Series(name.format(at), x, y, low=y - 1.4, high=y + 1.4, providers=own))
+    chart = XYChart("Ranked", Axis("Place"), Axis("Value"), series)
+    return lay_out(Plot(chart, labelled=[ids[-1], ids[0]]), chart)
+
+
+@pytest.mark.parametrize("providers", [40, 400])
+def test_a_ranked_chart_names_both_its_ends(providers):
+    labels = ranked(providers, "All").labels
+    assert [(x.text, x.x) for x in labels] == [(f"P{at}", at) for at in (providers - 1, 0)]
+
+
+def test_a_legend_of_two_rows_gets_room_under_the_axis():
+    assert ranked(40, "All").height - ranked(40, "{} stars").height == pytest.approx(18)
 
 
 def test_the_web_page_stands_alone_and_text_stays_text(wards, tmp_path):

@@ -190,6 +190,14 @@ def test_many_outliers_are_named_under_their_indicator():
     assert "Worse on n: 0; 1; 10; 11; 12; and 8 more." in text
 
 
+def test_one_outlier_does_not_displace_whoever_is_worse_most_often():
+    spread = np.linspace(850, 1150, 12).round()
+    frame = pd.DataFrame({"id": list("ABCDEFGHIJKL"), "a": spread, "b": spread, "of": 10_000})
+    frame["c"] = [1000] * 5 + [700] + [1000] * 6
+    text = str(provstat.scorecard(frame, provider="id", lower=["a", "b", "c"], total="of"))
+    assert text.index("F: better on c") < text.index("K: worse on 2 of the 3 indicators judged.")
+
+
 def test_names_stay_text_in_a_web_page(tmp_path):
     scorecard(few(), highlight="Elm <b>").to_html(tmp_path / "a.html")
     text = whole_text(tmp_path / "a.html")

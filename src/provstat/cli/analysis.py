@@ -21,7 +21,7 @@ def add_command(commands: Any, analysis: type[Analysis]) -> None:
         formatter_class=RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    command.add_argument("data", metavar="FILE", type=Path, help="A CSV, Excel or Parquet file.")
+    add_file(command)
     output.add_flags(command)
     sections = {
         title: command.add_argument_group(title) for title in ("roles", "settings", "any analysis")
@@ -30,6 +30,10 @@ def add_command(commands: Any, analysis: type[Analysis]) -> None:
         own = "roles" if isinstance(parameter.kind, Role) else "settings"
         _add_flag(sections["any analysis" if parameter.common else own], parameter)
     command.set_defaults(action=partial(_run, analysis))
+
+
+def add_file(command: ArgumentParser) -> None:
+    command.add_argument("data", metavar="FILE", type=Path, help="A CSV, Excel or Parquet file.")
 
 
 def _add_flag(section: Any, parameter: Parameter) -> None:

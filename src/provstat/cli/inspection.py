@@ -3,10 +3,10 @@
 import sys
 from argparse import Namespace
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from provstat import ANALYSES
+from provstat.cli.analysis import add_file
 from provstat.declaration import Analysis
 from provstat.errors import counted
 
@@ -20,7 +20,7 @@ def add_command(commands: Any) -> None:
     about = "Show what is read from a file: its header, columns, types, gaps and likely roles."
     command = commands.add_parser("inspect", help=about, description=about)
     parameters = Analysis.parameters()
-    command.add_argument("data", metavar="FILE", type=Path, help="A CSV, Excel or Parquet file.")
+    add_file(command)
     command.add_argument("--sheet", help=parameters["sheet"].help)
     command.add_argument(
         "--header-rows", type=int, metavar="NUMBER", help=parameters["header_rows"].help
@@ -64,17 +64,15 @@ def _run(flags: Namespace) -> None:
 
 
 def _print(facts: dict[str, Any], profiles: "list[Profile]", roles: dict[str, list[str]]) -> None:
-    from rich import box
     from rich.console import Console
-    from rich.table import Table
 
-    from provstat.report.terminal import literal
+    from provstat.report.terminal import literal, ruled_table
 
     console = Console(width=None if sys.stdout.isatty() else 160)
     size = f"{counted(facts['rows'], 'row')} and {counted(len(profiles), 'column')}"
     header = f", under a header that ends on row {facts['header_row']}" * bool(facts["header_row"])
     console.print(literal(facts["source"], "bold"), literal(f"{size}{header}.\n"), sep="\n")
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    table = ruled_table()
     for title in ("Col", "Header", "Holds", "Distinct", "Values", "Gaps", "Likely role"):
         table.add_column(title, justify="right" if title == "Distinct" else "left", overflow="fold")
     for each in profiles:

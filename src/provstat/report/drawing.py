@@ -18,7 +18,6 @@ from provstat.report.theme import (
     GREY,
     HIGHLIGHT,
     ORDERED,
-    PLOT_AREA,
     TONES,
     error_bar,
     marker_size,
@@ -88,7 +87,7 @@ class ChartWriter:
         drawn.set_x_axis(axis_options(layout.x) | {"major_gridlines": {"visible": False}})
         drawn.set_y_axis(axis_options(layout.y))
         drawn.set_legend(legend_options(names + [""] * len(alike)))
-        area = dict(zip(("x", "y", "width", "height"), PLOT_AREA, strict=True))
+        area = dict(zip(("x", "y", "width", "height"), layout.area, strict=True))
         drawn.set_plotarea({"layout": area})
         return drawn
 

@@ -1,8 +1,10 @@
 """Where a chart's axes end and its labels go, worked out once for every renderer."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from functools import cached_property
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -18,7 +20,9 @@ _MOST_NAMED = 10
 _LONGEST = 24  # characters
 # In pixels, and generous, because each program draws 8-point text in its own way.
 _CHARACTER, _LINE, _GAP = 5.6, 14, 6
-_WIDTH, _HEIGHT = CHART_WIDTH * PLOT_AREA[2], CHART_HEIGHT * PLOT_AREA[3]
+_KEY, _LEGEND_LINE = 62, 18  # what a legend's entry takes besides its text, and a row's height
+_WIDTH = CHART_WIDTH * PLOT_AREA[2]
+_BARS_APART = 60  # the most error bars among which a name over one is plainly its own
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,9 +32,10 @@ class Label:
     text: str
     side: Side = "right"
     marked: bool = False
+    bar: tuple[float, float] | None = None  # the ends of its point's error bar
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Layout:
     """The axes have both their ends wherever the values differ."""
 
@@ -44,9 +49,23 @@ class Layout:
     def points(self) -> int:
         return sum(np.size(each.x) for each in self.series if each.style == "points")
 
+    @cached_property
+    def area(self) -> tuple[float, float, float, float]:
+        """As `PLOT_AREA`, but shorter where the legend needs more than one row."""
+        names = {each.name for each in [*self.series, *filter(None, [self.marked])]}
+        widths = [_CHARACTER * len(name) + _KEY for name in names]
+        across = len(names) if sum(widths) <= _WIDTH else CHART_WIDTH // max(widths)
+        rows = max(math.ceil(len(names) / max(across, 1)), 1 + (sum(widths) > _WIDTH))
+        left, top, width, height = PLOT_AREA
+        return left, top, width, height - (min(rows, 6) - 1) * _LEGEND_LINE / CHART_HEIGHT
+
+    @property
+    def height(self) -> float:
+        return CHART_HEIGHT * self.area[3]
+
     def box(self, label: Label) -> tuple[float, float, float, float]:
         """Its left, bottom, right and top, in pixels of the plot area."""
-        x, y = _along(self.x, label.x) * _WIDTH, _along(self.y, label.y) * _HEIGHT
+        x, y = _along(self.x, label.x) * _WIDTH, _along(self.y, label.y) * self.height
         width, gap = _CHARACTER * len(label.text), _GAP + 3 * label.marked
         left = {"right": x + gap, "left": x - gap - width}.get(label.side, x - width / 2)
         bottom = {"above": y + gap, "below": y - gap - _LINE}.get(label.side, y - _LINE / 2)
@@ -60,7 +79,8 @@ def lay_out(plot: Plot, chart: XYChart) -> Layout:
     places = _places(series)
     marked = [each for each in plot.marked if each in places]
     name = plot.names.get(marked[0], marked[0]) if len(marked) == 1 else "Highlighted"
-    across, up = np.array([places[each] for each in marked]).reshape(-1, 2).T
+    spots = [_label(*places[each]) for each in marked]
+    across, up = np.array([(each.x, each.y) for each in spots]).reshape(-1, 2).T
     points = Series(name, across, up, providers=marked) if marked else None
     layout = Layout(x, y, series, points, [])
     return replace(layout, labels=_placed(layout, list(_wanted(plot, series, places))))
@@ -105,19 +125,27 @@ def tick_quantity(axis: Axis) -> Quantity:
     return replace(quantity, decimals=max(0, -int(np.floor(np.log10(step) + 1e-9))))
 
 
-def _places(series: Sequence[Series]) -> dict[str, tuple[float, float]]:
-    """Each provider's point: its last, where it has several."""
-    places: dict[str, tuple[float, float]] = {}
+def _places(series: Sequence[Series]) -> dict[str, tuple[Series, int]]:
+    """Each provider's point, as its series and its row there: its last, where it has several."""
+    places: dict[str, tuple[Series, int]] = {}
     for each in series:
         if each.providers is not None and each.style == "points":
             x, y = np.asarray(each.x, float), np.asarray(each.y, float)
             for row in np.flatnonzero(np.isfinite(x) & np.isfinite(y)).tolist():
-                places[each.providers[row]] = x[row], y[row]
+                places[each.providers[row]] = each, row
     return places
 
 
+def _label(series: Series, row: int, text: str = "", *, marked: bool = False) -> Label:
+    x, y, low, high = (
+        np.nan if each is None else np.asarray(each, float)[row]
+        for each in (series.x, series.y, series.low, series.high)
+    )
+    return Label(x, y, text, marked=marked, bar=(low, high) if np.isfinite(high - low) else None)
+
+
 def _wanted(
-    plot: Plot, series: Sequence[Series], places: dict[str, tuple[float, float]]
+    plot: Plot, series: Sequence[Series], places: dict[str, tuple[Series, int]]
 ) -> Iterator[Label]:
     """Most important first."""
     for each in series:
@@ -136,34 +164,52 @@ def _wanted(
     for provider in dict.fromkeys([*plot.marked, *standing_out, *asked, *few]):
         if provider in places:
             text = shortened(plot.names.get(provider, provider))
-            yield Label(*places[provider], text, marked=provider in plot.marked)
+            yield _label(*places[provider], text, marked=provider in plot.marked)
 
 
 def _placed(layout: Layout, wanted: Sequence[Label]) -> list[Label]:
     """Each takes the free side that covers fewest points, or is left out if none is free."""
     dots = [each for each in layout.series if each.style == "points"]
     x = _WIDTH * _along(layout.x, np.concatenate([[], *(np.ravel(each.x) for each in dots)]))
-    y = _HEIGHT * _along(layout.y, np.concatenate([[], *(np.ravel(each.y) for each in dots)]))
+    y = layout.height * _along(layout.y, np.concatenate([[], *(np.ravel(each.y) for each in dots)]))
     line_x, line_y = _traced(layout)
-    sides: list[Side] = ["right", "left", "above", "below"]
     placed: list[Label] = []
     taken = np.empty((0, 4))
     for label in wanted:
         costs = {}
-        for side in sides:
-            left, bottom, right, top = layout.box(replace(label, side=side))
-            inside = left >= 0 and right <= _WIDTH + 8 and bottom >= -2 and top <= _HEIGHT + 10
+        for choice in _choices(layout, label, x):
+            left, bottom, right, top = layout.box(choice)
+            inside = (
+                left >= 0 and right <= _WIDTH + 8 and bottom >= -2 and top <= layout.height + 10
+            )
             apart = (taken[:, :2] >= [right + 4, top]) | (taken[:, 2:] <= [left - 4, bottom])
             if inside and apart.any(axis=1).all():
                 covered = (x > left - 3) & (x < right + 3) & (y > bottom - 2) & (y < top + 2)
                 crossed = (line_x > left) & (line_x < right) & (line_y > bottom) & (line_y < top)
-                costs[side] = covered.sum() + 1.5 * crossed.any()
-        best = min(costs, key=lambda side: costs[side], default=None)
+                # The first and last of a ranking are worth naming across their neighbours' bars.
+                outermost = choice.y != label.y and choice.side in ("left", "right")
+                costs[choice] = covered.sum() + (0.5 if outermost else 1.5) * crossed.any()
+        best = min(costs, key=costs.__getitem__, default=None)
         # Among many points, a label that touches another could be taken for that one's.
         if best and (label.marked or costs[best] < (3 if len(x) <= _NAME_ALL else 1)):
-            placed.append(replace(label, side=best))
+            placed.append(best)
             taken = np.vstack([taken, layout.box(placed[-1])])
     return placed
+
+
+def _choices(layout: Layout, label: Label, others: Any) -> Iterator[Label]:
+    """Beside its point, or else at an end of its error bar. `others` is every point's x."""
+    yield from (replace(label, side=side) for side in get_args(Side))
+    if label.bar is None:
+        return
+    (low, high), x = label.bar, _WIDTH * _along(layout.x, label.x)
+    if len(others) <= _BARS_APART:
+        yield replace(label, y=high, side="above")
+        yield replace(label, y=low, side="below")
+    if not (others > x).any():
+        yield replace(label, y=high, side="left")
+    if not (others < x).any():
+        yield replace(label, y=low, side="right")
 
 
 def _traced(layout: Layout) -> tuple[Any, Any]:
@@ -181,7 +227,7 @@ def _traced(layout: Layout) -> tuple[Any, Any]:
             low, high = (_along(layout.y, np.asarray(end, float)) for end in (each.low, each.high))
             x = np.append(x, np.tile(_along(layout.x, np.asarray(each.x, float)), len(steps)))
             y = np.append(y, low + steps * (high - low))
-    return _WIDTH * x, _HEIGHT * y
+    return _WIDTH * x, layout.height * y
 
 
 def _along(axis: Axis, values: Any) -> Any:

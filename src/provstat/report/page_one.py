@@ -67,7 +67,9 @@ def _page(run: Run, room: _Room) -> Section:
         blocks += [Text("Who stands out, furthest first", "heading"), *lines] if lines else []
         blocks += [*_highlights(run, room.highlights), *plots(run, run)[:1]]
         blocks += [_front_table(run, x, room.rows) for x in run.front if x in run.exhibits]
-    blocks += [Figures(headline)] if headline else []
+    if headline:  # which must not read as more rows of a table
+        blocks += [Text("Main figures", "heading")] * isinstance(blocks[-1], Table)
+        blocks.append(Figures(headline))
     blocks += _cautions(run, room.caution_characters)
     others = [each for each in run.figures.values() if all(each is not x for x in headline)]
     unprinted: list[Block] = [Text("Other figures", "heading"), Figures(others)] if others else []
@@ -141,9 +143,9 @@ def _standout_line(findings: Findings, found: Standouts, most: int) -> Text:
     comparison = found.comparison
     text = suited(comparison.quantity, comparison.estimate).text
     entries = found.names
-    values = [text(comparison.estimate[row]) for row in found.rows[:most]]
+    values = [text(comparison.estimate[row]) for row in found.rows[: most + 1]]
     if all(values) and not _is_index(findings, comparison):
-        entries[:most] = [f"{x} ({value})" for x, value in zip(entries, values, strict=False)]
+        entries[: most + 1] = [f"{x} ({value})" for x, value in zip(entries, values, strict=False)]
     measure = f" on {comparison.measure}" if len(findings.leading) > 1 else ""
     lead = f"{len(entries):,} {found.phrase or found.verdict + measure}:"
     return Text(f"{names_of(entries, most)}.", cast("Style", found.verdict), lead)
@@ -195,7 +197,7 @@ def _cautions(run: Run, characters: int) -> list[Text]:
 
 def _front_table(run: Run, name: str, most: int) -> Table:
     exhibit = run.exhibits[name]
-    if len(exhibit.frame) > most:
+    if len(exhibit.frame) > most + 1:  # saying that one row is hidden takes as much room
         cut = f"The first {most} of {len(exhibit.frame):,} rows. {exhibit.caption}"
         exhibit = replace(exhibit, frame=exhibit.frame.head(most), caption=cut.strip())
     return Table.of(exhibit, run.highlight)

@@ -66,7 +66,7 @@ def as_svg(plot: Plot, chart: XYChart | BarChart) -> str:
 
 
 def _xy(figure: Figure, plot: Plot, layout: Layout) -> Tips:
-    left, top, width, height = theme.PLOT_AREA
+    left, top, width, height = layout.area
     axes = figure.add_axes((left, 1 - top - height, width, height))
     axes.set(xscale="log" if layout.x.log else "linear", yscale="log" if layout.y.log else "linear")
     tips: Tips = {}

@@ -67,7 +67,7 @@ def _print_block(block: blocks.Block, console: Console) -> None:
             figures.add_row(literal(each.label), each.text, style="bold" if each.headline else "")
         console.print(figures)
     elif isinstance(block, blocks.Table):
-        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+        table = ruled_table()
         for column in block.printed:
             table.add_column(literal(column.label), justify="right" if column.quantity else "left")
         for row in zip(*(column.texts() for column in block.printed), strict=True):
@@ -99,7 +99,7 @@ def print_table(source: blocks.Table, console: Console, *, whole: bool = False) 
         ]
         for each in columns
     ]
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    table = ruled_table()
     used = 0
     for column, texts in zip(columns, cells, strict=True):
         width = _width(column, texts, whole)
@@ -121,6 +121,10 @@ def print_table(source: blocks.Table, console: Console, *, whole: bool = False) 
     if cut or len(table.columns) < len(source.columns):
         size = f"{length:,} rows and {len(source.columns)} columns in all."
         console.print(literal(size, "dim"))
+
+
+def ruled_table() -> Table:
+    return Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
 
 
 def literal(text: str, style: str = "") -> Text:

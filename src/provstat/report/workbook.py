@@ -138,7 +138,7 @@ class Page:
         self._starts.append(self.row)
 
     def _figures(self, block: Figures) -> None:
-        rule = {"bottom": 1, "bottom_color": RULE}
+        rule = {"valign": "vcenter", "bottom": 1, "bottom_color": RULE}
         for figure in block.figures:
             number = {"num_format": excel_format(figure.quantity), "align": "right", "bold": True}
             looks = [self.book.format("prose", **rule), self.book.format("prose", **rule, **number)]
@@ -153,7 +153,7 @@ class Page:
         looks = [self.book.format("header", align=side, indent=1) for side in sides]
         self._cells([each.label for each in columns], looks, edges)
         first = self.row
-        ruled = {"text_wrap": True, "valign": "top", "bottom": 1, "bottom_color": RULE}
+        ruled = {"text_wrap": True, "valign": "vcenter", "bottom": 1, "bottom_color": RULE}
         plain = [cell_formats(self.book, each, **ruled) for each in columns]
         tinted = [cell_formats(self.book, each, **ruled, bg_color=MARKED) for each in columns]
         for row, values in enumerate(zip(*(each.values for each in columns), strict=True)):

@@ -230,7 +230,8 @@ def test_fingertips_flags_are_reproduced(real_data):
     rows = pd.read_csv(path, dtype=str).query("AreaType == 'County & UA'")
     flags = rows["ComparedtoEnglandvalueorpercentiles"].str.lower().replace("same", "similar")
     rows["IndicatorID"] += " " + rows["IndicatorName"].str.split().str.join(" ")
-    cell = list(zip(rows["AreaCode"], rows[keys].agg(", ".join, axis=1), strict=True))
+    names = rows[keys].agg(", ".join, axis=1).str.replace(", Not applicable", "")
+    cell = list(zip(rows["AreaCode"], names, strict=True))
     ours = result.comparisons.set_index(["provider", "measure"])["verdict"][cell].to_numpy()
     agree = (flags == ours)[flags != "not compared"]
     persons = agree[rows["Sex"] == "Persons"]
@@ -264,3 +265,17 @@ def test_the_readmissions_file(real_data):
     assert (result.summary["provider_count"], result.summary["measures_failed"]) == (3224, 0)
     assert any("suppressed small counts" in note for note in result.notes)
     assert balances(result)
+
+
+def test_a_benchmark_with_several_rows_says_how_they_differ(published):
+    bands = published[(published["Code"] == "E") & (published["What"] == "Deaths")]
+    frame = pd.concat([published.assign(Age="All"), bands.assign(Age="65+", Value=10.5)])
+    found = cells(provstat.scorecard(frame, **PUBLISHED), "Deaths")
+    assert set(found["verdict"]) == {"unknown"}
+    assert found["reason"].str.startswith("The benchmark has 2 rows, which differ in 'Age':").all()
+
+
+def test_a_gap_mark_is_no_part_of_an_indicators_name(published):
+    frame = published.assign(Age=np.where(published["What"] == "Deaths", "Not applicable", "16+"))
+    result = provstat.scorecard(frame, **PUBLISHED | {"measure": ["What", "Age"]})
+    assert set(result.comparisons["measure"]) == {"Deaths", "Passes, 16+"}

@@ -10,7 +10,7 @@ from provstat.results.charts import Axis, BarChart, Bars
 from provstat.results.fields import share
 
 _MOST_BARS = 20
-_LONGEST_NAME = 48
+_LONGEST_NAME = 40  # as much as a chart shows
 
 
 def chart(judged: Sequence[Judged]) -> BarChart:
@@ -40,9 +40,8 @@ def chart(judged: Sequence[Judged]) -> BarChart:
 def _label(judged: Judged, repeats: Counter[str]) -> str:
     """A long name is cut, but never the part that tells the sexes or the years apart."""
     name, short = judged.comparison.measure, judged.short_name
-    if short and repeats[short] == 1:
-        return _cut(short, _LONGEST_NAME)
-    rest = name.removeprefix(short) if short else ""
+    rest = name.removeprefix(short) if short and repeats[short] > 1 else ""
+    rest += " (most are alike)" * (judged.variation.spread == 0)  # or it would read as missing
     return _cut(short or name, max(_LONGEST_NAME - len(rest), 20)) + rest
 
 

@@ -11,7 +11,7 @@ from provstat import progress
 from provstat.analyses.funnel.fitting import FunnelFit, Level, fit_funnel
 from provstat.analyses.midrange.fitting import Model
 from provstat.analyses.scorecard.reading import Measure
-from provstat.errors import FitError, InputError
+from provstat.errors import FitError, InputError, listing
 from provstat.inputs.indicator.indicator import Indicator
 from provstat.inputs.indicator.reading import read_indicator
 from provstat.inputs.providers import provider_names, refuse_repeats
@@ -19,6 +19,7 @@ from provstat.inputs.suppression import is_suppressed
 from provstat.methods.arrays import Bools, Floats
 from provstat.results.comparisons import Comparison, comparison, sides_of_interval
 from provstat.results.fields import NUMBER, SHARE
+from provstat.tables import Table
 
 AVERAGE, TARGET = "the average", "the target"
 NO_VALUE = "No value"
@@ -86,7 +87,7 @@ def _judged(measure: Measure) -> Judged:
     reasons = np.where(np.isnan(indicator.hidden), _SUPPRESSED, "").tolist()
     part = replace(part, measure=measure.name, reason=reasons)
     if by_interval:
-        part = _against_benchmark(part, fit)
+        part = _against_benchmark(part, fit, measure.table.totals)
     # An outlier is unusual among these providers, who may all lie to one side of the benchmark.
     own_centre = not settings.benchmark and measure.target is None
     among = fit if own_centre else fit_funnel(replace(indicator, overall=None))
@@ -104,16 +105,26 @@ def _judged(measure: Measure) -> Judged:
     )
 
 
-def _against_benchmark(part: Comparison, fit: FunnelFit) -> Comparison:
+def _against_benchmark(part: Comparison, fit: FunnelFit, rows: Table) -> Comparison:
     """The publishers' rule: a provider differs if its 95% interval excludes the benchmark."""
     if fit.indicator.overall is None:
-        unknown, why = np.full(len(part.providers), np.nan), "The benchmark has no usable value"
+        unknown, why = np.full(len(part.providers), np.nan), _why_no_benchmark(rows)
         return replace(part, benchmark=unknown, sides=unknown, reason=[why] * len(unknown))
     benchmark = fit.indicator.overall * fit.indicator.units.per
     sides = sides_of_interval(part.low, part.high, benchmark)
     # A suppressed count has no interval, but the 95% limits can place its whole range.
     sides = np.where(np.isnan(sides), fit.bands[Level(95.0, False)].sides, sides)
     return replace(part, benchmark=np.full(len(sides), benchmark), sides=sides)
+
+
+def _why_no_benchmark(rows: Table) -> str:
+    differing = [x for x in rows.headers if len(rows.written(x).names) > 1]
+    if not (keys := [each for each in differing if not rows.holds_numbers(each)] or differing):
+        return "The benchmark has no usable value"
+    return (
+        f"The benchmark has {len(rows):,} rows, which differ in {listing(keys, 2)}: add that to "
+        "the columns that name an indicator, or filter by it"
+    )
 
 
 def _against(measure: Measure, *, overall: bool = False) -> str:

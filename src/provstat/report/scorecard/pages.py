@@ -1,6 +1,7 @@
 """What a report with a grid has in place of the usual pages, and one provider's pack."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -11,10 +12,14 @@ from provstat.report.blocks import Document, Style, Text
 from provstat.report.scorecard.grid import VerdictGrid, verdict_grid
 from provstat.report.scorecard.parts import GridPage, ProviderPage
 from provstat.report.theme import VERDICTS
+from provstat.results.comparisons import UNKNOWN
 from provstat.results.findings import Run
 from provstat.results.standouts import names_of
 
 _MEASURES_NAMED, _PROVIDERS_NAMED = 2, 5  # in one line
+_FEWEST_LINES, _MOST_AFTER_OUTLIERS = 2, 4  # of those who differ most often
+
+_Found = tuple[int, str, list[int]]  # a row, a verdict, and the columns where it has it
 
 
 def has_grid(run: Run) -> bool:
@@ -44,27 +49,32 @@ def grid_standouts(run: Run, most_lines: int, most_highlights: int) -> list[Text
 
 
 def _standouts(grid: VerdictGrid, most: int) -> list[Text]:
-    """The outliers or, where there are none, all who differ from the benchmark.
+    """The outliers and then, in the lines that are left, who differs most often."""
+    differing = {word: grid.verdict == word for word in VERDICTS}
+    lines = _outliers(grid, {word: own & grid.outlier for word, own in differing.items()}, most)
+    spare = min(most - len(lines), _MOST_AFTER_OUTLIERS) if lines else most
+    if spare >= _FEWEST_LINES and any((own & ~grid.outlier).any() for own in differing.values()):
+        heading = "Who differs from the benchmark most often"
+        lines += _lines(heading, partial(_count_line, grid), _gathered(differing), spare)
+    return lines
 
-    Each provider has a line, unless the outliers would not fit and share fewer measures.
-    """
-    far = bool(grid.outlier.any())
-    cells = {word: (grid.verdict == word) & (grid.outlier | (not far)) for word in VERDICTS}
-    line: Callable[[VerdictGrid, int, str, list[int]], Text] = _provider_line
-    found = _gathered(cells)
-    by_measure = _gathered({word: own.T for word, own in cells.items()})
-    if far and len(found) > most and len(by_measure) < len(found):
-        found, line = by_measure, _measure_line
-    if not found:
-        return []
-    heading = "The outliers" if far else "Who differs from the benchmark most often"
-    lines = [Text(heading, "heading"), *(line(grid, *each) for each in found[:most])]
+
+def _outliers(grid: VerdictGrid, cells: dict[str, Bools], most: int) -> list[Text]:
+    """Each provider has a line, unless they would not fit and share fewer measures."""
+    found, by_measure = _gathered(cells), _gathered({word: own.T for word, own in cells.items()})
+    if len(found) > most and len(by_measure) < len(found):
+        return _lines("The outliers", partial(_measure_line, grid), by_measure, most)
+    return _lines("The outliers", partial(_provider_line, grid), found, most)
+
+
+def _lines(heading: str, line: Callable[..., Text], found: list[_Found], most: int) -> list[Text]:
+    lines = [Text(heading, "heading"), *(line(*each) for each in found[:most])] if found else []
     if rest := sum(len(own) for _, _, own in found[most:]):
         lines.append(Text(f"{counted(rest, 'more result')}: see the grid.", "quiet"))
     return lines
 
 
-def _gathered(cells: dict[str, Bools]) -> list[tuple[int, str, list[int]]]:
+def _gathered(cells: dict[str, Bools]) -> list[_Found]:
     """Each row that has a verdict, with the columns where it does. The fullest come first."""
     found = [
         (row, word, np.flatnonzero(marked[row]).tolist())
@@ -77,6 +87,15 @@ def _gathered(cells: dict[str, Bools]) -> list[tuple[int, str, list[int]]]:
 def _provider_line(grid: VerdictGrid, row: int, word: str, columns: list[int]) -> Text:
     entries = [grid.measures[each].name + _values(grid, row, each) for each in columns]
     text = f"{word} on {names_of(entries, _MEASURES_NAMED)}."
+    return Text(text, cast("Style", word), f"{grid.names[row]}:")
+
+
+def _count_line(grid: VerdictGrid, row: int, word: str, columns: list[int]) -> Text:
+    """A count, where the measures are too many to name or outliers have taken the room."""
+    if len(columns) <= (1 if grid.outlier.any() else _MEASURES_NAMED + 1):
+        return _provider_line(grid, row, word, columns)
+    judged = np.count_nonzero(grid.verdict[row] != UNKNOWN)
+    text = f"{word} on {len(columns):,} of the {judged:,} indicators judged."
     return Text(text, cast("Style", word), f"{grid.names[row]}:")
 
 

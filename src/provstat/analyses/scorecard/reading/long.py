@@ -91,7 +91,10 @@ def _aliases(settings: Scorecard, whole: Table, codes: Ints) -> dict[int, tuple[
         called = names_of_codes(whole, whole.header(settings.measure[0]))
         labels = [f"{each} {called.get(each, '')}".strip() for each in ids]
     labels = [label or own for label, own in zip(labels, ids, strict=True)]
-    names = [", ".join(filter(None, parts)) for parts in zip(labels, *rest, strict=True)]
+    # "Not applicable" tells indicators apart, but adds nothing to a name.
+    valued = (first.gaps(header).gaps for header in settings.measure[1:])
+    told = [np.where(own, texts, "").tolist() for own, texts in zip(valued, rest, strict=True)]
+    names = [", ".join(filter(None, parts)) for parts in zip(labels, *told, strict=True)]
     repeats = Counter(names)
     keys = [" | ".join(parts) for parts in zip(ids, *rest, strict=True)]
     return {
