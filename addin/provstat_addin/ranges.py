@@ -171,7 +171,7 @@ class _Block:
         return edited
 
     def column(self, number: int, *, leads: bool) -> Row:
-        cells = [row[number - self.area.left] for row in self.rows]
+        cells = self._cells(number - self.area.left)
         for top, left, bottom, _ in self.merges:
             start, stop = top - self.area.top, min(bottom - self.area.top + 1, len(cells))
             if left == number and fills_merged_rows(cells[start], leads=leads):
@@ -180,7 +180,7 @@ class _Block:
 
     def formats(self, number: int) -> Formats:
         index = number - self.area.left
-        cells = [row[index] for row in self.rows]
+        cells = self._cells(index)
         spans = self._spans(index, cells)
         if len({format for _, format in spans}) < 2:
             return spans[0][1] if spans else None
@@ -188,6 +188,13 @@ class _Block:
         for span, format in spans:
             formats[span] = [format] * (span.stop - span.start)
         return formats
+
+    @cached_property
+    def _flat(self) -> list[Any]:
+        return list(chain.from_iterable(self.rows))
+
+    def _cells(self, index: int) -> list[Any]:
+        return self._flat[index :: _shape(self.area)[1]]
 
     def _spans(self, index: int, cells: Row) -> list[tuple[slice, str | None]]:
         """The runs of one format that hold a number.

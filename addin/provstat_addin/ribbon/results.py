@@ -53,10 +53,9 @@ def publish(workbook: OpenWorkbook, setup: Setup, result: Result) -> Sheets:
             for part, each in old.items()
             if _succeed(workbook, references, each, new.get(part))
         }
-        sheets = {
-            part: _rename(workbook, refreshed.get(part, x.name), results_prefix(setup.sheet) + part)
-            for part, x in new.items()
-        }
+        now = {part: refreshed.get(part, each.name) for part, each in new.items()}
+        wanted = {name: results_prefix(setup.sheet) + part for part, name in now.items()}
+        sheets = dict(zip(now, _rename(workbook, wanted), strict=True))
         marks = {part: (sheets[part], each.contents.fingerprint) for part, each in new.items()}
         styles = {part: each.styles for part, each in new.items() if each.styles}
         _write(workbook, setup, Record(setup.sheet, marks, styles))
@@ -114,7 +113,7 @@ def _succeed(workbook: OpenWorkbook, references: References, old: _Old, new: _Ne
             workbook.change("Delete", new.name)
             return True
     if reason:
-        kept = _rename(workbook, old.name, f"{old.name[:24]} (kept)")
+        (kept,) = _rename(workbook, {old.name: f"{old.name[:24]} (kept)"})
         workbook.remarks.append(
             f"The old '{old.name}' was kept, as '{kept}', because {reason}. Whatever points at it "
             "does not show the new results."
@@ -176,11 +175,15 @@ def _refresh_pivot_tables(
             )
 
 
-def _rename(workbook: OpenWorkbook, name: str, wanted: str) -> str:
-    free = free_sheet_name(wanted, set(workbook.tabs()) - {name})
-    if free != name:
-        workbook.change("Rename", name, free)
-    return free
+def _rename(workbook: OpenWorkbook, wanted: dict[str, str]) -> list[str]:
+    """Each sheet takes the nearest free name to the one that is wanted for it."""
+    tabs, names = set(workbook.tabs()), []
+    for name, new in wanted.items():
+        names.append(free := free_sheet_name(new, tabs - {name}))
+        if free != name:
+            workbook.change("Rename", name, free)
+            tabs = tabs - {name} | {free}
+    return names
 
 
 def _write(workbook: OpenWorkbook, setup: Setup, record: Record) -> None:

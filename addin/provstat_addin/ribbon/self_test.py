@@ -52,7 +52,12 @@ def self_test(caller: OpenWorkbook) -> None:
     _add_footnote_mark(book)
     workbook = new_workbook(caller, book.content())
     first = next(iter(ANALYSES.values()))
-    checks: dict[str, Callable[[], object]] = {
+    checks: dict[str, Callable[[], object]] = {  # the slowest first, while there are few sheets
+        "A report and its charts": partial(_check_report, workbook, first),
+        "A second run": partial(_check_second_run, workbook, first),
+        "A raised footnote mark": partial(_check_footnote_mark, workbook),
+    }
+    checks |= {
         f"Formula {formula_name(analysis)}": partial(_check_formula, workbook, analysis)
         for analysis in ANALYSES.values()
         if not places.on_mac()
@@ -61,9 +66,6 @@ def self_test(caller: OpenWorkbook) -> None:
         checks[known.source] = partial(
             _check_known_answer, workbook, setups[analysis].name, analysis
         )
-    checks["A raised footnote mark"] = partial(_check_footnote_mark, workbook)
-    checks["A report and its charts"] = partial(_check_report, workbook, first)
-    checks["A second run"] = partial(_check_second_run, workbook, first)
     outcomes = []
     for name, check in checks.items():
         workbook.excel.ask("Status", "", f"provstat self-test: {name}")

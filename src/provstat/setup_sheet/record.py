@@ -10,7 +10,7 @@ from xlsxwriter.utility import xl_cell_to_rowcol
 
 from provstat.report.book import Sheet
 from provstat.setup_sheet.blocks import Area
-from provstat.tables.grid import Grid
+from provstat.tables.grid import Grid, Row
 from provstat.tables.values.cells import is_number
 
 _NUMBERED = ("format", "priority")  # the parts of a conditional format that its workbook decides
@@ -44,16 +44,19 @@ class Record:
 
 def fingerprint(sheet: Grid, drawings: int) -> str:
     """Changes when a cell is written on or a drawing is added, but not on sorting or filtering."""
-    rows = (
-        [
-            (column, f"{cell:.12g}" if is_number(cell) else cell)
-            for column, cell in enumerate(row, sheet.left)
-            if cell is not None
-        ]
-        for row in sheet.rows()
-    )
-    lines = sorted(ascii(row) for row in rows if row)
+    columns = zip(*sheet.rows(), strict=True)
+    entries = (_entries(column, cells) for column, cells in enumerate(columns, sheet.left))
+    rows = (", ".join(filter(None, row)) for row in zip(*entries, strict=True))
+    lines = sorted(f"[{row}]" for row in rows if row)
     return hashlib.sha256("".join([str(drawings), *lines]).encode()).hexdigest()[:16]
+
+
+def _entries(column: int, cells: Row) -> list[str]:
+    """Users' workbooks hold digests of this very text, so it must not change."""
+    return [
+        "" if x is None else f"({column}, '{x:.12g}')" if is_number(x) else f"({column}, {x!a})"
+        for x in cells
+    ]
 
 
 def drawing_count(sheet: Sheet) -> int:

@@ -96,10 +96,12 @@ def _values(cells, *, raw):
     A cell that Excel has yet to calculate is empty, and Value fails on a date that is out of range.
     """
     area, stored = cells.first, cells.sheet.cells_
+    uncalculated = vars(cells.sheet).get("uncalculated", ())
+    may_spill = cells.sheet.spills or cells.sheet.array_formulas
 
     def value(row, column):
         cell = stored.get((row, column))
-        if (row, column) in vars(cells.sheet).get("uncalculated", ()):
+        if (row, column) in uncalculated or not (cell or may_spill):
             return EMPTY
         dated = not raw and cell and cell.style and "yy" in cell.style.number_format
         if dated and type(cell.value) is float and cell.value > LAST_DATE:

@@ -3,6 +3,7 @@
 import copy
 import re
 import zipfile
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from html import unescape
 from itertools import chain
@@ -182,7 +183,8 @@ def _read_raised_text():
 
 def _copy_with_drawings():
     def copy_sheet(sheet, before, after):
-        with mock.patch.multiple(sheet, shapes_=[], validations=[], part_name=""):
+        bare = mock.patch.multiple(sheet, shapes_=[], validations=[], part_name="")
+        with bare, _not_recalculating(sheet.book.application):
             sheet.Copy(before, after)
         made = sheet.book.application.active_book.active_sheet
         made.shapes_ = copy.deepcopy(sheet.shapes_)
@@ -243,7 +245,8 @@ def _follow_sheets_in_references():
             raise error(1004, "That name is not valid for a sheet")
         old = sheet.name
         sheet._set_name(name)
-        _rewrite(sheet.book, _replacing(old, f"{quote_sheet(name)}!"))
+        with _not_recalculating(sheet.book.application):
+            _rewrite(sheet.book, _replacing(old, f"{quote_sheet(name)}!"))
 
     def delete(sheet):
         book, active = sheet.book, sheet.book.active_sheet
@@ -276,6 +279,17 @@ def _guard_protected_formulas():
 
     Range.vba_set = guarded
     Range._vba_members["formula"] = replace(formula, getter=unless_hidden)
+
+
+@contextmanager
+def _not_recalculating(application):
+    """Copying or renaming a sheet changes no value, but the model would work them all out again."""
+    books = application.vba_get("Workbooks").vba_items()
+    cells = (x for book in books for sheet in book.sheets_ for x in sheet.cells_.values())
+    fresh = [cell for cell in cells if cell.formula and not cell.stale]
+    yield
+    for cell in fresh:
+        cell.stale = False
 
 
 def _replacing(sheet_name, prefix):
