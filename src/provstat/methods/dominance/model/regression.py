@@ -1,6 +1,7 @@
 """Single-level regressions, one outcome at a time. They start the fit, and expose separation."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -98,11 +99,14 @@ def probit(trials: Sequence[Trials], used: Bools, outcome: int) -> tuple[Floats,
     unless there is separation.
     """
     ridge = np.zeros(len(used))
-    try:
-        return _ridge_probit(trials, used, ridge, outcome), ridge
-    except Separation:
-        ridge = used * (_indicator_steps([design for design, _, _ in trials]) / _PRIOR_SD) ** 2
-        return _ridge_probit(trials, used, ridge, outcome), ridge
+    # A category with no events is the usual cause, and is quicker seen than searched for.
+    events = np.hstack([x.compress(signs * counts > 0, axis=1) for x, signs, counts in trials])
+    suspects = used & (np.ptp(events, axis=1) == 0)
+    if not _indicator_steps([design[suspects] for design, _, _ in trials]).any():
+        with suppress(Separation):
+            return _ridge_probit(trials, used, ridge, outcome), ridge
+    ridge = used * (_indicator_steps([design for design, _, _ in trials]) / _PRIOR_SD) ** 2
+    return _ridge_probit(trials, used, ridge, outcome), ridge
 
 
 def interval_regression(patients: Patients, outcome: int) -> IntervalRegression:
