@@ -12,6 +12,7 @@ import provstat
 from benchmarks.calibration.checks import Check
 from benchmarks.calibration.designs import DESIGNS, Design
 from provstat.methods.dominance.fitting import joint_fit
+from provstat.methods.dominance.fitting.problem import prepare
 from provstat.methods.dominance.model.patients import Patients
 
 OUTCOMES = ["Score", "Cost", "Event"]
@@ -149,7 +150,7 @@ def of_hausman(design, trials):
         terms = np.array([np.ones(len(data)), data["Age"] - data["Age"].mean()])
         binary, uses = np.array([False, False, True]), np.ones((3, 2), dtype=bool)
         patients = Patients(outcomes, binary, terms, uses, pd.factorize(data["Id"])[0])
-        rejected.append(chi2.sf(*joint_fit.fit(joint_fit.prepare(patients))[0].hausman) < 0.05)
+        rejected.append(chi2.sf(*joint_fit.fit(prepare(patients))[0].hausman) < 0.05)
     return Check("Hausman test", design.name, "test", 0.05, np.mean(rejected), trials)
 
 

@@ -148,7 +148,7 @@ def identified(
     """
     matrix = ModelMatrix.of(design.matrix)
     rows = np.arange(matrix.shape[0]) if rows is None else rows
-    rows = rows[~np.isnan(matrix.numbers).any(axis=0)[rows]]
+    rows = rows[~np.isnan(matrix.numbers.sum(axis=0)[rows])]
     # Terms that can be told apart in some of the rows can be told apart in all of them.
     for step in (len(rows) // max(_SAMPLE, 30 * matrix.width) + 1, 1):
         some = matrix[rows[::step]]

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from provstat.methods.dominance.fitting import joint_fit, linear_model, scores
+from provstat.methods.dominance.fitting.problem import prepare
 from provstat.methods.dominance.model.patients import Parameters, Patients
 
 REFERENCE = Path(__file__).parents[2] / "reference" / "dominance"
@@ -41,7 +42,7 @@ def small(table):
 
 @pytest.fixture(scope="session")
 def small_fit(small):
-    return joint_fit.fit(joint_fit.prepare(small))[0]
+    return joint_fit.fit(prepare(small))[0]
 
 
 @pytest.fixture(scope="session")

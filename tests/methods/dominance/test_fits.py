@@ -10,6 +10,7 @@ from scipy.special import log_ndtr, logsumexp
 from statsmodels.tools.numdiff import approx_hess
 
 from provstat.methods.dominance.fitting import choice, joint_fit, summary_fit
+from provstat.methods.dominance.fitting.problem import prepare
 from provstat.methods.dominance.inference import probabilities
 from provstat.methods.dominance.model import effects, estimates, patients, regression
 from provstat.methods.dominance.model.patients import Patients
@@ -18,7 +19,7 @@ PAIRS = np.triu_indices(3, 1)
 
 
 def fit(data):
-    return joint_fit.fit(joint_fit.prepare(data))[0]
+    return joint_fit.fit(prepare(data))[0]
 
 
 def test_parameters_match_brute_force(small_fit, brute_force):
@@ -57,7 +58,7 @@ def test_blocks_and_row_order_change_nothing(small, small_fit, random, monkeypat
     monkeypatch.setattr(patients, "_BLOCK_SIZE", 300)
     rows = random.permutation(len(small.provider))
     parts = small.outcomes[:, rows], small.binary, small.design[:, rows], small.uses
-    problem = joint_fit.prepare(Patients(*parts, small.provider[rows]))
+    problem = prepare(Patients(*parts, small.provider[rows]))
     assert len(problem.blocks) > 4
     found = joint_fit.fit(problem)[0]
     assert found.posterior.mean == pytest.approx(small_fit.posterior.mean, abs=1e-3)
@@ -90,7 +91,7 @@ def test_continuous_outcomes_match_nlme(two_continuous, in_r):
 
 
 def test_an_outcome_alone_matches_lmer(two_continuous, in_r):
-    (_, (found, _)), expected = joint_fit.fit(joint_fit.prepare(two_continuous)), in_r["lmer"]
+    (_, (found, _)), expected = joint_fit.fit(prepare(two_continuous)), in_r["lmer"]
     assert found.coefficients == pytest.approx(expected["coefficients"], rel=1e-4)
     assert np.sqrt(found.between.item()) == pytest.approx(expected["provider_sd"], rel=1e-3)
     posterior = effects.posterior(found.evidence, found.between)

@@ -5,6 +5,7 @@ import pytest
 from scipy.stats import truncnorm
 
 from provstat.methods.dominance.fitting import joint_fit
+from provstat.methods.dominance.fitting.problem import prepare
 from provstat.methods.dominance.model.intervals import OPEN, Intervals
 from provstat.methods.dominance.model.patients import Patients
 from provstat.methods.dominance.model.regression import interval_regression
@@ -45,7 +46,7 @@ def test_the_single_level_fit_matches_survreg(name, patients, intervals_in_r):
 
 @pytest.mark.parametrize("name", ["visits", "time"])
 def test_the_multilevel_fit_matches_quadrature(name, patients, intervals_in_r):
-    found = joint_fit.fit(joint_fit.prepare(patients(name)))[0]
+    found = joint_fit.fit(prepare(patients(name)))[0]
     expected = intervals_in_r[f"grid_{name}"]
     ours = np.hstack([*found.coefficients, np.log(found.within.sds), found.between.sds])
     assert (ours - expected["estimates"]) / expected["errors"] == pytest.approx(0, abs=0.05)
@@ -54,7 +55,7 @@ def test_the_multilevel_fit_matches_quadrature(name, patients, intervals_in_r):
 
 
 def test_a_time_with_an_event_matches_quadrature(patients, intervals_in_r):
-    found = joint_fit.fit(joint_fit.prepare(patients("time", "event")))[0]
+    found = joint_fit.fit(prepare(patients("time", "event")))[0]
     (time, event), sds = found.coefficients, found.between.sds
     ours = [*time, np.log(found.within.sds[0]), sds[0], *event, sds[1]]
     ours += [found.between.correlations[0, 1], found.within.correlations[0, 1]]

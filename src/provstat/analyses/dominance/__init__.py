@@ -69,7 +69,9 @@ class Dominance(Analysis):
     ] = "cautious"
     effects: Annotated[
         Literal["random", "fixed"],
-        Option("Fixed effects are not shrunk, and adjust by differences within providers only."),
+        Option(
+            "Fixed effects adjust by differences within providers only, and shrink no estimate."
+        ),
     ] = "random"
     min_patients: Annotated[int, Option("Leave out providers with fewer patients.", 1)] = 30
     period: Annotated[

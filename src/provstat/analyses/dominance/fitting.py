@@ -15,6 +15,7 @@ from provstat.errors import FitError, InputError, listing
 from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.methods.dominance.algebra import stacks
 from provstat.methods.dominance.fitting import joint_fit, summary_fit
+from provstat.methods.dominance.fitting.problem import prepare
 from provstat.methods.dominance.inference import probabilities, uncertainty
 from provstat.methods.dominance.inference.cautious import (
     Cautious,
@@ -222,7 +223,7 @@ def _fits(dataset: Dataset, fixed: bool) -> tuple[Fit, list[UnivariateFit]]:
     """The joint model, and that of each outcome alone."""
     data, on_step = dataset.data, progress.stage("Fitting the joint model")
     if isinstance(data, Patients):
-        return joint_fit.fit(joint_fit.prepare(data), on_step, fixed=fixed)
+        return joint_fit.fit(prepare(data), on_step, fixed=fixed)
     joint, count = summary_fit.fit(data, on_step), len(dataset.outcomes)
     alone = [summary_fit.fit(data.only(k)) for k in range(count)] if count > 1 else [joint]
     return joint, [each.as_univariate for each in alone]

@@ -1,6 +1,8 @@
 """Maximum likelihood.
 
+problem          patients made ready to fit
 joint_fit        the iteration, for patients
+standard_errors  from its end to a fit, with Hausman's test
 scores           one pass over the patients: all that the next step needs
 linear_model     the mixed model's algebra, for given sites
 sites            the sites, and the probit terms that they stand for

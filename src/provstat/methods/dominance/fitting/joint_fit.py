@@ -5,39 +5,27 @@ then moves B by generalised least squares, Σ to its maximum and Ω by Fisher sc
 nearly orthogonal, so a few iterations suffice.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
 
-from provstat.methods.arrays import Bools, Floats
 from provstat.methods.dominance.algebra import covariances
 from provstat.methods.dominance.fitting import scores
-from provstat.methods.dominance.fitting.scores import LastPass, Pass, State
-from provstat.methods.dominance.model import effects, estimates, intercepts
+from provstat.methods.dominance.fitting.problem import Converged, Problem
+from provstat.methods.dominance.fitting.scores import Pass, State
+from provstat.methods.dominance.fitting.standard_errors import with_errors
+from provstat.methods.dominance.model import effects, estimates
 from provstat.methods.dominance.model.effects import Evidence
 from provstat.methods.dominance.model.estimates import Fit, NotConverged, UnivariateFit
-from provstat.methods.dominance.model.fixed_effects import (
-    FixedForProviders,
-    hausman,
-    within_estimator,
-)
 from provstat.methods.dominance.model.patients import (
-    Block,
     Parameters,
-    Patients,
-    in_blocks,
-    seen_together,
-    sparse_pairs,
 )
 from provstat.methods.dominance.model.regression import (
-    IntervalRegression,
-    interval_regression,
-    starting_values,
     with_provider_effects,
 )
-from provstat.methods.dominance.model.steps import Damping, penalty, safe_share, scoring_step
+from provstat.methods.dominance.model.steps import Damping, safe_share, scoring_step
 from provstat.progress import OnStep, silent
 
 _UNIVARIATE_SLACK = 10  # times the joint fit's tolerance: these fits only serve to count providers
@@ -46,99 +34,6 @@ _UNIVARIATE_SLACK = 10  # times the joint fit's tolerance: these fits only serve
 _UNDAMPED, _UNDAMPED_VARIANCE, _MOST_SITE_UPDATES = 6, 0.4, 8
 _TIED = (0.5, 0.25)  # an `IntervalRegression.efficiency` below each earns one more site update
 _CLOSE = 0.3  # a step, in standard errors, after which the skew correction is always safe
-
-
-@dataclass(frozen=True, slots=True)
-class Problem:
-    """Patients made ready to fit, with outcomes divided by `scales`. `free` (K, K) is about Ω.
-
-    `ridge` (K, p) penalises B, and `sparse_pairs` says whether Ω needs a penalty too.
-    """
-
-    blocks: Sequence[Block]
-    uses: Bools
-    scales: Floats
-    free: Bools
-    sparse_pairs: bool
-    start: Parameters
-    ridge: Floats
-    regressions: Mapping[int, IntervalRegression]  # of the counts and censored times
-    log_exact_widths: float = 0
-
-    @property
-    def basis(self) -> Floats:
-        return covariances.element_basis(self.free)
-
-    def only(self, outcome: int) -> "Problem":
-        one, whole = slice(outcome, outcome + 1), self.start
-        start = Parameters(whole.coefficients[one], whole.between[one, one], whole.within[one, one])
-        blocks = [block.only(outcome) for block in self.blocks]
-        free, ridge = self.free[one, one], self.ridge[one]
-        own = {0: self.regressions[outcome]} if outcome in self.regressions else {}
-        return Problem(blocks, self.uses[one], self.scales[one], free, False, start, ridge, own)
-
-    def by_block(self, per_provider: Floats) -> list[Floats]:
-        ends = np.cumsum([len(block.sizes) for block in self.blocks])
-        return np.split(per_provider, ends[:-1], axis=-1)
-
-    def directions(self, within: Floats) -> tuple[Floats, Floats, Floats]:
-        """The m directions in which Ω steps: its elements (m, m), B (m, K, p), and efficiency (m,).
-
-        The variance of a count or a time moves with its correlations held, and with B following.
-        """
-        basis = self.basis
-        elements, efficiency = np.eye(len(basis)), np.ones(len(basis))
-        drift = np.zeros((len(basis), *self.uses.shape))
-        for k, own in self.regressions.items():
-            place, row = basis[:, k, k].argmax(), np.arange(len(within)) == k
-            elements[place] = (within * (1.0 * row + row[:, None]))[np.tril(self.free)]
-            drift[place, k], efficiency[place] = own.drift, own.efficiency
-        return elements, drift, efficiency
-
-    def coefficient_information(
-        self, passes: Sequence[Pass | LastPass], between: Floats
-    ) -> tuple[Floats, Floats]:
-        """About the coefficients used, and between those and the first stage's (used, K, m)."""
-        whole = np.sum([each.curvature.information(each.evidence, between) for each in passes], 0)
-        outcomes, terms = self.uses.shape
-        size = len(whole) // outcomes
-        rows = whole.reshape(outcomes, size, outcomes, size)[:, :terms][self.uses]
-        own = rows[..., :terms][:, self.uses] + np.diag(self.ridge[self.uses])
-        return own, rows[..., terms:]
-
-    def within_penalty(self, within: Floats) -> tuple[Floats, Floats]:
-        """Its score and information, which are zero unless a pair of binary outcomes needs it."""
-        score, information = penalty(self.basis, within)
-        return score * self.sparse_pairs, information * self.sparse_pairs
-
-
-@dataclass(frozen=True, slots=True)
-class _Converged:
-    parameters: Parameters
-    states: list[State]
-    evidence: Evidence
-    iterations: int
-    ceiling: float
-
-
-def prepare(patients: Patients) -> Problem:
-    outcomes, binary = patients.outcomes, patients.binary
-    scales = np.where(binary, 1.0, np.nanstd(outcomes, axis=1))
-    regressions = {k: interval_regression(patients, k) for k in patients.intervals}
-    scales[list(regressions)] = [each.sd for each in regressions.values()]
-    blocks = in_blocks(patients, scales)
-    start, ridge = starting_values(blocks, patients.uses, regressions)
-    return Problem(
-        blocks,
-        patients.uses,
-        scales,
-        free=seen_together(outcomes) & ~np.diag(binary),
-        sparse_pairs=bool(sparse_pairs(patients).any()),
-        start=start,
-        ridge=ridge,
-        regressions=regressions,
-        log_exact_widths=sum(each.log_exact_widths for each in patients.intervals.values()),
-    )
 
 
 def fit(
@@ -154,13 +49,13 @@ def fit(
         on_step(next(steps))
 
     if len(problem.uses) == 1:
-        joint = _with_errors(problem, _alone(problem, stepped, 1), fixed)
+        joint = with_errors(problem, _alone(problem, stepped, 1), fixed)
         return joint, [joint.as_univariate]
     problems = [problem.only(k) for k in range(len(problem.uses))]
     alone = [_alone(each, stepped, _UNIVARIATE_SLACK) for each in problems]
     start, states = _side_by_side(problem, alone)
     joint = estimates.under_a_ceiling(
-        lambda ceiling: _with_errors(
+        lambda ceiling: with_errors(
             problem, _iterate(problem, start, states, ceiling, stepped, 1), fixed
         ),
         bool(problem.blocks[0].latent.any()),
@@ -169,7 +64,7 @@ def fit(
     return joint, [_univariate(*each, fixed) for each in zip(problems, alone, strict=True)]
 
 
-def _alone(problem: Problem, stepped: Callable[[], None], slack: float) -> _Converged:
+def _alone(problem: Problem, stepped: Callable[[], None], slack: float) -> Converged:
     start, guess = with_provider_effects(problem.blocks, problem.start)
     guesses = zip(problem.blocks, problem.by_block(guess), strict=True)
     states = [State.first(block, start, own) for block, own in guesses]
@@ -179,9 +74,9 @@ def _alone(problem: Problem, stepped: Callable[[], None], slack: float) -> _Conv
     )
 
 
-def _univariate(problem: Problem, converged: _Converged, fixed: bool) -> UnivariateFit:
+def _univariate(problem: Problem, converged: Converged, fixed: bool) -> UnivariateFit:
     if fixed:
-        return _with_errors(problem, converged, fixed).as_univariate
+        return with_errors(problem, converged, fixed).as_univariate
     return UnivariateFit(
         converged.parameters.coefficients[0] * problem.scales,
         converged.parameters.between * problem.scales**2,
@@ -190,7 +85,7 @@ def _univariate(problem: Problem, converged: _Converged, fixed: bool) -> Univari
 
 
 @estimates.breakdown_is_failure()
-def _side_by_side(problem: Problem, alone: Sequence[_Converged]) -> tuple[Parameters, list[State]]:
+def _side_by_side(problem: Problem, alone: Sequence[Converged]) -> tuple[Parameters, list[State]]:
     """The univariate fits, with correlations between their errors from one scoring step."""
     coefficients = np.vstack([each.parameters.coefficients for each in alone])
     between = np.diag([each.parameters.between.item() for each in alone])
@@ -223,7 +118,7 @@ def _iterate(
     ceiling: float,
     stepped: Callable[[], None],
     slack: float,
-) -> _Converged:
+) -> Converged:
     if ceiling < estimates.CEILINGS[0]:
         # Where providers differ this much, a regression that ignores them is no guide to steps.
         problem = replace(problem, regressions={})
@@ -246,7 +141,7 @@ def _iterate(
         moves.append(move)
         stepped()
         if find_skew and estimates.has_converged(moves, slack):
-            return _Converged(parameters, states, evidence, iteration, ceiling)
+            return Converged(parameters, states, evidence, iteration, ceiling)
     raise NotConverged
 
 
@@ -314,80 +209,3 @@ def _step(
         old.within + within_share * within_change,
     )
     return new, evidence, max(coefficient_step.length, between_step.length, within_step.length)
-
-
-@estimates.breakdown_is_failure()
-def _with_errors(problem: Problem, converged: _Converged, fixed: bool) -> Fit:
-    parameters, basis = converged.parameters, problem.basis
-    passes = [scores.last_pass(state, parameters, basis) for state in converged.states]
-    evidence = Evidence.joined([each.evidence for each in passes])
-    information = np.sum([each.within_information for each in passes], axis=0)
-    information += problem.within_penalty(parameters.within)[1]
-    within = estimates.with_robust_errors(
-        parameters.within,
-        basis,
-        covariances.inverse(information),
-        np.hstack([each.within_scores for each in passes]),
-    )
-    found = Fit(
-        coefficients=parameters.coefficients,
-        uses=problem.uses,
-        coefficient_covariance=_coefficient_covariance(problem, passes, parameters),
-        between=estimates.between_with_errors(evidence, parameters.between),
-        within=replace(within, errors=np.where(problem.free, within.errors, np.nan)),
-        evidence=evidence,
-        log_likelihood=sum(each.log_likelihood for each in passes) - problem.log_exact_widths,
-        iterations=converged.iterations,
-        penalised=np.asarray(problem.ridge.any(axis=1)),
-        regressions=problem.regressions,
-        ceiling=converged.ceiling,
-    )
-    for k in np.flatnonzero(problem.blocks[0].binary).tolist():
-        counts = intercepts.Counts.of_patients(problem.blocks, k, parameters.coefficients[k, 1:])
-        found = intercepts.allowing_for_sd(found, k, counts)
-    found = _with_hausman(problem, passes, found, fixed)
-    seen = np.sum([block.observed.sum(axis=1) for block in problem.blocks], axis=0)
-    return found.scaled(problem.scales, seen * ~problem.blocks[0].latent)
-
-
-def _with_hausman(problem: Problem, passes: Sequence[LastPass], found: Fit, fixed: bool) -> Fit:
-    uses, between = problem.uses, found.between.matrix
-    total, with_first_stage = problem.coefficient_information(passes, between)
-    used = np.pad(uses, [(0, 0), (0, with_first_stage.shape[-1])]).ravel()
-    within = np.sum([each.curvature.within for each in passes], axis=0)[np.ix_(used, used)]
-    means = np.concatenate([each.curvature.means[..., used] for each in passes])
-    given, (outcome, _) = effects.marginal(found.evidence, between), np.nonzero(uses)
-    plain = np.concatenate([block.term_means[:, uses] for block in problem.blocks])
-    plain = plain[:, None] * (outcome == np.arange(len(uses))[:, None])
-    found = replace(found, hausman=hausman(total, means, plain, given))
-    if not fixed:
-        return found
-    between_score = np.einsum("jku,kj->u", means, given.weighted_residuals)
-    own = within_estimator(total, within + np.diag(problem.ridge[uses]), between_score)
-    absorbed, coefficients = np.zeros_like(uses), found.coefficients.copy()
-    absorbed[uses] = own.absorbed
-    absorbed[:, 0] = False
-    if absorbed.any():
-        raise FixedForProviders(np.asarray(absorbed.any(axis=0)))
-    coefficients[uses] += own.change
-    covariance = found.coefficient_covariance + own.added_covariance
-    evidence = replace(found.evidence, estimates=found.evidence.estimates - (means @ own.change).T)
-    found = replace(found, coefficients=coefficients, coefficient_covariance=covariance)
-    return found.with_evidence(evidence)
-
-
-def _coefficient_covariance(
-    problem: Problem, passes: Sequence[LastPass], parameters: Parameters
-) -> Floats:
-    """With Murphy and Topel's addition for a last term that was itself estimated, and one
-    for coefficients that are tied to an estimated SD.
-
-    Given the choices, the outcomes' scores have mean zero, so there is no cross term.
-    """
-    information, with_first_stage = problem.coefficient_information(passes, parameters.between)
-    covariance = covariances.inverse(information)
-    moves = covariance @ np.einsum("ukm,k->um", with_first_stage, parameters.coefficients[:, -1])
-    for k, own in problem.regressions.items():
-        drift = np.outer(np.arange(len(problem.uses)) == k, own.drift)[problem.uses]
-        covariance += own.log_sd_variance * np.outer(drift, drift)
-    return np.asarray(covariance + moves @ moves.T)

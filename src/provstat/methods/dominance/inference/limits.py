@@ -1,10 +1,9 @@
 """The 95% limits of a provider with no events.
 
-Limits come from a symmetric approximation to each posterior. For such a provider that is far
-out on one side when providers differ widely: the posterior has a long lower tail, but ends
-sharply above. So that limit stops where the provider's own likelihood has fallen to 2.5% of its
-value at the estimate, which is never short of the exact (Clopper-Pearson) limit. The same goes for
-a provider with nothing but events, lowest counts or censored times.
+Limits come from a symmetric approximation to each posterior. When providers differ widely, this
+one's has a long lower tail but ends sharply above. So its upper limit stops where its own
+likelihood has fallen to 2.5% of the value at the estimate, which is never short of the exact
+(Clopper-Pearson) limit. The same goes for nothing but events, lowest counts or censored times.
 """
 
 from dataclasses import dataclass

@@ -2,7 +2,7 @@
 
 patients    the data, in blocks of whole providers
 intervals   what an event, a count or a censored time says about its latent value
-regression  starting values, and the ridge penalty for separation
+regression  starting values and provider effects, and the ridge penalty for separation
 effects     Σ and the providers' posteriors
 steps       how far the parameters move
 estimates   what a fit returns, with robust standard errors

@@ -118,7 +118,7 @@ class Block:
     @property
     def term_means(self) -> Floats:
         """Each provider's (J, K, p), among its patients who have each outcome."""
-        sums = self.term_totals(1.0 * self.observed)
+        sums = self.term_totals(self.observed.astype(float))
         return np.asarray(sums / sums[..., :1].clip(1))
 
     def term_totals(self, weights: Floats) -> Floats:
