@@ -46,16 +46,16 @@ def implied_levels(table: Table, taken: Collection[str]) -> list[str]:
             f"With no `levels` or `score`, every other column is a level, but {listing(text)} "
             "holds text. Name the category columns in `levels`, or one column in `score`."
         )
-    # A recognised scale with strangers beside it, such as a list size or a numeric id.
+    # A recognised scale with other columns beside it, such as a list size or a numeric id.
     kept = [
         x
         for x, *odd in zip(headers, no_opinion(headers), totals(headers), strict=True)
         if not any(odd)
     ]
-    strangers = [x for x, place in zip(kept, places_on_scale(kept), strict=True) if place is None]
-    if strangers and len(kept) - len(strangers) >= 3:
+    others = [x for x, place in zip(kept, places_on_scale(kept), strict=True) if place is None]
+    if others and len(kept) - len(others) >= 3:
         raise InputError(
-            f"{listing(strangers)} does not look like a category of the same scale as the other "
+            f"{listing(others)} does not look like a category of the same scale as the other "
             "columns. Give it a role, such as `provider` or `weight`, or name the `levels`."
         )
     table.note(f"The levels are the columns {listing(headers, 12)}.")

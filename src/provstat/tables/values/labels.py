@@ -51,8 +51,9 @@ class Labels:
         order = sorted(range(len(self.names)), key=self.names.__getitem__)
         if all(map(str.isdigit, self.names)):
             order.sort(key=lambda code: len(self.names[code]))
-        codes = np.append(np.argsort(order), -1)[self.codes]
-        return Labels(codes, [self.names[code] for code in order])
+        places = np.full(len(order) + 1, -1)
+        places[np.fromiter(order, np.intp, len(order))] = np.arange(len(order))
+        return Labels(places[self.codes], [self.names[code] for code in order])
 
     def sizes(self) -> Ints:
         """The number of rows with each name."""
