@@ -102,4 +102,7 @@ def checks(effort):
         trials = max(round(effort * 1000 / design.providers), 2)
         if design.shape == "normal":  # the shape does not matter where providers are alike
             yield from flag_checks(design, outcome, covariate, 2 * trials)
-        yield coverage_check(design, outcome, covariate, trials)
+        # A few large providers settle the SD for all, so coverage varies more between data sets.
+        yield coverage_check(
+            design, outcome, covariate, trials * (4 if design.size_spread > 1 else 1)
+        )
