@@ -19,7 +19,7 @@ RELEASE = "26c6f3e"
 SCORES = {"provider": "provider", "score": "score", "better": "higher"}
 TIMED_CALL = f"""
 import time, pandas, provstat
-frame = pandas.read_csv("scores.csv", float_precision="round_trip")
+frame = pandas.read_csv("scores.csv")
 provstat.lottery(frame[:2000], **{SCORES})
 start = time.perf_counter()
 index = provstat.lottery(frame, **{SCORES}).summary["lottery"]
