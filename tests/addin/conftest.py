@@ -17,6 +17,7 @@ pytest.register_assert_rewrite("tests.addin.harness.formulas")
 def harness():
     """With PROVSTAT_COM set, on Windows, the VBA reaches the installed Python through COM."""
     with Harness(com=bool(os.environ.get("PROVSTAT_COM"))) as running:
+        running.collect_seldom()
         yield running
 
 

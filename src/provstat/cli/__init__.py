@@ -7,7 +7,7 @@ import io
 import os
 import sys
 from argparse import ArgumentParser
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from provstat import ANALYSES, InputError, __version__
 from provstat.cli import analysis, demo, inspection, workbooks
@@ -17,7 +17,8 @@ _BAD_INPUT, _INTERRUPTED = 2, 130
 
 def main(arguments: Sequence[str] | None = None) -> int:
     write_utf8()
-    return run(parser(), arguments)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    return run(parser(arguments), arguments)
 
 
 def write_utf8() -> None:
@@ -27,7 +28,8 @@ def write_utf8() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
-def parser() -> ArgumentParser:
+def parser(named: Container[str] = ANALYSES) -> ArgumentParser:
+    """Only the analyses that are `named` get their flags, since there are hundreds in all."""
     top = ArgumentParser(
         prog="provstat",
         description="Defensible comparisons of hospitals, practices, plans and physicians.",
@@ -35,8 +37,10 @@ def parser() -> ArgumentParser:
     )
     top.add_argument("--version", action="version", version=f"provstat {__version__}")
     commands = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for declaration in ANALYSES.values():
-        analysis.add_command(commands, declaration)
+    for name, declaration in ANALYSES.items():
+        command = analysis.add_command(commands, declaration)
+        if name in named:
+            analysis.add_flags(command, declaration)
     inspection.add_command(commands)
     workbooks.add_commands(commands)
     demo.add_command(commands)

@@ -11,7 +11,7 @@ from provstat.declaration import Analysis, File, Parameter, Role
 from provstat.report.packs import Folder
 
 
-def add_command(commands: Any, analysis: type[Analysis]) -> None:
+def add_command(commands: Any, analysis: type[Analysis]) -> ArgumentParser:
     command: ArgumentParser = commands.add_parser(
         analysis.name(),
         help=_escaped(analysis.question()),
@@ -21,6 +21,10 @@ def add_command(commands: Any, analysis: type[Analysis]) -> None:
         formatter_class=RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
+    return command
+
+
+def add_flags(command: ArgumentParser, analysis: type[Analysis]) -> None:
     add_file(command)
     output.add_flags(command)
     sections = {

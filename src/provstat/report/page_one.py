@@ -10,6 +10,7 @@ import numpy as np
 from provstat.errors import counted, listing
 from provstat.report.blocks import Block, Figures, Section, Style, Table, Text
 from provstat.report.plots import plots
+from provstat.report.scorecard.grid import VerdictGrid, verdict_grid
 from provstat.report.scorecard.pages import grid_standouts, has_grid
 from provstat.report.values import Column, columns_of, suited
 from provstat.results.comparisons import Comparison
@@ -45,19 +46,20 @@ _ROOMS = (
 
 
 def page_one(run: Run) -> Section:
+    grid = verdict_grid(run) if has_grid(run) else None
     for room in _ROOMS:
-        page = _page(run, room)
+        page = _page(run, grid, room)
         if sum(map(_lines, page.blocks)) <= _PAGE_LINES:
             return page
     return replace(page, one_page=False)  # a second page, rather than smaller print
 
 
-def _page(run: Run, room: _Room) -> Section:
+def _page(run: Run, grid: VerdictGrid | None, room: _Room) -> Section:
     headline = [each for each in run.figures.values() if each.headline][: room.figures]
     blocks: list[Block] = [Text(run.title, "title"), Text(subject(run), "subtitle")]
     blocks.append(Text(run.answer, "verdict"))
-    if has_grid(run):
-        blocks += grid_standouts(run, room.names, room.highlights)
+    if grid:
+        blocks += grid_standouts(grid, run.highlight, room.names, room.highlights)
         blocks += [] if run.groups else plots(run, run)[:1]
     elif run.groups:
         blocks += [_groups_table(run.groups, room.rows), *_highlights(run, room.highlights)]

@@ -131,9 +131,9 @@ class Sheet(xlsxwriter.worksheet.Worksheet):  # type: ignore[misc]
         for row in sorted({*self._row_xml, *self.row_info}):
             if row in self.row_info:
                 self._write_row(row, None, self.row_info[row])
-                self.fh.write(f"{self._row_xml.get(row, '')}</row>")
+                self.fh.write(f"{self._row_xml.pop(row, '')}</row>")
             else:
-                self.fh.write(f'<row r="{row + 1}">{self._row_xml[row]}</row>')
+                self.fh.write(f'<row r="{row + 1}">{self._row_xml.pop(row)}</row>')
 
     def _get_range_data(self, top: int, column: int, bottom: int, _: int) -> list[Any]:
         """What a chart caches of a column, for programs that do not read the cells."""

@@ -1,5 +1,6 @@
 """Excel with the add-in loaded. This module is imported only in the harness's own process."""
 
+import gc
 import math
 import tempfile
 import zipfile
@@ -61,6 +62,10 @@ class Excel:
 
         requests = Requests.on_windows(direct.Dispatch(self.model.application), ADDIN)
         return OpenWorkbook(requests, self.model.workbook.name)
+
+    def collect_seldom(self):
+        """The model makes an object of every cell, and Python would keep looking through them."""
+        gc.set_threshold(100_000)
 
     def open(self, path):
         self.model.application.vba_get("Workbooks").vba_get("Open", [str(path)])

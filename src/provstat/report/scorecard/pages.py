@@ -1,6 +1,6 @@
 """What a report with a grid has in place of the usual pages, and one provider's pack."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import cast
 
@@ -41,9 +41,10 @@ def pack(run: Run, provider: str) -> Document:
     return Document(f"{run.title}: {grid.label(0)}", [page])
 
 
-def grid_standouts(run: Run, most_lines: int, most_highlights: int) -> list[Text]:
-    grid = verdict_grid(run)
-    rows = [grid.ids.index(each) for each in run.highlight if each in grid.ids][:most_highlights]
+def grid_standouts(
+    grid: VerdictGrid, highlight: Sequence[str], most_lines: int, most_highlights: int
+) -> list[Text]:
+    rows = [grid.ids.index(each) for each in highlight if each in grid.ids][:most_highlights]
     marked = [Text(grid.summary(row), "marked", f"{grid.names[row]}:") for row in rows]
     return [*_standouts(grid, most_lines), *marked]
 
