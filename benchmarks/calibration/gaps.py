@@ -80,7 +80,7 @@ def flag_checks(design, outcome, covariate, trials, cause="age"):
         flagged.append([outside(fit(table, outcome)) for fit in fits.values()])
     for name, shares in zip(fits, np.mean(flagged, axis=0), strict=True):
         for level, share in zip(LEVELS, shares, strict=True):
-            what = f"{name}'s {level:g}% limits: {outcome}, gaps in a {covariate}"
+            what = f"{name}'s {level:g}% limits: {outcome}, gaps in a {covariate}, by {cause}"
             yield Check(what, design.name, "limits", 1 - level / 100, share, trials)
 
 
@@ -96,6 +96,9 @@ def coverage_check(design, outcome, covariate, trials):
 
 
 def checks(effort):
+    for design, (outcome, covariate) in product((DESIGNS[1], DESIGNS[2], LARGE), FORMS):
+        trials = max(round(effort * 1500 / design.providers), 2)
+        yield from flag_checks(design, outcome, covariate, trials, "outcome")
     for design, (outcome, covariate) in product((*DESIGNS, LARGE), FORMS):
         if outcome == "score" and design.rate != 0.1:
             continue

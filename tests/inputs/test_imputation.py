@@ -122,6 +122,12 @@ def test_95_percent_limits_hold_their_rate(design, outcome, covariate, trials):
     assert 0.01 < max(rates) <= 0.07
 
 
+def test_gaps_that_are_likelier_after_an_event_flag_no_more():
+    """As a category of their own, they would flag a third of these providers, who are all alike."""
+    checks = calibration.flag_checks(calibration.LARGE, "events", "category", 15, "outcome")
+    assert 0.01 < next(checks).measured <= 0.07
+
+
 def test_a_covariate_with_no_values_is_refused():
     data = pd.DataFrame({"Id": PROVIDER, "Score": np.arange(len(PROVIDER)) % 17, "Age": np.nan})
     data.loc[0, "Age"] = 50.5

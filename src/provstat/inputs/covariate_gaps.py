@@ -35,13 +35,21 @@ def with_gaps_filled(
         imputed = impute(own.matrix, clusters)
         values, columns = np.atleast_2d(outcomes()), np.array(own.columns)
         informative += [x for x in gaps if imputed.is_informative(columns == x, values, clusters)]
-        if not set(categories) & set(informative):
+        meant = [
+            each
+            for each in categories
+            if each in informative
+            and not imputed.follows_the_mix(columns == each, values, clusters)
+        ]
+        if not meant:
             break
-        categories = [each for each in categories if each not in informative]
+        categories = [each for each in categories if each not in meant]
     for header in dict.fromkeys([*gaps, *informative]):
         _report(table, header, imputed=header in gaps, informative=header in informative)
     if not gaps:
         return design, None
+    for header in (each for each in gaps if each in informative):
+        imputed = imputed.shifted(columns == header, values, clusters)
     if isinstance(design, Design):
         return Design(imputed.filled.dense(), own.terms, own.columns, own.indicators), imputed
     return SparseDesign(imputed.filled, own.terms, own.columns, own.indicators), imputed

@@ -1,11 +1,11 @@
 """Gaps in patients' covariates, filled with their conditional means (regression calibration).
 
 The covariates with gaps are jointly normal, given the complete ones and a random intercept for
-each provider. A category's indicators get its predicted shares. The outcome is not used, so a
-provider's results never alter its case mix.
+each provider. A category's indicators get its predicted shares. A provider's own results never
+alter its case mix: outcomes enter only through `shifted`, which is the same for every provider.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from provstat.methods.model_matrix import ModelMatrix
 
 _SPARE_ROWS = 10  # beyond the number of predictors, or else none is used
 _CLEAR = 3  # standard errors
+_CLEARLY_BETTER = 4  # twice the log likelihood ratio
 _MATERIAL = 0.25  # of the SD of what the covariate explains
 
 
@@ -73,6 +74,46 @@ class Imputed:
             ):
                 return True
         return False
+
+    def follows_the_mix(self, terms: Bools, outcomes: Floats, provider: Ints) -> bool:
+        """Whether, in the rows that lack a covariate, the outcomes (K, rows) clearly follow its
+        filled values. They would not if a gap stood for one value, such as "none".
+        """
+        gaps = self.gaps[:, terms[self.terms].argmax()]
+        lumped = self.filled.with_numbers(terms, self.filled.only(terms).dense().T * ~gaps)
+        gain = 0.0
+        for outcome in outcomes:
+            rows = np.flatnonzero(~np.isnan(outcome))
+            targets, squares = np.array([gaps[rows], outcome[rows]]), []
+            for matrix in (lumped, self.filled):
+                lack, left = _within_fit(matrix[rows], targets, provider[rows])[1]
+                squares.append(left @ left - (lack @ left) ** 2 / max(lack @ lack, 1e-9))
+            gain += len(rows) * (squares[0] - squares[1]) / max(squares[1], 1e-300)
+        return gain > _CLEARLY_BETTER
+
+    def shifted(self, terms: Bools, outcomes: Floats, provider: Ints) -> "Imputed":
+        """For gaps that go with the outcomes (K, rows). Where the dead are recorded less, a gap
+        hides a sicker patient than most, by as much as the dead are sicker among the recorded.
+        """
+        gaps = self.gaps[:, terms[self.terms].argmax()]
+        values = self.filled.only(terms).dense().T
+        others, rows = self.filled.only(~terms), np.flatnonzero(~np.isnan(outcomes).any(axis=0))
+        known = rows[~gaps[rows]]
+        if len(known) < others.width + _SPARE_ROWS or len(known) == len(rows):
+            return self
+        lack, *left = _within_fit(
+            others[rows], np.vstack([gaps, outcomes])[:, rows], provider[rows]
+        )[1]
+        excess = np.array(left) @ lack / max(lack @ lack, 1e-9)
+        if len(outcomes) == 1 and np.isin(outcomes[0, rows], (0, 1)).all():
+            # The risk at a mean is less than the mean risk. To second order, this makes that up.
+            excess += 0.5 - outcomes[0, rows].mean()
+        both = _within_fit(others[known], np.vstack([outcomes, values])[:, known], provider[known])[
+            1
+        ]
+        slopes = np.linalg.lstsq(both[: len(outcomes)].T, both[len(outcomes) :].T)[0]
+        filled = self.filled.with_numbers(terms, values + np.outer(excess @ slopes, gaps))
+        return replace(self, filled=filled)
 
 
 def impute(covariates: Floats | ModelMatrix, provider: Ints) -> Imputed:
