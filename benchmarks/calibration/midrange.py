@@ -1,84 +1,166 @@
 """MIDRANGE's intervals, test and flags, through the fit that every door calls."""
 
 import numpy as np
-from scipy import stats
-from scipy.special import expit, logit
+import pandas as pd
+from scipy.special import expit, logit, ndtri, stdtrit
 
 from benchmarks.calibration.checks import Check
 from benchmarks.calibration.designs import DESIGNS, Design
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.normal_model import Measurements
+from provstat.methods.midrange.periods import Period, true_correlation
 from provstat.methods.midrange.real_variation import real_variation
 from provstat.methods.ranks import league_ranks, rank_intervals
 
 SD = 0.3
+CORRELATION = 0.6
+SLOPES = (0.2, 0.5)  # of a provider's covariate, and of a patient's
+FORMS = ("counts", "estimates", "scores")
 GIANT_AMONG_SMALL = Design("one giant among small providers", 41, 28, 0.3, giant=True, rate=0.15)
-STATED = {
-    "SD's interval": ("interval", 0.95),
-    "Intervals of the range's ends": ("interval", 0.95),
-    "Providers' intervals": ("interval", 0.95),
-    "Rank intervals": ("interval", 0.95),
-    "Providers flagged on the wrong side": ("test", 0.025),
-    "Test, with no real variation": ("test", 0.05),
-    "Any provider flagged, with no real variation": ("test", 0.05),
-    "Normal model rejected, though true": ("test", 0.05),
-}
+ENDS = np.array([0.025, 0.975])
+INTERVAL, TEST = ("interval", 0.95), ("test", 0.05)
+BATCH, MOST_BATCHES = 100, 10
 
 
-def simulated(rng, design, form, sd):
-    """The data and the true values. Scores and estimates have about the counts' precision."""
-    sizes, codes = design.sizes(rng), np.arange(design.providers)
-    truth = logit(design.rate) + sd * design.effects(rng)
+def observed(rng, design, form, sizes, truth, covariates=None):
+    """Scores and estimates have about the counts' precision. A `truth` is for each row of `sizes`.
+
+    These are (providers, strata), and `covariates` is (providers, strata, terms).
+    """
+    codes, sizes, truth = np.indices(sizes.shape)[0].ravel(), sizes.ravel(), truth.ravel()
+    terms = np.empty((len(codes), 0)) if covariates is None else covariates.reshape(len(codes), -1)
     noise = (design.rate * (1 - design.rate)) ** -0.5
     if form == "counts":
         events = rng.binomial(sizes, expit(truth)).astype(float)
-        return Counts(codes, np.empty((len(codes), 0)), "logit", events, events, sizes * 1.0), truth
+        return Counts(codes, terms, "logit", events, events, sizes * 1.0)
     if form == "estimates":
         errors = noise / np.sqrt(sizes)
-        values = rng.normal(truth, errors)
-        return Measurements(codes, np.empty((len(codes), 0)), "identity", values, errors), truth
-    codes = np.repeat(codes, sizes // 20 + 1)
-    scores = rng.normal(truth[codes], noise / np.sqrt(20))
-    return Measurements(codes, np.empty((len(codes), 0)), "identity", scores), truth
+        return Measurements(codes, terms, "identity", rng.normal(truth, errors), errors)
+    rows = np.repeat(np.arange(len(codes)), sizes // 20 + 1)
+    return Measurements(
+        codes[rows], terms[rows], "identity", rng.normal(truth[rows], noise / 20**0.5)
+    )
 
 
-def trial(rng, design, form):
-    """One outcome for each of `STATED`, or NaN where it does not apply."""
-    data, truth = simulated(rng, design, form, SD)
-    real, centre = real_variation(data), logit(design.rate)
-    posterior, reference, sd = real.posterior, real.reference, SD
-    law = stats.t(4, scale=0.5**0.5) if design.shape == "heavy tails" else stats.norm()
-    if design.shape == "outliers":
-        share = max(1, design.providers // 50) / design.providers
-        sd = SD * np.sqrt(1 + 36 * share * (1 - share))
-    ends = np.array([real.centile_interval(centile) for centile in (2.5, 97.5)])
-    true_ends = centre + SD * law.ppf([0.025, 0.975])
-    if design.shape == "outliers" and not len(real.set_aside):
-        true_ends = centre + SD * law.ppf(np.array([0.025, 0.975]) / (1 - share))
+def fitted(rng, design, form, effects):
+    truth = logit(design.rate) + SD * effects
+    data = observed(rng, design, form, design.sizes(rng)[:, None], truth)
+    return data, real_variation(data), truth
+
+
+def outlying_share(design):
+    return max(1, design.providers // 50) / design.providers * (design.shape == "outliers")
+
+
+def quantiles(design, levels):
+    if hasattr(design, "quantiles"):
+        return design.quantiles(levels)
+    return stdtrit(4, levels) / 2**0.5 if design.shape == "heavy tails" else ndtri(levels)
+
+
+def with_variation(rng, design, form):
+    _, real, truth = fitted(rng, design, form, design.effects(rng))
+    posterior, reference, centre = real.posterior, real.reference, logit(design.rate)
+    share = outlying_share(design)
+    sd = SD * np.sqrt(1 + 36 * share * (1 - share))
+    low, high = np.array([real.centile_interval(100 * level) for level in ENDS]).T
+    ends = centre + SD * quantiles(design, ENDS if len(real.set_aside) else ENDS / (1 - share))
+    median = centre + SD * quantiles(design, 0.5)
     first, last = rank_intervals(posterior.estimates, posterior.errors)
     ranks = league_ranks(truth)
-    null = real_variation(simulated(rng, design, form, 0.0)[0])
-    return [
-        reference.sd_low <= sd <= reference.sd_high,
-        np.mean(~((true_ends < ends[:, 0]) | (true_ends > ends[:, 1]))),
-        np.mean((posterior.low <= truth) & (truth <= posterior.high)),
-        np.mean((first <= ranks) & (ranks <= last)) if real.fit.sd else 1.0,
-        np.mean(real.sides() * (truth - centre) < 0),
-        null.reference.p_value < 0.05,
-        null.sides().any(),
-        bool(real.mixing or len(real.extreme)) if design.shape == "normal" else np.nan,
-    ]
+    rejected = bool(real.mixing or len(real.extreme)) if design.shape == "normal" else np.nan
+    return {
+        ("SD's interval", *INTERVAL): reference.sd_low <= sd <= reference.sd_high,
+        ("Intervals of the range's ends", *INTERVAL): np.mean(~((ends < low) | (ends > high))),
+        ("Providers' intervals", *INTERVAL): np.mean(
+            (posterior.low <= truth) & (truth <= posterior.high)
+        ),
+        ("Rank intervals", *INTERVAL): (
+            np.mean((first <= ranks) & (ranks <= last)) if real.fit.sd else 1.0
+        ),
+        ("Providers flagged on the wrong side", "test", 0.025): np.mean(
+            real.sides() * (truth - median) < 0
+        ),
+        ("Normal model rejected, though true", *TEST): rejected,
+    }
 
 
-def design_checks(design, form, runs):
-    rng = np.random.default_rng(design.providers)
-    rates = np.mean([trial(rng, design, form) for _ in range(runs)], axis=0)
-    for (what, (kind, stated)), rate in zip(STATED.items(), rates, strict=True):
-        if not np.isnan(rate):
-            yield Check(what, f"{design.name}, {form}", kind, stated, rate, runs)
+def without_variation(rng, design, form):
+    real = fitted(rng, design, form, np.zeros(design.providers))[1]
+    return {
+        ("Test, with no real variation", *TEST): real.reference.p_value < 0.05,
+        ("Any provider flagged, with no real variation", *TEST): real.sides().any(),
+    }
 
 
-def checks(effort):
-    for form in ("counts", "estimates", "scores"):
-        for design in (*DESIGNS, GIANT_AMONG_SMALL):
-            yield from design_checks(design, form, max(round(400 * effort), 10))
+def with_covariates(rng, design, form):
+    """Providers differ in their share of high-risk patients, which estimates do not show."""
+    sizes, covariates = design.sizes(rng)[:, None], rng.normal(size=(design.providers, 1, 1))
+    if form != "estimates":
+        risky = rng.binomial(sizes, rng.beta(2, 3, sizes.shape))
+        sizes = np.hstack([sizes - risky, risky]).clip(1)
+        covariates = np.dstack(np.broadcast_arrays(covariates[..., 0], [0.0, 1.0]))
+    slopes = SLOPES[: covariates.shape[2]]
+    truth = logit(design.rate) + SD * design.effects(rng)[:, None] + covariates @ slopes
+    real = real_variation(observed(rng, design, form, sizes, truth, covariates))
+    true = np.array([logit(design.rate) + 6 * SD * outlying_share(design), *slopes])
+    low, high = real.coefficient_limits
+    names = (
+        "Intercept's interval",
+        "Provider covariate's interval",
+        "Patient covariate's interval",
+    )
+    covered = (low <= true) & (true <= high)
+    return {(name, *INTERVAL): each for name, each in zip(names, covered, strict=False)}
+
+
+def in_two_periods(rng, design, form):
+    """There is no interval where either period's SD is zero. Outliers are the same in both."""
+    weights = np.array([CORRELATION, np.sqrt(1 - CORRELATION**2)])
+    effects = np.array([design.effects(rng), design.effects(rng)])
+    periods = [fitted(rng, design, form, each)[:2] for each in (effects[0], weights @ effects)]
+    shared = np.delete(np.arange(design.providers), np.hstack([x.set_aside for _, x in periods]))
+    covered = np.nan
+    if all(real.fit.sd for _, real in periods):
+        _, low, high = true_correlation(*(Period(x, real.fit, shared) for x, real in periods))
+        share = np.mean(shared >= design.providers * (1 - outlying_share(design)))
+        shifts = 6 * np.array([1, weights.sum()]) * np.sqrt(share * (1 - share))
+        true = (CORRELATION + shifts.prod()) / np.sqrt(1 + shifts**2).prod()
+        covered = low <= true <= high
+    return {("Interval of the periods' correlation", *INTERVAL): covered}
+
+
+TRIALS = (with_variation, without_variation, with_covariates, in_two_periods)
+
+
+def is_settled(check, outcomes):
+    """Whether the rate is 1 standard error inside its bound, or 3 outside it."""
+    # A yes or no varies as it would at the bound, and a share as it was seen to.
+    binary = np.isin(outcomes, [0, 1]).all()
+    variance = check.bound * (1 - check.bound) if binary else outcomes.var()
+    errors = 1 if check.holds else 3
+    return abs(check.measured - check.bound) > errors * np.sqrt(variance / len(outcomes))
+
+
+def design_checks(design, form, trial, batch, most_batches=1):
+    """Batches of data sets are added until every rate is settled."""
+    rng, runs = np.random.default_rng([design.providers, TRIALS.index(trial)]), []
+    for _ in range(most_batches):
+        runs += [trial(rng, design, form) for _ in range(batch)]
+        found = {}
+        for (what, *claim), column in pd.DataFrame(runs, dtype=float).items():
+            if len(outcomes := column.dropna().to_numpy()):
+                name = f"{design.name}, {form}"
+                found[Check(what, name, *claim, outcomes.mean(), len(outcomes))] = outcomes
+        if all(is_settled(*each) for each in found.items()):
+            break
+    return list(found)
+
+
+def checks(effort, designs=(*DESIGNS, GIANT_AMONG_SMALL), trials=TRIALS):
+    batch = max(round(BATCH * effort), 10)
+    for trial in trials:
+        # Scores reach the correlation as estimates: means with known errors.
+        for form in FORMS[:2] if trial is in_two_periods else FORMS:
+            for design in designs:
+                yield from design_checks(design, form, trial, batch, MOST_BATCHES)

@@ -1,12 +1,20 @@
-"""The same models in glmm and gpboost (`pip install glmm gpboost`). Each returns the providers' SD.
+"""The same models in lme4, and in glmm and gpboost (`pip install glmm gpboost`).
 
-Neither gives a profile interval, a check of fit or a provider table.
+The last two return the providers' SD. Neither gives a profile interval or a provider table.
 """
+
+from pathlib import Path
 
 import glmm
 import gpboost
 import numpy as np
 import pandas as pd
+
+from benchmarks.measuring import seconds_in_r
+
+
+def seconds_in_lme4(frame: pd.DataFrame) -> float:
+    return seconds_in_r(Path(__file__).with_name("glmer.R"), frame)
 
 
 def in_glmm(frame: pd.DataFrame, outcome: str, covariates: list[str], nodes: int = 1) -> float:

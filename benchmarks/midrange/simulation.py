@@ -1,15 +1,51 @@
-"""Suppressed counts and two periods, on synthetic data with a known truth. Prints Markdown."""
+"""Suppressed counts, and the calibration on designs that no allowance was chosen on.
+
+python -m benchmarks.midrange.simulation
+"""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 from scipy.special import expit
 
 import provstat
+from benchmarks.calibration import midrange as calibration
+from benchmarks.calibration.designs import Design
 from benchmarks.midrange.workloads import COUNTS
 
 Random = np.random.Generator
+
+
+@dataclass(frozen=True)
+class Shaped(Design):
+    """Effects follow `law`, which has a mean of 0."""
+
+    law: Any = field(default_factory=stats.norm)
+
+    def effects(self, rng: Random) -> np.ndarray:
+        return self.law.rvs(self.providers, random_state=rng) / self.law.std()
+
+    def quantiles(self, levels: np.ndarray) -> np.ndarray:
+        return self.law.ppf(levels) / self.law.std()
+
+
+def shaped(name: str, law: Any, providers: int, **settings: Any) -> Shaped:
+    return Shaped(
+        f"{providers} providers, {name}", providers, shape="heavy tails", law=law, **settings
+    )
+
+
+OTHER_DESIGNS = (
+    shaped("large, Laplace", stats.laplace(), 10, size=600),
+    shaped("t(6)", stats.t(6), 35, size=350, size_spread=1, rate=0.25),
+    shaped("skewed to the right", stats.gamma(4, -4), 45, size=300),
+    shaped("logistic", stats.logistic(), 90, size=600, rate=0.05),
+    shaped("t(5)", stats.t(5), 250, size=250),
+)
 
 
 def averaged(trial: Callable[..., list[float]], runs: int, *settings: object) -> np.ndarray:
@@ -42,15 +78,6 @@ def suppression_trial(random: Random, below: int) -> list[float]:
     return [small.mean(), *np.ravel(figures)]
 
 
-def period_trial(random: Random, truth: float) -> list[float]:
-    covariance = 0.09 * np.array([[1, truth], [truth, 1]])
-    log_odds = random.multivariate_normal([-2, -2], covariance, 200).T
-    frames = [table_of(random, each).assign(year=year) for year, each in enumerate(log_odds)]
-    found = provstat.midrange(pd.concat(frames), **COUNTS, period="year").summary
-    covered = found["true_correlation_low"] <= truth <= found["true_correlation_high"]
-    return [found["observed_correlation"], found["true_correlation"], covered]
-
-
 def main() -> None:
     columns = "Hidden", "Treatment", "Mean (true −3)", "SD (true 0.4)", "Coverage"
     heading("Suppression: 400 runs", *columns)
@@ -60,10 +87,11 @@ def main() -> None:
         for name, (mean, sd, coverage) in zip(treatments, np.reshape(figures, (3, 3)), strict=True):
             row(f"<{below} ({share:.0%})", name, f"{mean:.3f}", f"{sd:.3f}", f"{coverage:.1%}")
 
-    heading("Two periods: 400 runs", "True correlation", "Observed", "Estimated", "Coverage")
-    for truth in (0.0, 0.8):
-        observed, estimate, coverage = averaged(period_trial, 400, truth)
-        row(truth, f"{observed:z.3f}", f"{estimate:z.3f}", f"{coverage:.1%}")
+    heading("Other designs", "What", "Design", "Stated", "Measured", "Data sets", "")
+    trials = calibration.with_variation, calibration.in_two_periods
+    for check in calibration.checks(1, OTHER_DESIGNS, trials):
+        rates = f"{check.stated:.1%}", f"{check.measured:.1%}"
+        row(check.what, check.design, *rates, check.trials, "" if check.holds else "MISSED")
 
 
 if __name__ == "__main__":

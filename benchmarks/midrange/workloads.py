@@ -1,18 +1,16 @@
 """Synthetic providers and patients, and the calls to time on them."""
 
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from benchmarks.measuring import Size, Workload, seconds_in_r
+from benchmarks.measuring import Size, Workload
 
 PROVIDERS = {"small": 150, "paper": 7_000, "tenfold": 70_000}
 PATIENTS = {"small": 2_000, "paper": 40_000, "tenfold": 400_000}
 COUNTS = {"provider": "provider", "events": "events", "total": "total"}
-GLMER = partial(seconds_in_r, Path(__file__).with_name("glmer.R"))
 
 
 def practices(size: Size, seed: int, periods: int = 1) -> pd.DataFrame:
@@ -72,7 +70,7 @@ def case_mix(
 _ADJUSTED = {"provider": "provider", "covariates": ["age", "band"]}
 
 WORKLOADS = [
-    Workload("midrange", "midrange", practices, COUNTS, GLMER),
+    Workload("midrange", "midrange", practices, COUNTS),
     Workload("midrange, suppressed counts", "midrange", suppressed, COUNTS),
     Workload(
         "midrange, two periods",

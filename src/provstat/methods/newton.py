@@ -1,10 +1,10 @@
 """Newton's method for a smooth function of a few parameters, without importing an optimiser."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
 
 from provstat.methods.arrays import Floats
 
@@ -51,10 +51,9 @@ def uphill_inverse(information: Floats) -> Floats:
     """Positive definite even where the surface is not concave, so that every step is uphill."""
     scale = 1 / np.sqrt(np.maximum(np.abs(np.diag(information)), 1e-100))
     scaled = information * np.outer(scale, scale)
-    root, failed = lapack.dpotrf(scaled)
-    if len(root) and not failed and root.diagonal().min() > 1e-6:
-        inverse = lapack.dtrtri(root)[0] * scale[:, None]
-        return np.asarray(inverse @ inverse.T)
+    with suppress(np.linalg.LinAlgError):
+        if np.linalg.cholesky(scaled).diagonal().min(initial=1) > 1e-6:
+            return np.asarray(np.linalg.inv(scaled) * np.outer(scale, scale))
     eigenvalues, directions = np.linalg.eigh(scaled)
     directions = directions * scale[:, None]
     return np.asarray(directions / np.maximum(np.abs(eigenvalues), 1e-13) @ directions.T)

@@ -66,7 +66,7 @@ def test_provider_table(hospitals):
 def test_the_chart_lays_the_fitted_distribution_over_the_observed(hospitals):
     result = provstat.midrange(hospitals, **COUNTS)
     chart = result.charts[0]
-    inner = [float(label.rstrip("%–+")) / 100 for label in chart.categories[1:]]
+    inner = [float(label.split("–")[0].rstrip("%+")) / 100 for label in chart.categories[1:]]
     observed, fitted = (bars.values for bars in chart.series)
     edges = [0, *inner, 1]
     assert list(observed) == list(np.histogram(result.providers["observed"], edges)[0])

@@ -6,8 +6,8 @@ import pytest
 from scipy import special, stats
 
 import provstat
+from benchmarks.calibration import midrange as calibration
 from benchmarks.calibration.designs import DESIGNS
-from benchmarks.calibration.midrange import GIANT_AMONG_SMALL, design_checks
 
 COUNTS = {"provider": "id", "events": "deaths", "total": "cases"}
 ERRORS = {"provider": "id", "estimate": "value", "standard_error": "se"}
@@ -178,10 +178,19 @@ def test_chance_ranges_by_size_are_poisson_quantiles(hospitals):
         np.testing.assert_allclose(table[end], relative * result.summary["median"])
 
 
-@pytest.mark.parametrize("design", [DESIGNS[0], GIANT_AMONG_SMALL], ids=lambda each: each.name)
-def test_a_slice_of_the_calibration(design):
+@pytest.mark.parametrize(
+    ("design", "form", "trial"),
+    [
+        (DESIGNS[0], "counts", calibration.with_variation),
+        (DESIGNS[0], "counts", calibration.without_variation),
+        (calibration.GIANT_AMONG_SMALL, "counts", calibration.with_variation),
+        (calibration.GIANT_AMONG_SMALL, "estimates", calibration.with_covariates),
+        (DESIGNS[5], "estimates", calibration.in_two_periods),
+    ],
+)
+def test_a_slice_of_the_calibration(design, form, trial):
     """With 100 data sets a rate has a standard error of about 2.5 points, so 5 are allowed."""
-    for check in design_checks(design, "counts", 100):
+    for check in calibration.design_checks(design, form, trial, 100):
         shortfall = (check.stated - check.measured) * (1 if check.kind == "interval" else -1)
         assert shortfall <= 0.05, check
 

@@ -72,7 +72,7 @@ def test_true_correlation_of_counts_matches_lme4(reference):
 
 
 def test_true_correlation_of_estimates_and_its_interval_match_metafor(reference):
-    found = true_correlation(*both_periods(reference, "identity"))
+    found = true_correlation(*both_periods(reference, "identity"), restricted=False)
     assert found == close(reference["periods"]["estimates"])
 
 

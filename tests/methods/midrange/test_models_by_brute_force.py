@@ -98,7 +98,7 @@ def test_true_correlation_of_sparse_counts():
 
     data = [counts_of("log", each, np.ones(60)) for each in events]
     periods = [Period(each, fit_counts(each), np.arange(60)) for each in data]
-    estimate, low, _ = true_correlation(*periods)
+    estimate, low, _ = true_correlation(*periods, restricted=False)
     found = optimize.minimize_scalar(profile, bounds=(0, 0.99), options={"xatol": 1e-5})
     assert estimate == pytest.approx(found.x, abs=1e-3)
     assert profile(low) - found.fun == pytest.approx(stats.chi2.ppf(0.95, 1), abs=1e-3)
@@ -133,3 +133,29 @@ def test_one_huge_provider_does_not_pin_the_upper_limit_of_the_sd(cases):
     limit = np.interp(stats.chi2.ppf(0.95, 1) / 2, heights.max() - heights, sds)
     assert fit_counts(counts).sd_high == pytest.approx(limit, abs=0.005)
     assert fit_counts(counts, restricted=False).sd_high < limit / 1.5
+
+
+def test_the_correlation_with_a_giant_is_by_restricted_likelihood():
+    """Against the restricted likelihood of a bivariate normal, written out in full."""
+    random = np.random.default_rng(4)
+    errors = np.append(0.005, random.uniform(0.15, 0.3, 19))
+    truth = random.multivariate_normal([0, 0], 0.09 * np.array([[1, 0.5], [0.5, 1]]), 20)
+    values = random.normal(truth, errors[:, None])
+
+    def deviance(parameters):
+        sds, rho = np.exp(parameters[:2]), np.tanh(parameters[2])
+        between = np.outer(sds, sds) * [[1, rho], [rho, 1]]
+        weights = np.linalg.inv(between + errors[:, None, None] ** 2 * np.eye(2))
+        left = values - np.linalg.solve(weights.sum(0), np.einsum("kij,kj->i", weights, values))
+        logs = np.log(np.linalg.det(weights.sum(0))) - np.log(np.linalg.det(weights)).sum()
+        return np.einsum("ki,kij,kj", left, weights, left) + logs
+
+    data = [Measurements(np.arange(20), np.empty((20, 0)), "identity", x, errors) for x in values.T]
+    periods = [Period(each, fit_measurements(each), np.arange(20)) for each in data]
+    estimate, low, high = true_correlation(*periods)
+    found = best(deviance, [-1, -1, 0])
+    assert estimate == pytest.approx(np.tanh(found.x[2]), abs=0.05)
+    ends = [np.arctanh(end) for end in (low, high) if abs(end) < 1]
+    rises = [best(lambda x, at=at: deviance([*x, at]), [-1, -1]).fun - found.fun for at in ends]
+    assert rises and rises == pytest.approx([rises[0]] * len(rises), abs=1e-3)
+    assert 1 - 1e-3 < rises[0] / stats.t.ppf(0.975, 18) ** 2 < 1.3

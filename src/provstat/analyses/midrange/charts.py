@@ -1,6 +1,7 @@
 """The fitted distribution over the observed one, and the caterpillar chart."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -47,11 +48,12 @@ def _distribution(model: Model, values: Floats) -> BarChart:
     if len(model.real.set_aside):
         title += f", without {counted(len(model.real.set_aside), 'outlier')}"
     scale = units.per * (100 if units.percent else 1)
-    names = [f"{round(edge * scale, 12):z,.10g}{'%' * units.percent}" for edge in edges]
-    labels = [f"{start}–" for start in names[:-1]]
-    labels[-1] = f"{names[-2]}+"
+    names, sign = [f"{round(edge * scale, 12):z,.10g}" for edge in edges], "%" * units.percent
+    dash = " to " if edges[0] < 0 else "–"
+    labels = [f"{start}{dash}{end}{sign}" for start, end in pairwise(names)]
+    labels[-1] = f"{names[-2]}{sign}+"
     if values.min() < edges[0]:
-        labels[0] = f"<{names[1]}"
+        labels[0] = f"<{names[1]}{sign}"
     return BarChart(
         f"{title} ({indicator.adjustment})",
         units.title,

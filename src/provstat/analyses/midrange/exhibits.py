@@ -2,11 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from provstat.analyses.midrange.fitting import Model
 from provstat.analyses.midrange.wording import SCALES
-from provstat.methods.intervals import Z_95
 from provstat.methods.ranks import league_ranks, rank_intervals
 from provstat.results.comparisons import Comparison, comparison, sides_of_interval
 from provstat.results.exhibits import Columns, Exhibit, exhibit
@@ -117,10 +115,7 @@ def chance(model: Model, ends: list[float]) -> Exhibit:
 
 def coefficients(model: Model) -> Exhibit:
     fit = model.real.reference
-    # A term that is fixed for each provider rests on as many observations as there are providers.
-    between = model.indicator.data.provider_terms
-    reach = np.where(between, stdtrit(len(fit.effects) - between.sum(), 0.975), Z_95)
-    low, high = fit.coefficients + np.outer([-1, 1], reach * fit.coefficient_errors)
+    low, high = np.asarray(model.real.coefficient_limits)
     columns: Columns = {
         "estimate": (fit.coefficients, Field("Coefficient")),
         "se": (fit.coefficient_errors, Field("Standard error")),

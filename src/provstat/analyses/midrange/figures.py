@@ -32,15 +32,14 @@ def _midrange(model: Model, ends: list[float]) -> dict[str, Figure]:
         return Figure(number * units.per, label, units.quantity, headline=True)
 
     found = {"median": value(model.median, f"True {units.noun} of the median provider")}
-    for end, centile in zip(["low", "high"], ends, strict=True):
+    most, sides = f"{ends[1] - ends[0]:g}% of", {"low": "from", "high": "to"}
+    for (end, word), centile in zip(sides.items(), ends, strict=True):
         true = float(model.natural(real.centiles(centile)))
-        found[end] = value(true, f"True {units.noun}, centile {centile:g}")
+        found[end] = value(true, f"{most} true {units.noun}s: {word}")
         interval = model.shown(real.centile_interval(centile))
         found |= limits(end, value(0, f"True centile {centile:g}"), interval)
-    observed = model.observed_centiles(ends)
-    for end, centile, seen in zip(["low", "high"], ends, observed, strict=True):
-        label = f"Observed {units.noun}, centile {centile:g}"
-        found[f"observed_{end}"] = value(seen, label)
+    for (end, word), seen in zip(sides.items(), model.observed_centiles(ends), strict=True):
+        found[f"observed_{end}"] = value(seen, f"{most} observed {units.noun}s: {word}")
     return found
 
 

@@ -32,7 +32,7 @@ _SCALES: dict[tuple[type, str], Scale] = {
 }
 _METHOD = (
     "The true correlation is from a bivariate random-intercept model of the providers in both "
-    "periods, by maximum likelihood, with a profile-likelihood interval."
+    "periods, by maximum likelihood, with an interval from the restricted likelihood."
 )
 
 

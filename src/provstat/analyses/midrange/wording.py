@@ -143,8 +143,8 @@ def method(model: Model) -> list[str]:
             name = f"A {family} model of the counts that the estimates imply"
     sentences = [
         f"{name} gave each provider a normal random intercept. It was fitted by {fitting}.",
-        "The SD has a profile-likelihood interval. The p-value is from a likelihood-ratio test "
-        "against an SD of zero, halved because zero is on the boundary.",
+        "The SD has a profile-likelihood interval, widened where tails may be long. The p-value is "
+        "from a likelihood-ratio test against an SD of zero, halved for the boundary.",
         "The fit was checked for outliers, for the normality of providers' residuals and for an "
         "impossible range.",
     ]

@@ -44,7 +44,7 @@ def fit_counts(counts: Counts, on_step: OnStep = silent, *, restricted: bool = T
         errors=sd / np.sqrt(precision),
         reliability=1 - 1 / precision,
         coefficients=coefficients,
-        coefficient_errors=counts.errors_in_given_units(best.covariance),
+        coefficient_errors=np.sqrt(counts.variances_in_given_units(best.covariance)),
     )
 
 

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
-from scipy.linalg import blas, lapack
+import scipy  # which loads linalg on first use, so that counts need not wait for it
 
 from provstat.errors import FitError
 from provstat.methods.arrays import Floats, Ints
@@ -115,7 +115,7 @@ def fit_measurements(data: Measurements) -> Variation:
         errors=unit * np.sqrt(reliability * variances),
         reliability=reliability,
         coefficients=data.in_given_units(coefficients),
-        coefficient_errors=unit * data.errors_in_given_units(covariance),
+        coefficient_errors=unit * np.sqrt(data.variances_in_given_units(covariance)),
         patient_sd=unit * np.exp(best.others[0] / 2) if data.errors is None else np.nan,
     )
 
@@ -162,7 +162,7 @@ class _Likelihood:
         """Generalised least squares: coefficients, their covariance and providers' residuals."""
         scale = np.exp(noise.sum())
         coefficients, deviations, root, _ = self._least_squares(sd**2 / scale)
-        inverse = lapack.dtrtri(root, lower=True)[0]
+        inverse = scipy.linalg.lapack.dtrtri(root, lower=True)[0]
         return coefficients, scale * (inverse.T @ inverse), deviations
 
     @cached_property
@@ -177,10 +177,10 @@ class _Likelihood:
         weights = 1 / (ratio + self._variances)
         weighted = self._means * np.sqrt(weights)
         products = self._within + weighted @ weighted.T
-        root, failed = lapack.dpotrf(products[:-1, :-1], lower=True)
+        root, failed = scipy.linalg.lapack.dpotrf(products[:-1, :-1], lower=True)
         if failed:
             raise FitError(NO_CONVERGENCE)
-        coefficients = lapack.dpotrs(root, products[:-1, -1], lower=True)[0]
+        coefficients = scipy.linalg.lapack.dpotrs(root, products[:-1, -1], lower=True)[0]
         contrast = np.append(-coefficients, 1.0)
         deviations = contrast @ self._means
         squares = weights @ deviations**2 + contrast @ self._within @ contrast
@@ -194,14 +194,17 @@ class _Likelihood:
         weights, design = 1 / (ratio + self._variances), self._means[:-1]
         # Each holds a value, and its first and second derivatives by the ratio.
         pulls = weights * deviations
-        moves = lapack.dtrtrs(root, design @ (weights * pulls), lower=True)[0]
+        moves = scipy.linalg.lapack.dtrtrs(root, design @ (weights * pulls), lower=True)[0]
         squares = precision * np.array(
             [total, -pulls @ pulls, 2 * (weights @ pulls**2 - moves @ moves)]
         )
         determinant = np.array([-np.log(weights).sum(), weights.sum(), -weights @ weights])
         if restricted:
-            inverse = lapack.dtrtri(root, lower=True)[0]
-            whitened = blas.dtrmm(1, inverse, design.T, side=1, lower=1, trans_a=1).T * weights
+            inverse = scipy.linalg.lapack.dtrtri(root, lower=True)[0]
+            whitened = (
+                scipy.linalg.blas.dtrmm(1, inverse, design.T, side=1, lower=1, trans_a=1).T
+                * weights
+            )
             leverages, among = np.einsum("pk,pk->k", whitened, whitened), whitened @ whitened.T
             logs = 2 * np.log(root.diagonal()).sum()
             determinant += [logs, -leverages.sum(), 2 * weights @ leverages - np.vdot(among, among)]

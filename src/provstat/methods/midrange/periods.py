@@ -9,12 +9,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import stdtrit
 
 from provstat.methods.arrays import Floats, Ints
+from provstat.methods.intervals import Z_95
 from provstat.methods.midrange import marginal
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.normal_model import Measurements
 from provstat.methods.midrange.profile import Profile, Surface
+from provstat.methods.midrange.tails import unseen_stretch
 from provstat.methods.midrange.variation import Variation
 from provstat.methods.quadrature import adaptive_gauss_hermite, normalised
 from provstat.progress import OnStep, silent
@@ -22,6 +25,8 @@ from provstat.progress import OnStep, silent
 _BOUND = 6.0  # the search is on Fisher's scale, atanh ρ, where this is ρ = 0.99999
 _BLOCK_ROWS = 256
 _MOST_NODES = 25
+_NUDGE = 1e-3
+_NEGLIGIBLE_SHIFT = 0.05
 
 Evidence = Callable[[Floats], tuple[Floats, Floats, Floats]]
 """Log-likelihood, score and information of providers' effects, (..., providers), in SDs."""
@@ -51,9 +56,14 @@ class Period:
 
 
 def true_correlation(
-    first: Period, second: Period, on_step: OnStep = silent
+    first: Period, second: Period, on_step: OnStep = silent, *, restricted: bool = True
 ) -> tuple[float, float, float]:
-    """ρ and its profile-likelihood interval. Both periods must have an SD above zero."""
+    """ρ and its profile-likelihood interval. Both periods must have an SD above zero.
+
+    Unless `restricted` is false, the interval allows for few providers, for long tails and for the
+    means having been estimated. ρ allows for the last where it matters: a giant that decides the
+    means draws maximum likelihood to ±1.
+    """
     providers = len(first.shared)
     rows = max(len(first.data.provider), len(second.data.provider))
     parts = np.array_split(np.arange(providers), min(providers, 1 + rows // _BLOCK_ROWS))
@@ -68,11 +78,49 @@ def true_correlation(
         on_step(passes)
         return Surface.total(block.surface(others, fisher) for block in blocks)
 
-    profile = Profile(surface, np.zeros(4))
+    def adjusted(others: Floats, fisher: float) -> Surface:
+        return Surface.total([surface(others, fisher), _adjustment(noise, others, fisher)])
+
+    reliability = np.array([each.fit.reliability[each.shared] for each in (first, second)])
+    noise = 1 / reliability.clip(1e-9) - 1
+    profile = Profile(adjusted if restricted else surface, np.zeros(4))
     best = profile.maximum(_start(first, second), -_BOUND, _BOUND)
-    found = best.at, *(profile.limit(best, end, best.value) for end in (-_BOUND, _BOUND))
+    critical = _critical(reliability, np.tanh(best.at)) if restricted else Z_95
+    limits = [profile.limit(best, end, best.value, critical) for end in (-_BOUND, _BOUND)]
+    plain = Profile(surface, best).maximum(best.at, -_BOUND, _BOUND).at if restricted else best.at
+    close = abs(np.tanh(plain) - np.tanh(best.at)) < _NEGLIGIBLE_SHIFT
+    close &= limits[0] <= plain <= limits[1]
+    found = np.array([plain if close else best.at, *limits])
     estimate, low, high = np.where(np.abs(found) >= _BOUND, np.sign(found), np.tanh(found))
     return float(estimate), float(low), float(high)
+
+
+def _critical(reliability: Floats, correlation: float) -> float:
+    """Student's quantile. Long tails add to ρ's variance ρ² times what they add to an SD's."""
+    added = unseen_stretch(np.sqrt(reliability.prod(axis=0))) ** 2 - 1
+    return float(stdtrit(reliability.shape[1] - 2, 0.975) * np.sqrt(1 + added * correlation**2))
+
+
+def _adjustment(noise: Floats, others: Floats, fisher: float) -> Surface:
+    """Cox and Reid's: minus half the log determinant of the information about the two means.
+
+    `noise` (2, providers) has the variances from chance. The derivatives are central differences.
+    """
+    steps = _NUDGE * np.eye(3)
+    pairs = steps[:, None] + steps
+    points = np.vstack([np.zeros(3), steps, -steps, pairs.reshape(-1, 3), -pairs.reshape(-1, 3)])
+    first, second, angle = (points + np.append(others[1::2], fisher)).T[..., None]
+    one, other = np.exp(2 * first) + noise[0], np.exp(2 * second) + noise[1]
+    both = np.exp(first + second) * np.tanh(angle)
+    weights = 1 / (one * other - both**2)
+    a, b, c = ((each * weights).sum(axis=1) for each in (one, other, both))
+    value, up, down, up_twice, down_twice = np.split(-np.log(a * b - c**2) / 2, [1, 4, 7, 16])
+    singly = up + down - value
+    gradient, hessian, moving = np.zeros(5), np.zeros((5, 5)), [1, 3, 4]
+    gradient[moving] = (up - down) / (2 * _NUDGE)
+    doubly = (up_twice + down_twice).reshape(3, 3)
+    hessian[np.ix_(moving, moving)] = (doubly - singly - singly[:, None]) / (2 * _NUDGE**2)
+    return Surface(float(value[0]), gradient, hessian)
 
 
 def _start(first: Period, second: Period) -> float:

@@ -40,7 +40,7 @@ def over_plausible_sds(
 
     `values` and `variances` stand for each provider's own likelihood.
     """
-    sds = _plausible_sds(fit, largest=10 * float(np.sqrt(np.median(variances)) + fit.sd))[:, None]
+    sds = plausible_sds(fit, variances)[:, None]
     weights = 1 / (sds**2 + variances)
     mean_variances = 1 / weights.sum(axis=1, keepdims=True)
     means = (weights @ values)[:, None] * mean_variances
@@ -55,8 +55,9 @@ def over_plausible_sds(
     return centres - reach, centres + reach, max(float(mean_error), fit.mean_error)
 
 
-def _plausible_sds(fit: Variation, largest: float) -> Floats:
+def plausible_sds(fit: Variation, variances: Floats) -> Floats:
     """Equally likely SDs, taking the likelihood to be half a normal curve on each side."""
+    largest = 10 * float(np.sqrt(np.median(variances)) + fit.sd)
     above = (min(fit.sd_high, largest) - fit.sd) / Z_95
     below = (fit.sd - fit.sd_low) / min(Z_95, max(fit.likelihood_ratio, 0.01) ** 0.5)
     lower_mass = below * (0.5 - ndtr(-fit.sd / below)) if fit.sd else 0.0

@@ -91,10 +91,13 @@ class Profile:
 
         return self.point(_root(descent, start, low, high, size))
 
-    def limit(self, peak: Point, bound: float, highest: float) -> float:
-        """The end of the 95% interval between a peak and the bound, or else the bound."""
+    def limit(self, peak: Point, bound: float, highest: float, critical: float = Z_95) -> float:
+        """The end of the 95% interval between a peak and the bound, or else the bound.
+
+        There, the root of the likelihood-ratio statistic is `critical`.
+        """
         side = math.copysign(1.0, bound - peak.at)
-        reach = Z_95 / math.sqrt(max(-peak.curvature, Z_95**2))
+        reach = critical / math.sqrt(max(-peak.curvature, critical**2))
 
         def excess(at: float) -> tuple[float, float, float]:
             point = self.point(at)
@@ -102,10 +105,10 @@ class Profile:
             slope = -point.slope / z
             bend = -(point.curvature + slope**2) / z
             # Halley's correction leaves an error of the third order, so a longer step can be last.
-            correction = (z - Z_95) * bend / (2 * slope**2) if slope else math.inf
+            correction = (z - critical) * bend / (2 * slope**2) if slope else math.inf
             tolerance = reach * (0.04 if abs(correction) < 0.003 else 1e-3)
             slope *= 1 - correction if abs(correction) < 0.5 else 1
-            return side * (z - Z_95), side * slope, tolerance
+            return side * (z - critical), side * slope, tolerance
 
         self._last = peak
         low, high = sorted([peak.at, bound])

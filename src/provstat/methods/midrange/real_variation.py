@@ -15,7 +15,8 @@ from provstat.errors import FitError
 from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.methods.count_intervals import wilson_interval
 from provstat.methods.intervals import Z_95, normal_interval
-from provstat.methods.midrange import fit_checks
+from provstat.methods.midrange import fit_checks, tails
+from provstat.methods.midrange.coefficients import coefficient_limits
 from provstat.methods.midrange.count_model import LARGEST_SD, fit_counts, mean_at_average_case_mix
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.likelihoods import Likelihoods
@@ -32,9 +33,7 @@ _SWAYING_SHARE = 0.01  # fewer outliers than this cannot decide where a 95% rang
 _MATERIAL_SHIFT = 0.1  # of the range's width, at either end
 _LEAST_GAIN = 4.0  # in log-likelihood; small counts fail a test of normality by being whole
 _FAR_RESIDUAL = 3.0
-# With fewer providers, long tails often pass the check of fit, so intervals allow for them anyway.
-_TAILS_SHOW = 100
-_UNSEEN_TAILS = 1.2
+_MATERIAL_STRETCH = 1.1
 
 
 class UnboundedSd(FitError):
@@ -48,7 +47,8 @@ class RealVariation:
     `reference` is the normal model of every provider. `fit` leaves out those `set_aside`, who
     keep their own values, and is otherwise the same. `mixing` replaces its normal curve where
     that does not describe the rest. `extreme` are the providers that the normal model cannot
-    explain, furthest first. No true value lies outside `bounds`.
+    explain, furthest first. No true value lies outside `bounds`. `coefficient_limits` are the
+    reference's, where it has covariates.
     """
 
     reference: Variation
@@ -59,7 +59,8 @@ class RealVariation:
     set_aside: Ints
     extreme: Ints
     bounds: tuple[float, float] = (-math.inf, math.inf)
-    stretch: float = 1.0  # of the doubt about the SD, where its own interval has not had it
+    coefficient_limits: Floats | None = None
+    skewness: tuple[float, float] = (0.0, 0.0)  # its estimate and standard error
 
     @property
     def median(self) -> float:
@@ -93,19 +94,23 @@ class RealVariation:
         return np.asarray(np.clip(self.fit.mean + z * np.where(z == 0, 0.0, sd), *self.bounds))
 
     def centile_interval(self, centile: float) -> Floats:
-        """The doubts about the mean and the SD, added in quadrature on each side.
+        """The doubts about the mean, the SD and the skewness, added in quadrature on each side.
 
-        Without the normal curve, it is at least as wide as the interval of a sample quantile.
+        Skewness moves a centile as in Cornish and Fisher's expansion. Without the normal curve, the
+        interval is instead at least as wide as that of a sample quantile.
         """
         fit, z, value = self.fit, ndtri(centile / 100), self.centiles(centile)
         if math.isnan(self.median_error):
             return np.full(2, np.nan)
         moves = np.sort(z * (np.array([fit.sd_low, fit.sd_high]) - fit.sd)) if z else np.zeros(2)
-        reach = np.hypot(self.stretch * moves, Z_95 * self.median_error)
+        reach = np.hypot(moves, Z_95 * self.median_error)
         if self.mixing:
             providers = np.array(len(fit.effects), float)
             levels = np.array(wilson_interval(providers * centile / 100, providers))
             reach = np.maximum(reach, np.abs(self.mixing.quantiles(levels) - value))
+        else:
+            shift, error = np.array(self.skewness) * fit.sd * (z**2 - 1) / 6
+            reach = np.hypot(reach, Z_95 * error) + np.maximum([-shift, shift], 0)
         ends = np.clip(value + reach * [-1, 1], *self.bounds)
         return np.where(np.isfinite(reach), ends, np.nan)
 
@@ -143,11 +148,28 @@ def real_variation(
     reference = _fit(data, on_step)
     likelihoods, bounds = Likelihoods.of(data, reference), _bounds(data)
     if shrunken:
-        return _already_shrunken(reference, *likelihoods.own, bounds)
+        real = _already_shrunken(reference, *likelihoods.own, bounds)
+    else:
+        real = _checked(data, reference, likelihoods, bounds, on_step)
+    if not data.matrix.width:
+        return real
+    limits = coefficient_limits(data, reference, *likelihoods.working)
+    return replace(real, coefficient_limits=limits)
+
+
+def _checked(
+    data: Counts | Measurements,
+    reference: Variation,
+    likelihoods: Likelihoods,
+    bounds: tuple[float, float],
+    on_step: OnStep,
+) -> RealVariation:
     residuals = _residuals(likelihoods, reference)
     extreme = fit_checks.outliers(*likelihoods.by_deviance, residuals)
-    if len(extreme) or _is_misshapen(reference, residuals):
-        reference = _allowing_for_tails(reference, residuals)
+    seen = tails.seen_stretch(reference.reliability, residuals)
+    if not (len(extreme) or seen > _MATERIAL_STRETCH or _is_misshapen(reference, residuals)):
+        seen = 1.0
+    reference = tails.stretched(reference, seen)
     fit, set_aside = reference, _NOBODY
     if len(extreme) > _SWAYING_SHARE * data.providers and (
         refit := _fit_without(data, extreme, reference, on_step)
@@ -172,9 +194,12 @@ def real_variation(
         own, errors = (each[set_aside] for each in likelihoods.own)
         limits[:, set_aside] = own, *normal_interval(own, errors)
     estimates, low, high = np.clip(limits, *bounds)
-    stretch = _UNSEEN_TAILS if data.providers < _TAILS_SHOW else 1.0
-    if isinstance(data, Measurements):  # for counts, the SD's interval covers as it is
-        reference, fit, stretch = _stretched(reference, stretch), _stretched(fit, stretch), 1.0
+    # The greater of the two stretches holds, and the reference has had the first.
+    reference = tails.stretched(reference, tails.unseen_stretch(reference.reliability) / seen)
+    if len(set_aside):
+        fit = tails.stretched(fit, tails.unseen_stretch(fit.reliability[used]))
+    else:
+        fit = reference
     return RealVariation(
         reference=reference,
         fit=fit,
@@ -184,30 +209,12 @@ def real_variation(
         set_aside=set_aside,
         extreme=extreme,
         bounds=bounds,
-        stretch=stretch,
+        skewness=tails.skewness(fit.reliability, residuals),
     )
 
 
 def _is_misshapen(fit: Variation, residuals: Floats) -> bool:
     return fit.p_value < 0.05 and fit_checks.normality_p_value(residuals) < fit_checks.LEVEL
-
-
-def _allowing_for_tails(fit: Variation, residuals: Floats) -> Variation:
-    """Long tails make an SD less certain: its interval is stretched by the sandwich variance."""
-    if not fit.sd:
-        return fit
-    scores = fit.reliability * (residuals**2 - 1)
-    ratio = float(scores @ scores / (2 * fit.reliability @ fit.reliability))
-    return _stretched(fit, math.sqrt(max(ratio, 1)))
-
-
-def _stretched(fit: Variation, stretch: float) -> Variation:
-    """With the SD's interval that many times as wide, on the log scale."""
-    if not fit.sd or stretch == 1:
-        return fit
-    with np.errstate(over="ignore"):
-        low, high = fit.sd * (np.array([fit.sd_low, fit.sd_high]) / fit.sd) ** stretch
-    return replace(fit, sd_low=low, sd_high=high)
 
 
 def _checked_range(

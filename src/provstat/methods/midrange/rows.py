@@ -66,8 +66,8 @@ class Rows:
         slopes = (coefficients[1:].T / self.matrix.ranges).T
         return np.concatenate([[coefficients[0] - self.origins @ slopes], slopes])
 
-    def errors_in_given_units(self, covariance: Floats) -> Floats:
-        return np.sqrt(np.diag(self.in_given_units(self.in_given_units(covariance).T)))
+    def variances_in_given_units(self, covariance: Floats) -> Floats:
+        return np.diag(self.in_given_units(self.in_given_units(covariance).T))
 
     def predictor(self, coefficients: Floats) -> Floats:
         """(rows,), from an intercept and slopes in the units given."""
