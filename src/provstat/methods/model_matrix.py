@@ -58,7 +58,7 @@ class ModelMatrix:
     def extremes(self) -> tuple[Floats, Floats]:
         """Each term's least and greatest value, or NaN if it has a gap."""
         sizes = np.bincount(self.codes.ravel(), minlength=self.width + 1)[:-1]
-        least, greatest = 1.0 * (sizes == self.shape[0]), 1.0 * (sizes > 0)
+        least, greatest = np.array([sizes == self.shape[0], sizes > 0], float)
         least[self.places] = self.numbers.min(axis=1, initial=np.inf)
         greatest[self.places] = self.numbers.max(axis=1, initial=-np.inf)
         return least, greatest

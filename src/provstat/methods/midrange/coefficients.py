@@ -23,9 +23,11 @@ def coefficient_limits(rows: Rows, fit: Variation, values: Floats, variances: Fl
         weighted = design / (sd**2 + variances)
         covariance = np.linalg.inv(weighted @ design.T)
         shift = covariance @ (weighted @ (values - fit.mean))
-        return covariance + np.outer(shift, shift)
+        return np.asarray(covariance + np.outer(shift, shift))
 
-    plausible = np.mean([squared_error(sd) for sd in plausible_sds(fit, variances)], axis=0)
+    sds = plausible_sds(fit, variances)
+    prior = (sds**2 + np.median(variances)) ** -0.5  # Jeffreys's, were the variances equal
+    plausible = np.average([squared_error(sd) for sd in sds], axis=0, weights=prior)
     added = np.zeros((len(between), len(between)))
     added[np.ix_(between, between)] = plausible - squared_error(fit.sd)
     errors = fit.coefficient_errors

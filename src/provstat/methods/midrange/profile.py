@@ -203,7 +203,9 @@ def _root(
         low, high = (at, high) if value < 0 else (low, at)
         if high - low < reach * 1e-7:
             return at
-        step = -value / slope if slope > 0 else math.copysign((high - low) / 2, -value)
+        # On a plateau that ends at a bound, halving would never reach it.
+        blind = (high - low) * (0.5 if high - low > reach / 10 else 2)
+        step = -value / slope if slope > 0 else math.copysign(blind, -value)
         if slope > 0 and abs(step) < tolerance:
             return min(max(at + step, low), high)
         at += math.copysign(min(abs(step), max(abs(at), reach)), step)

@@ -21,7 +21,8 @@ _SKEWNESS_SD = 1.0  # before any data
 def seen_stretch(reliability: Floats, residuals: Floats) -> float:
     """The SD's standard error by the sandwich variance, over that by the normal model."""
     scores = reliability * (residuals**2 - 1)
-    return math.sqrt(max(scores @ scores / max(2 * reliability @ reliability, 1e-300), 1))
+    normal = max(2 * float(reliability @ reliability), 1e-300)
+    return math.sqrt(max(float(scores @ scores) / normal, 1))
 
 
 def unseen_stretch(reliability: Floats) -> float:
