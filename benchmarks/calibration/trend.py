@@ -18,6 +18,10 @@ from provstat.methods.trend.variation import real_variation
 from provstat.methods.trend.xmr import xmr
 
 _FIFTY = Design("50 providers", 50)
+HARDEST = (
+    (DESIGNS[0], 60, "random walk"),
+    (Design("300 providers, heavy tails", 300, shape="heavy tails"), 24, "fading"),
+)
 _CLEAR = 1.5  # on the log-odds scale: about five standard errors of a typical provider's change
 _SCORE_SD = 3  # of patients, which makes a score as precise as a proportion of an eighth
 
@@ -28,6 +32,8 @@ def checks(effort):
         yield from only_drifting(design, 24, "fading", trials)
     for drift, months in product(DRIFTS, (2, 6, 60)):
         yield from only_drifting(_FIFTY, months, drift, trials)
+    for design, months, drift in HARDEST:
+        yield from only_drifting(design, months, drift, trials)
     for kind in ("rates", "scores"):
         yield from only_drifting(_FIFTY, 12, "fading", trials, kind)
     for design, drift in product((*DESIGNS[:2], _FIFTY), ("fading", "random walk")):
