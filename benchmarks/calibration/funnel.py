@@ -8,6 +8,7 @@ from scipy.special import expit, gammaincinv, logit
 
 from benchmarks.calibration.checks import Check
 from benchmarks.calibration.designs import DESIGNS, Design
+from benchmarks.calibration.standardise import STANDARD, areas
 from provstat.analyses.funnel import Funnel
 from provstat.analyses.funnel.fitting import LEVELS, Level, fit_funnel
 from provstat.analyses.funnel.reading import read
@@ -50,6 +51,13 @@ def published_means(rng, design, effects):
     return {"estimate": rng.normal(truth, errors), "standard_error": errors}, truth
 
 
+def counts_with_rates(rng, design, effects):
+    """Directly standardised rates, of areas whose ages differ."""
+    columns, people, rates = areas(rng, design, effects)
+    events = columns["events"].reshape(people.shape)
+    return {"events": events.sum(axis=1), "estimate": events / people @ STANDARD}, rates @ STANDARD
+
+
 def ratios(rng, design, effects):
     provider = _patients(rng, design)
     log_odds = rng.normal(logit(design.rate), 1, len(provider))
@@ -75,11 +83,13 @@ FORMS = (
     published_percentages,
     published_rates,
     published_means,
+    counts_with_rates,
     ratios,
     scores,
     skewed_scores,
 )
-_BRIEFLY = published_percentages, published_means, skewed_scores  # on the other designs only
+# These are tried on the other designs only.
+_BRIEFLY = published_percentages, published_means, counts_with_rates, skewed_scores
 
 
 def _published(estimate, low, high):

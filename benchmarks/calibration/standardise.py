@@ -28,7 +28,7 @@ FEW_EVENTS = (
 )
 
 
-def _areas(rng, design, effects):
+def areas(rng, design, effects):
     """Areas differ in age, so that some have five times the share of old people that others do."""
     shares = STANDARD * np.exp(np.outer(rng.normal(0, 0.2, len(effects)), range(len(BANDS))))
     people = np.ceil(100 * design.sizes(rng)[:, None] * shares / shares.sum(axis=1)[:, None])
@@ -49,14 +49,14 @@ def _fit(columns, **settings):
 
 
 def direct(rng, design, effects):
-    columns, _, rates = _areas(rng, design, effects)
+    columns, _, rates = areas(rng, design, effects)
     fit = _fit(columns, stratum=["age"], exposure="people", standard="esp2013", per=1)
     return fit, rates @ STANDARD
 
 
 def direct_shares(rng, design, effects):
     """Patients in the same bands, whose risks rise less steeply with age."""
-    _, people, _ = _areas(rng, design, effects)
+    _, people, _ = areas(rng, design, effects)
     patients = np.ceil(people / 100).astype(int)
     risks = expit(logit(design.rate) + np.log(RISKS) / 3 + effects[:, None])
     columns = _columns(rng.binomial(patients, risks), patients)
@@ -64,7 +64,7 @@ def direct_shares(rng, design, effects):
 
 
 def indirect(rng, design, effects):
-    columns, people, rates = _areas(rng, design, effects)
+    columns, people, rates = areas(rng, design, effects)
     events = people * rates
     truth = events.sum(axis=1) / (people @ (events.sum(axis=0) / people.sum(axis=0)))
     return _fit(columns, stratum=["age"], exposure="people"), truth

@@ -68,5 +68,5 @@ class Panel:
 
 
 def mean(values: Floats, weights: Floats, axis: int = 1) -> Floats:
-    total = np.vecdot(np.broadcast_to(values, weights.shape), weights, axis=axis)
+    total = np.einsum(f"ij,ij->{'ji'[axis]}", np.broadcast_to(values, weights.shape), weights)
     return ratio(total, weights.sum(axis=axis))
