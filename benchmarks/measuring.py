@@ -17,13 +17,12 @@ ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NU
 
 @dataclass(frozen=True)
 class Workload:
-    """One call to time through every door. `peer` returns the seconds that the rival takes."""
+    """One call to time through every door. An analysis's first is timed by default."""
 
     name: str
     analysis: str
     data: Callable[[Size, int], pd.DataFrame]  # from a size and a seed
     settings: dict[str, Any] = field(default_factory=dict)
-    peer: Callable[[pd.DataFrame], float | None] | None = None
 
 
 def seconds(call: Callable[[], object], repeats: int = 5) -> float:

@@ -118,9 +118,12 @@ def _own_time(module, name, kept=None):
         return call
 
     def entered(*arguments):
-        with mock.patch.object(Dispatch, "Invoke", counted(Dispatch.Invoke, -1)):
-            answer = counted(entry, 1)(*arguments)
+        answer = counted(entry, 1)(*arguments)
         return answer[kept] if kept else answer
 
-    with mock.patch.object(module, name, entered):
+    # Invoke is patched first, since the add-in takes hold of it before the entry is called.
+    with (
+        mock.patch.object(Dispatch, "Invoke", counted(Dispatch.Invoke, -1)),
+        mock.patch.object(module, name, entered),
+    ):
         yield spent

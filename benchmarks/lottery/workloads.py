@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from benchmarks.lottery import peers
 from benchmarks.lottery.surveys import SETTINGS, STUDY, survey
-from benchmarks.measuring import Workload, seconds
+from benchmarks.measuring import Workload
 
 SIZES = {"small": (200, 8), "paper": (6926, 195), "tenfold": (69_260, 1950)}
 
@@ -23,22 +22,13 @@ def scores(size, seed):
     )
 
 
-def dense(frame):
-    """At ten times the size, its matrix would take 38 GB."""
-    return seconds(lambda: peers.dense_formula(frame), 3) if len(frame) < 20_000 else None
-
-
-def loop(frame):
-    return 50 * seconds(lambda: peers.replicate(frame), 2 if len(frame) < 20_000 else 1)
-
-
 CARDINAL = {"provider": "area", "score": "score", "weight": "size", "better": "higher"}
 WORKLOADS = [
-    Workload("lottery", "lottery", practices, SETTINGS, dense),
+    Workload("lottery", "lottery", practices, SETTINGS),
     Workload("compqual", "compqual", practices, SETTINGS),
     Workload("lottery, cardinal score", "lottery", scores, CARDINAL),
     Workload("lottery, both regressions", "lottery", practices, STUDY | {"model": "both"}),
-    Workload("lottery, 50 bootstraps", "lottery", practices, STUDY | {"bootstrap": 50}, loop),
+    Workload("lottery, 50 bootstraps", "lottery", practices, STUDY | {"bootstrap": 50}),
     Workload("lottery, 99 chance draws", "lottery", practices, SETTINGS | {"chance_test": 99}),
     Workload(
         "agreement", "agreement", practices, {"provider": "practice", "indicators": ["x1", "x2"]}
