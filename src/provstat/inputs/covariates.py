@@ -11,6 +11,7 @@ from provstat.errors import CodeError, InputError, listing
 from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.methods.model_matrix import ModelMatrix
 from provstat.tables import Table, limits
+from provstat.tables.layout.headers import words_of
 
 _GROUP_THEM = "Group the categories, or leave the column out of `covariates`."
 NO_VALUE = "(no value)"
@@ -218,7 +219,7 @@ def _holds_codes(table: Table, header: str) -> bool | None:
     levels, sizes = np.unique(known, return_counts=True)
     if len(levels) <= 2:  # a line is exact, and a gap is best a category of its own
         return bool(np.isnan(table.peek(header)).any())
-    words = re.sub(r"[\W_]+", " ", re.sub(r"([a-z])([A-Z])", r"\1 \2", header)).lower()
+    words = words_of(header)
     coded, measured = _CODES.search(words), _AMOUNTS.search(words)
     repeated = len(known) >= 3 * len(levels)
     if coded and (not measured or len(levels) <= 2 * _FEW_LEVELS):

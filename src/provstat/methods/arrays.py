@@ -8,6 +8,7 @@ Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
 
 
-def ratio(top: Floats, bottom: Floats) -> Floats:
-    """0 where the divisor is, so that gaps add nothing to a sum."""
-    return np.asarray(top / np.where(bottom > 0, bottom, np.inf))
+def ratio(top: Floats, bottom: Floats | Ints, otherwise: float = 0) -> Floats:
+    """`top / bottom` where `bottom` is positive. By default, a gap then adds nothing to a sum."""
+    fallback = np.full(np.broadcast(top, bottom).shape, otherwise, dtype=float)
+    return np.asarray(np.divide(top, bottom, out=fallback, where=bottom > 0))

@@ -4,6 +4,7 @@ import re
 
 from provstat.declaration import Analysis, Role
 from provstat.tables import Profile, Table, describe
+from provstat.tables.layout.headers import words_of
 
 
 def guess_roles(
@@ -30,13 +31,8 @@ def guess_roles(
     return {header: roles[header] for header in table.headers if header in roles}
 
 
-def _spaced(header: str) -> str:
-    """`Facility.Id`, `CONTRACT_ID` and `AreaCode` as separate words."""
-    return re.sub(r"[_.]|(?<=[a-z])(?=[A-Z])", " ", header)
-
-
 def _suits(profile: Profile, role: Role) -> bool:
-    spellings = (profile.header, _spaced(profile.header))
+    spellings = (profile.header, words_of(profile.header))
     if profile.kind == "empty" or not any(re.search(role.guess, each, re.I) for each in spellings):
         return False
     if role.holds == "ids":
@@ -52,7 +48,7 @@ def _could_name(label: Profile, profiles: list[Profile], roles: dict[str, str]) 
 
 
 def _merit(profile: Profile, role: Role, name: str) -> tuple[float, ...]:
-    header = _spaced(profile.header)
+    header = words_of(profile.header)
     matches = [found[0] for found in re.finditer(role.guess, header, re.I)]
     covered = sum(map(len, matches)) / len(header)
     if role.holds != "ids":

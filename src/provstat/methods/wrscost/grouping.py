@@ -47,9 +47,3 @@ def combinations(first: Ints, second: Ints) -> Ints:
 
 def totals(groups: Ints, values: Floats | Ints | Bools, count: int = 0) -> Floats:
     return np.bincount(groups, values, count).astype(float, copy=False)
-
-
-def ratio(top: Floats, bottom: Floats | Ints, otherwise: float = np.nan) -> Floats:
-    """`top / bottom` where `bottom` is positive."""
-    fallback = np.full(len(top), otherwise, dtype=float)
-    return np.asarray(np.divide(top, bottom, out=fallback, where=bottom > 0))

@@ -8,9 +8,9 @@ whether equally means in percentiles or as a ratio of cost.
 import numpy as np
 from scipy.special import fdtrc
 
-from provstat.methods.arrays import Floats, Ints
+from provstat.methods.arrays import Floats, Ints, ratio
 from provstat.methods.wrscost.episodes import Episodes
-from provstat.methods.wrscost.grouping import combinations, ratio, totals
+from provstat.methods.wrscost.grouping import combinations, totals
 from provstat.methods.wrscost.one_ratio import misfit_of_ratio
 from provstat.methods.wrscost.panels import Panels
 from provstat.methods.wrscost.patients import PatientCorrelation

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr
 
-from provstat.methods.arrays import Floats
-from provstat.methods.wrscost.grouping import ratio
+from provstat.methods.arrays import Floats, ratio
 from provstat.methods.wrscost.panels import Panels
 from provstat.methods.wrscost.treatment_sets import TreatmentSets
 
@@ -29,12 +28,12 @@ def oe_ratio(sets: TreatmentSets, panels: Panels) -> OERatio:
     excess = panels.sum_to_panels(cell_excess)
     expected = panels.sum_to_panels(panels.cell_size * sets.mean_cost[panels.cell_set])
     error = np.sqrt(panels.sum_to_panels(panels.cell_size * sets.cost_variance[panels.cell_set]))
-    t = ratio(excess, error, otherwise=0)
+    t = ratio(excess, error)
     return OERatio(
         expected=expected,
         excess=excess,
-        ratio=1 + ratio(excess, expected),
-        standard_error=ratio(error, expected),
+        ratio=1 + ratio(excess, expected, otherwise=np.nan),
+        standard_error=ratio(error, expected, otherwise=np.nan),
         t=t,
         p_value=2 * stdtr(np.maximum(panels.size - 1, 1), -np.abs(t)),
         cell_excess=cell_excess,

@@ -9,8 +9,8 @@ from numpy.polynomial.polynomial import polytrim, polyval
 from numpy.typing import NDArray
 from scipy.special import gammaln
 
-from provstat.methods.arrays import Bools, Floats, Ints
-from provstat.methods.wrscost.grouping import combinations, order_by_group, ratio, runs, totals
+from provstat.methods.arrays import Bools, Floats, Ints, ratio
+from provstat.methods.wrscost.grouping import combinations, order_by_group, runs, totals
 from provstat.methods.wrscost.panels import Panels
 from provstat.methods.wrscost.treatment_sets import TreatmentSets
 
@@ -29,7 +29,7 @@ def nearly_one_fee(sets: TreatmentSets, panels: Panels) -> Bools:
     draws = panels.cell_size * (1 - panels.cell_size / sets.size[panels.cell_set])
     variance = panels.sum_to_panels(draws * second[panels.cell_set])
     cumulant = panels.sum_to_panels(draws * (fourth - 3 * second**2)[panels.cell_set])
-    return ratio(cumulant, variance**2, otherwise=0) > _MOST_KURTOSIS
+    return ratio(cumulant, variance**2) > _MOST_KURTOSIS
 
 
 def shuffled_p_values(sets: TreatmentSets, panels: Panels, inflation: Floats) -> Floats:

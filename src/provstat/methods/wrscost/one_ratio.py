@@ -7,8 +7,8 @@ normal curve in the log of that multiple, from the set's lowest percentile to it
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from provstat.methods.arrays import Floats
-from provstat.methods.wrscost.grouping import ratio, totals
+from provstat.methods.arrays import Floats, ratio
+from provstat.methods.wrscost.grouping import totals
 from provstat.methods.wrscost.panels import Panels
 from provstat.methods.wrscost.treatment_sets import TreatmentSets
 

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from provstat.methods.arrays import Bools, Floats
+from provstat.methods.arrays import Bools, Floats, ratio
 from provstat.methods.intervals import Z_95, two_sided_p
-from provstat.methods.wrscost.grouping import ratio
 from provstat.methods.wrscost.one_fee import nearly_one_fee, shuffled_p_values
 from provstat.methods.wrscost.panels import Panels
 from provstat.methods.wrscost.treatment_sets import TreatmentSets
@@ -41,7 +40,7 @@ def permutation_variance(sets: TreatmentSets, panels: Panels) -> Floats:
 def percentile_test(sets: TreatmentSets, panels: Panels, variance: Floats) -> PercentileTest:
     cell_excess = panels.sum_to_cells(sets.percentile - 0.5)
     excess, error = panels.sum_to_panels(cell_excess), np.sqrt(variance)
-    z = ratio(excess, error, otherwise=0)
+    z = ratio(excess, error)
     p_value, one_fee = two_sided_p(z), nearly_one_fee(sets, panels)
     if one_fee.any():
         inflation = np.sqrt(variance[one_fee] / permutation_variance(sets, panels)[one_fee])
@@ -58,5 +57,5 @@ def percentile_test(sets: TreatmentSets, panels: Panels, variance: Floats) -> Pe
         p_value=p_value,
         one_fee=one_fee,
         cell_mean=0.5 + cell_excess / panels.cell_size,
-        cell_z=ratio(cell_excess, error[panels.cell_panel], otherwise=0),
+        cell_z=ratio(cell_excess, error[panels.cell_panel]),
     )

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from provstat.methods.arrays import Floats
-from provstat.methods.wrscost.grouping import ratio
+from provstat.methods.arrays import Floats, ratio
 from provstat.methods.wrscost.panels import Panels
 from provstat.methods.wrscost.pooled import Pooled, Tally, pool
 from provstat.methods.wrscost.ties import cubed_ties
@@ -42,8 +41,8 @@ def rank_sums(sets: TreatmentSets, panels: Panels, on_step: OnStep = silent) -> 
 
     untied = combined**3 - cubed_ties(pooled, panels, len(sets.size))
     pairs = panels.size * (combined - panels.size)
-    variance = ratio(pairs * np.maximum(untied, 0), 12 * combined * (combined - 1), otherwise=0)
-    return RankSums(observed, expected, ratio(observed - expected, np.sqrt(variance), otherwise=0))
+    variance = ratio(pairs * np.maximum(untied, 0), 12 * combined * (combined - 1))
+    return RankSums(observed, expected, ratio(observed - expected, np.sqrt(variance)))
 
 
 def episode_ranks(sets: TreatmentSets, panels: Panels) -> Floats:

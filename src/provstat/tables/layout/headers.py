@@ -46,6 +46,11 @@ def name_key(name: str) -> str:
     return "".join(normalize("NFKD", name.translate(_TYPOGRAPHY)).casefold().split())
 
 
+def words_of(header: str) -> str:
+    """`Facility.Id`, `CONTRACT_ID` and `AreaCode` as separate words, in lower case."""
+    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", header).lower().strip()
+
+
 def name_columns(rows: Sequence[Sequence[str]], letters: Sequence[str]) -> list[Heading]:
     """Headings from the tidied text of the header's rows, top row first."""
     spread = _spread(rows)

@@ -75,8 +75,9 @@ def combined(parts: Sequence[Labels]) -> Labels:
         pairs += part.codes
         pairs[whole.gaps | part.gaps] = -1
         codes, used = _factorized(pairs)
-        names = [f"{whole.names[at // size]} | {part.names[at % size]}" for at in used.tolist()]
-        whole = Labels(codes, names)
+        starts = np.array([f"{name} | " for name in whole.names], object)
+        names = starts[used // max(size, 1)] + np.array(part.names, object)[used % max(size, 1)]
+        whole = Labels(codes, names.tolist())
     return whole
 
 

@@ -9,6 +9,7 @@ from provstat.errors import InputError, listing
 from provstat.inputs.roles import given
 from provstat.methods.wrscost.grouping import combinations
 from provstat.tables import Table
+from provstat.tables.layout.headers import words_of
 
 _ID = r"id|identifier|key|pseudonym|hash|token"
 _PATIENT = re.compile(
@@ -56,10 +57,6 @@ def patient_column(settings: Wrscost, table: Table) -> str | None:
             "as `patient` or, if there is none, set `independent_episodes`."
         )
     return None
-
-
-def words_of(header: str) -> str:
-    return re.sub(r"[\W_]+", " ", re.sub(r"([a-z])([A-Z])", r"\1 \2", header)).lower().strip()
 
 
 def _could_be_patients(table: Table, header: str) -> bool:

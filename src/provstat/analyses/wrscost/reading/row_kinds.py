@@ -5,10 +5,10 @@ import re
 import numpy as np
 
 from provstat.analyses.wrscost import Wrscost
-from provstat.analyses.wrscost.reading.patients import words_of
 from provstat.errors import InputError
 from provstat.methods.wrscost.grouping import combinations, totals
 from provstat.tables import Table
+from provstat.tables.layout.headers import words_of
 
 _AVERAGE = re.compile(r"\b(average|avg|mean|median|per)\b")
 _CARE = (
