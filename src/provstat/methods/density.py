@@ -9,9 +9,8 @@ _POINTS = 60
 
 def quartiles(values: Floats) -> Floats:
     """Of sorted values."""
-    return np.interp(
-        np.array([0.25, 0.5, 0.75]) * (len(values) - 1), np.arange(len(values)), values
-    )
+    places = np.array([0.25, 0.5, 0.75]) * (len(values) - 1)
+    return np.asarray(np.interp(places, np.arange(len(values)), values))
 
 
 def density(values: Floats) -> tuple[Floats, Floats]:
