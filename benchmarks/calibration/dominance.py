@@ -44,7 +44,9 @@ def checks(effort):
         tallies = []
         for design in (*DESIGNS, *FEW):
             each = design.providers * design.size * (11 if design.giant else 1) + _OVERHEAD
-            tallies.append(of_patients(design, max(round(effort * patients / each), 2), intervals))
+            trials = max(round(effort * patients / each), 2)
+            tally = of_patients(design, trials, intervals)
+            tallies.append(of_patients(design, 5 * trials, intervals) if tally.in_doubt else tally)
         yield from with_enough_statements(tallies)
     yield from with_enough_statements([of_results(x, round(25 * effort)) for x in DESIGNS[:2]])
     yield from with_enough_statements([of_choice(round(100 * effort))])
@@ -61,6 +63,12 @@ class Tally:
     design: str
     trials: int
     statements: dict = field(default_factory=lambda: defaultdict(list))
+
+    @property
+    def in_doubt(self):
+        """A miss on few statements needs more trials, as those from one data set err together."""
+        few = [each for each in self.statements.values() if len(each) < _ENOUGH]
+        return any(map(can_tell, few))
 
     def add(self, what, kind, stated, true):
         self.statements[what, kind].extend(np.column_stack(np.broadcast_arrays(stated, true)))
