@@ -230,7 +230,7 @@ def _standardised(indicator: Indicator, data: Counts) -> tuple[Indicator, Counts
 def _of_measurements(indicator: Indicator, data: Measurements) -> FunnelFit:
     if data.is_constant:
         raise InputError(f"{indicator.sameness()}, so a funnel has no width. Check `score`.")
-    fit = fit_measurements(data)
+    fit = fit_measurements(data, tested=False)
     means, errors = data.adjusted_means(fit), data.mean_errors(fit)
     if data.errors is None:
         scores = data.values - data.covariates @ fit.coefficients[1:]

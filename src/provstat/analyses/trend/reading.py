@@ -114,7 +114,7 @@ def _measured(data: Measurements) -> list[Floats]:
     """As for counts. Published values weigh alike in the average."""
     means, errors = data.sums(data.values) / data.sizes, data.errors
     if data.covariates.shape[1]:
-        fit = fit_measurements(data)
+        fit = fit_measurements(data, tested=False)
         means, errors = data.adjusted_means(fit), data.mean_errors(fit)
     elif errors is None:
         within = np.sum((data.values - data.repeated(means)) ** 2)

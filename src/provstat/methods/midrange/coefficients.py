@@ -26,7 +26,7 @@ def coefficient_limits(rows: Rows, fit: Variation, values: Floats, variances: Fl
         return np.asarray(covariance + np.outer(shift, shift))
 
     sds = plausible_sds(fit, variances)
-    prior = (sds**2 + np.median(variances)) ** -0.5  # Jeffreys's, were the variances equal
+    prior = sds / (sds**2 + np.median(variances))  # Jeffreys's, were the variances equal
     plausible = np.average([squared_error(sd) for sd in sds], axis=0, weights=prior)
     added = np.zeros((len(between), len(between)))
     added[np.ix_(between, between)] = plausible - squared_error(fit.sd)

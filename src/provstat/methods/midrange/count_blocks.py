@@ -18,7 +18,7 @@ from provstat.methods.midrange.variation import NO_SD
 from provstat.methods.quadrature import adaptive_gauss_hermite, normalised
 from provstat.progress import OnStep, silent
 
-_BLOCK_SCORES = 2**19  # providers × terms
+_BLOCK_PROVIDERS = 2048  # each has a score for every term at every node
 _NEAR_MODE = 0.04  # on the link scale; a step this short centres the nodes well enough
 _AT_MODE = 2e-4
 _CERTAIN = 25.0  # on the link scale
@@ -79,7 +79,7 @@ def _alike_in_size(counts: Counts) -> Iterator[Ints]:
     rows, matrix = counts.rows_each, counts.matrix
     order = np.lexsort((-counts.sums(counts.size), -rows))
     while len(order):
-        taken = min(matrix.block_rows // rows[order[0]], _BLOCK_SCORES // (1 + matrix.width)) or 1
+        taken = min(matrix.block_rows // rows[order[0]], _BLOCK_PROVIDERS) or 1
         yield order[:taken]
         order = order[taken:]
 

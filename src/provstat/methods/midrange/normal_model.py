@@ -88,13 +88,16 @@ class Measurements(Rows):
         return np.vstack([means, own]), products
 
 
-def fit_measurements(data: Measurements) -> Variation:
-    """Scores must vary within providers."""
+def fit_measurements(data: Measurements, *, tested: bool = True) -> Variation:
+    """Scores must vary within providers. Unless `tested`, the SD's interval and test are NaN."""
     model = data.likelihood
     profile, null, peaks = model.maximised(restricted=True)
-    _, plain_null, (plain_best, *_) = model.maximised(restricted=False)
     best = peaks[0]
-    sd, low, high = sd_interval(profile, null, peaks, _LARGEST_SD)
+    sd, low, high, likelihood_ratio = 0.0 if best is null else best.at, np.nan, np.nan, np.nan
+    if tested:
+        _, low, high = sd_interval(profile, null, peaks, _LARGEST_SD)
+        _, plain_null, (plain_best, *_) = model.maximised(restricted=False)
+        likelihood_ratio = 2 * (plain_best.value - plain_null.value)
     variances = model.variances(best.others)
     coefficients, covariance, deviations = model.regression(best.others, sd)
     reliability = sd**2 / (sd**2 + variances)
@@ -110,7 +113,7 @@ def fit_measurements(data: Measurements) -> Variation:
         sd=unit * sd,
         sd_low=unit * low,
         sd_high=unit * high,
-        likelihood_ratio=2 * (plain_best.value - plain_null.value),
+        likelihood_ratio=likelihood_ratio,
         effects=unit * reliability * deviations,
         errors=unit * np.sqrt(reliability * variances),
         reliability=reliability,
