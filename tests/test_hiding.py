@@ -10,6 +10,7 @@ import pytest
 
 import provstat
 from provstat import ANALYSES, InputError
+from provstat.analyses.funnel.findings import findings as funnel_findings
 from provstat.arguments import from_keywords
 from provstat.inputs.roles import Roles, headers
 from provstat.pipeline import analyse
@@ -299,7 +300,7 @@ class Talkative(ANALYSES["funnel"]):
     """An analysis whose author never thought of hiding."""
 
     def run(self, table):
-        own = super().run(table)
+        own = funnel_findings(self, table)
         secret = int((table.numbers("Age") > 200).sum())
         table.caution(f"{secret} patients are very old.")
         columns = {"old": ([secret], Field("Old"))}

@@ -8,8 +8,14 @@ import argparse
 import importlib
 import importlib.util
 import sys
+from functools import partial
+from multiprocessing import Pool
 
 from provstat import ANALYSES
+
+
+def checks(name, effort):
+    return name, list(importlib.import_module(f"{__package__}.{name}").checks(effort))
 
 
 def main():
@@ -19,15 +25,19 @@ def main():
     parser.add_argument("analyses", nargs="*", help=", ".join(known))
     parser.add_argument("--effort", type=float, default=1)
     flags = parser.parse_args()
-    missed = 0
+    held = []
     print("| Analysis | What | Design | Stated | Measured | Data sets | |\n" + "|---" * 7 + "|")
-    for name in flags.analyses or known:
-        for check in importlib.import_module(f"{__package__}.{name}").checks(flags.effort):
-            missed += not check.holds
-            rates = f"{check.stated:.1%} | {check.measured:.2%} | {check.trials:,}"
-            verdict = "" if check.holds else "MISSED"
-            print(f"| {name} | {check.what} | {check.design} | {rates} | {verdict} |", flush=True)
-    sys.exit(bool(missed))
+    with Pool() as pool:
+        for name, own in pool.imap(partial(checks, effort=flags.effort), flags.analyses or known):
+            for check in own:
+                held.append(check.holds)
+                rates = f"{check.stated:.1%} | {check.measured:.2%} | {check.trials:,}"
+                verdict = "" if check.holds else "MISSED"
+                print(f"| {name} | {check.what} | {check.design} | {rates} | {verdict} |")
+            sys.stdout.flush()
+    print(f"\n{sum(held):,} of {len(held):,} checks hold.")
+    sys.exit(not all(held))
 
 
-main()
+if __name__ == "__main__":
+    main()

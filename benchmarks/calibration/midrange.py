@@ -134,12 +134,11 @@ TRIALS = (with_variation, without_variation, with_covariates, in_two_periods)
 
 
 def is_settled(check, outcomes):
-    """Whether the rate is 1 standard error inside its bound, or 3 outside it."""
+    """Whether the rate is two standard errors from its bound, on either side."""
     # A yes or no varies as it would at the bound, and a share as it was seen to.
     binary = np.isin(outcomes, [0, 1]).all()
     variance = check.bound * (1 - check.bound) if binary else outcomes.var()
-    errors = 1 if check.holds else 3
-    return abs(check.measured - check.bound) > errors * np.sqrt(variance / len(outcomes))
+    return abs(check.measured - check.bound) > 2 * np.sqrt(variance / len(outcomes))
 
 
 def design_checks(design, form, trial, batch, most_batches=1):

@@ -27,12 +27,8 @@ def shown(result: Run, name: str) -> Shown:
     choices = {spelled(each): part for each, part in ready.items()}
     if key in choices:
         return choices[key]
-    choices = {
-        "excluded": Exhibit("Rows left out", result.excluded),
-        "summary": _summary(result),
-        **choices,
-        **result.every_exhibit(),
-    }
+    choices |= {"excluded": Exhibit("Rows left out", result.excluded), **result.every_exhibit()}
+    choices.setdefault("summary", _summary(result))
     if key in choices:
         return choices[key]
     known = listing([*choices, "verdict", "notes"], 50)
