@@ -219,3 +219,13 @@ def test_the_web_page_stands_alone_and_text_stays_text(wards, tmp_path):
     tips = {each.text: float(each.getparent().get("y")) for each in chart.iter("title")}
     assert len(tips) == 40
     assert (min(tips, key=tips.get), max(tips, key=tips.get)) == ("Oak: 30.0%", f"{AWKWARD}: 2.0%")
+
+
+def test_page_one_names_who_is_outside_widened_limits_and_gives_changes_in_points():
+    pages = {}
+    for name in ("funnel", "trend"):
+        example = ANALYSES[name].example()
+        result = getattr(provstat, name)(example.data, **example.settings)
+        pages[name] = " ".join(repr(result).split())
+    assert "1 is still outside (Synthetic H01)" in pages["funnel"]
+    assert "Worse than the benchmark, at -16.5 points" in pages["trend"]

@@ -151,7 +151,7 @@ def test_an_unknown_setting_matters_only_once_it_has_a_value(path):
 
 def test_a_role_may_name_measures_rather_than_columns(tmp_path):
     example = ANALYSES["composite"].example()
-    measures = example.settings["measures"][:4]
+    measures = next(iter(example.settings["composites"].values()))[:4]
     provider = example.settings["provider"]
     long = example.data.melt(provider, measures, "Measure", "Result")
     keywords = {"provider": provider, "measure": "Measure", "value": "Result"}

@@ -114,7 +114,7 @@ def position(comparison: Comparison, row: int, *, quoted: bool = True) -> str:
         for each in (comparison.estimate, comparison.low, comparison.high, comparison.benchmark)
     )
     verdict, against = comparison.verdicts[row], f"the benchmark of {benchmark}"
-    against = against if benchmark else "the benchmark"
+    against = against if benchmark and comparison.benchmark[row] else "the benchmark"
     judged = {"similar": f"Does not stand out from {against}", "unknown": "Not judged"}
     sentence = judged.get(verdict, f"{verdict.capitalize()} than {against}")
     sentence += f", at {estimate}" if estimate else ""

@@ -16,6 +16,7 @@ class Quantity:
 
     meaning: Meaning = "number"
     decimals: int | None = None
+    is_change: bool = False  # a change in a share is in points
 
     def text(self, value: float) -> str:
         """The value for a sentence or a screen. NaN gives ""."""
@@ -25,6 +26,8 @@ class Quantity:
             return f"<{SMALLEST_P_VALUE}"
         if self.decimals is None:
             return f"{value:z,.6g}"
+        if self.is_change and self.meaning == "share":
+            return f"{100 * value:+z.{self.decimals}f} points"
         grouping = "" if self.meaning == "row" else ","
         return f"{value:z{grouping}.{self.decimals}{'%' if self.meaning == 'share' else 'f'}}"
 

@@ -8,8 +8,10 @@ from provstat.analyses.funnel.fitting import FunnelFit, Level
 from provstat.errors import counted, listing
 from provstat.results.comparisons import side_words
 from provstat.results.fields import Better
+from provstat.results.standouts import names_of
 
 _FEWEST_FOR_SPREAD = 8
+_MOST_NAMED = 3
 _LIMITS = {
     "proportion": "exact binomial, and overdispersion is measured on the arcsine scale",
     "rate": "exact Poisson, and overdispersion is measured on the square-root scale",
@@ -66,9 +68,12 @@ def widened(fit: FunnelFit) -> str:
         return "They are alike: they differ from one another no more than chance allows." * alike
     if len(fit.values) < _FEWEST_FOR_SPREAD:
         return "There are too few providers to say whether such differences are usual."
-    remain = sum(fit.outside(Level(fit.deciding.percent, True)))
-    who = f"{remain:,} {'is' if remain == 1 else 'are'} still" if remain else "none is"
-    return f"With limits widened for the usual differences between providers, {who} outside."
+    rows = np.flatnonzero(np.abs(fit.bands[Level(fit.deciding.percent, True)].sides) == 1)
+    who = f"{len(rows):,} {'is' if len(rows) == 1 else 'are'} still" if len(rows) else "none is"
+    ids, names = fit.indicator.providers, fit.indicator.names
+    named = names_of(sorted(names.get(ids[row], ids[row]) for row in rows), _MOST_NAMED)
+    which = f" ({named})" if 0 < len(rows) <= _MOST_NAMED else ""
+    return f"With limits widened for the usual differences between providers, {who} outside{which}."
 
 
 def _are_alike(fit: FunnelFit) -> bool:

@@ -1,5 +1,6 @@
 """The tables, and the comparison."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ def compared(fit: TrendFit) -> Comparison:
     history, changes, per = fit.history, fit.changes, fit.history.units.per
     return comparison(
         wording.measure(fit),
-        history.units.quantity,
+        replace(history.units.quantity, is_change=True),
         history.providers,
         changes.estimate * per,
         better=fit.better,
@@ -109,9 +110,12 @@ def _persistent(fit: TrendFit, index: pd.Index) -> Exhibit:
         "persistent": (_pick(fit.levels.sides, "low", "", "high"), Field("Stayed")),
         "periods": (periods, Field("In periods")),
         "mean": (own, Field("Its average", units.quantity)),
-        "benchmark": (own - fit.levels.distance * units.per, Field("Everyone's", units.quantity)),
+        "benchmark": (
+            own - fit.levels.distance * units.per,
+            Field("All providers", units.quantity),
+        ),
     }
-    caption = "Everyone's average is for the same periods."
+    caption = "The average of all providers is for the same periods."
     return exhibit("Who stayed high or low", index, columns, caption, order=fit.persistent)
 
 
