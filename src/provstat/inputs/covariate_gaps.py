@@ -21,7 +21,7 @@ def with_gaps_filled(
     """The fit must allow for the error that comes with the filled values.
 
     `clusters` (rows,) are usually patients' providers. `outcomes` gives (rows,) or (K, rows). They
-    fill no gap, but show where a gap among categories means something, such as "none".
+    show where a gap goes with the outcome, or means something, such as "none".
     """
     given = SparseDesign(
         ModelMatrix.of(design.matrix), design.terms, design.columns, design.indicators

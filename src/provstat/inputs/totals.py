@@ -261,14 +261,12 @@ def _unnamed_totals(
         return doubted
     gaps = _have_gaps(providers.counts.compress(rest[providers.ids.codes], axis=1))
     doubted[codes[largest_that_add_up(sums, gaps)]] = True
-    if not resemblances:
-        return doubted & ~providers.kept
-    named = np.isin(codes, list(resemblances)) & (sums > 2 * np.median(sums, axis=1)[:, None]).all(
-        axis=0
-    )
-    if 0 < 3 * named.sum() <= len(codes) >= 8:
-        parts = sums[:, named].sum(axis=1), sums[:, ~named].sum(axis=1)
-        doubted[codes[named]] |= same_sums(*parts, 0.02).all()
+    if resemblances and len(codes) >= 8:
+        large = (sums > 2 * np.median(sums, axis=1)[:, None]).all(axis=0)
+        named = np.isin(codes, list(resemblances)) & large
+        if 0 < 3 * named.sum() <= len(codes):
+            parts = sums[:, named].sum(axis=1), sums[:, ~named].sum(axis=1)
+            doubted[codes[named]] |= same_sums(*parts, 0.02).all()
     return doubted & ~providers.kept
 
 

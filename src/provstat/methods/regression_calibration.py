@@ -61,7 +61,7 @@ class Imputed:
         """Whether the rows that lack a covariate differ in any outcome (K, rows), clearly and
         materially, from what their provider and filled case mix predict.
         """
-        gaps = self.gaps[:, terms[self.terms].argmax()]
+        gaps = self._lacking(terms)
         for outcome in outcomes:
             rows = np.flatnonzero(~np.isnan(outcome))
             matrix, targets = self.filled[rows], np.array([gaps[rows], outcome[rows]])
@@ -79,7 +79,7 @@ class Imputed:
         """Whether, in the rows that lack a covariate, the outcomes (K, rows) clearly follow its
         filled values. They would not if a gap stood for one value, such as "none".
         """
-        gaps = self.gaps[:, terms[self.terms].argmax()]
+        gaps = self._lacking(terms)
         lumped = self.filled.with_numbers(terms, self.filled.only(terms).dense().T * ~gaps)
         gain = 0.0
         for outcome in outcomes:
@@ -95,25 +95,27 @@ class Imputed:
         """For gaps that go with the outcomes (K, rows). Where the dead are recorded less, a gap
         hides a sicker patient than most, by as much as the dead are sicker among the recorded.
         """
-        gaps = self.gaps[:, terms[self.terms].argmax()]
+        gaps = self._lacking(terms)
         values = self.filled.only(terms).dense().T
         others, rows = self.filled.only(~terms), np.flatnonzero(~np.isnan(outcomes).any(axis=0))
         known = rows[~gaps[rows]]
         if len(known) < others.width + _SPARE_ROWS or len(known) == len(rows):
             return self
-        lack, *left = _within_fit(
-            others[rows], np.vstack([gaps, outcomes])[:, rows], provider[rows]
-        )[1]
+        targets = np.vstack([gaps, outcomes])[:, rows]
+        lack, *left = _within_fit(others[rows], targets, provider[rows])[1]
         excess = np.array(left) @ lack / max(lack @ lack, 1e-9)
         if len(outcomes) == 1 and np.isin(outcomes[0, rows], (0, 1)).all():
             # The risk at a mean is less than the mean risk. To second order, this makes that up.
             excess += 0.5 - outcomes[0, rows].mean()
-        both = _within_fit(others[known], np.vstack([outcomes, values])[:, known], provider[known])[
-            1
-        ]
+        targets = np.vstack([outcomes, values])[:, known]
+        both = _within_fit(others[known], targets, provider[known])[1]
         slopes = np.linalg.lstsq(both[: len(outcomes)].T, both[len(outcomes) :].T)[0]
         filled = self.filled.with_numbers(terms, values + np.outer(excess @ slopes, gaps))
         return replace(self, filled=filled)
+
+    def _lacking(self, terms: Bools) -> Bools:
+        """The rows that lack the covariate whose terms these are."""
+        return self.gaps[:, terms[self.terms].argmax()]
 
 
 def impute(covariates: Floats | ModelMatrix, provider: Ints) -> Imputed:

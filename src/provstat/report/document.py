@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from provstat.declaration import GRID
 from provstat.report.back import back, rows_left_out
 from provstat.report.blocks import Block, Document, Listing, Part, Section, Table, Text
 from provstat.report.page_one import page_one, standout_lines
@@ -24,7 +25,7 @@ def document(run: Run, also: Collection[str] = ()) -> Document:
     opening += [Section("Charts", charts)] if charts else []
     closing = [*rows_left_out(run)]
     main = max(_MOST_PARTS - len(opening) - len(closing) - 1, 0)
-    exhibits = {x: each for x, each in run.exhibits.items() if x not in ("providers", "grid")}
+    exhibits = {x: each for x, each in run.exhibits.items() if x not in ("providers", GRID)}
     wanted = {*map(part_name, [*list(exhibits)[:main], *run.more_tables]), *also}
     if "Comparisons" in wanted or "All" in wanted:
         exhibits["comparisons"] = run.every_exhibit()["comparisons"]

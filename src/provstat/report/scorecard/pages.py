@@ -6,6 +6,7 @@ from typing import cast
 
 import numpy as np
 
+from provstat.declaration import GRID
 from provstat.errors import counted
 from provstat.methods.arrays import Bools
 from provstat.report.blocks import Document, Style, Text
@@ -23,7 +24,7 @@ _Found = tuple[int, str, list[int]]  # a row, a verdict, and the columns where i
 
 
 def has_grid(run: Run) -> bool:
-    return "grid" in run.more_tables
+    return GRID in run.more_tables
 
 
 def grid_pages(run: Run) -> list[GridPage | ProviderPage]:

@@ -76,7 +76,7 @@ def combined(parts: Sequence[Labels]) -> Labels:
         pairs[whole.gaps | part.gaps] = -1
         codes, used = _factorized(pairs)
         starts = np.array([f"{name} | " for name in whole.names], object)
-        names = starts[used // max(size, 1)] + np.array(part.names, object)[used % max(size, 1)]
+        names = starts[used // size] + np.array(part.names, object)[used % size]
         whole = Labels(codes, names.tolist())
     return whole
 
