@@ -13,9 +13,9 @@ from scipy.special import ndtr, ndtri
 
 from provstat.errors import FitError
 from provstat.methods.arrays import Bools, Floats, Ints
-from provstat.methods.count_intervals import wilson_interval
 from provstat.methods.intervals import Z_95, normal_interval
 from provstat.methods.midrange import fit_checks, tails
+from provstat.methods.midrange.centile_intervals import centile_reach
 from provstat.methods.midrange.coefficients import coefficient_limits
 from provstat.methods.midrange.count_model import LARGEST_SD, fit_counts, mean_at_average_case_mix
 from provstat.methods.midrange.counts import Counts
@@ -60,7 +60,7 @@ class RealVariation:
     extreme: Ints
     bounds: tuple[float, float] = (-math.inf, math.inf)
     coefficient_limits: Floats | None = None
-    skewness: tuple[float, float] = (0.0, 0.0)  # its estimate and standard error
+    shape: tails.Shape = tails.NORMAL
 
     @property
     def median(self) -> float:
@@ -94,24 +94,10 @@ class RealVariation:
         return np.asarray(np.clip(self.fit.mean + z * np.where(z == 0, 0.0, sd), *self.bounds))
 
     def centile_interval(self, centile: float) -> Floats:
-        """The doubts about the mean, the SD and the skewness, added in quadrature on each side.
-
-        Skewness moves a centile as in Cornish and Fisher's expansion. Without the normal curve, the
-        interval is instead at least as wide as that of a sample quantile.
-        """
-        fit, z, value = self.fit, ndtri(centile / 100), self.centiles(centile)
         if math.isnan(self.median_error):
             return np.full(2, np.nan)
-        moves = np.sort(z * (np.array([fit.sd_low, fit.sd_high]) - fit.sd)) if z else np.zeros(2)
-        reach = np.hypot(moves, Z_95 * self.median_error)
-        if self.mixing:
-            providers = np.array(len(fit.effects), float)
-            levels = np.array(wilson_interval(providers * centile / 100, providers))
-            reach = np.maximum(reach, np.abs(self.mixing.quantiles(levels) - value))
-        else:
-            shift, error = np.array(self.skewness) * fit.sd * (z**2 - 1) / 6
-            reach = np.hypot(reach, Z_95 * error) + np.maximum([-shift, shift], 0)
-        ends = np.clip(value + reach * [-1, 1], *self.bounds)
+        reach = centile_reach(centile / 100, self.fit, self.median_error, self.shape, self.mixing)
+        ends = np.clip(self.centiles(centile) + reach * [-1, 1], *self.bounds)
         return np.where(np.isfinite(reach), ends, np.nan)
 
     def share_below(self, values: Floats) -> Floats:
@@ -209,7 +195,7 @@ def _checked(
         set_aside=set_aside,
         extreme=extreme,
         bounds=bounds,
-        skewness=tails.skewness(fit.reliability, residuals),
+        shape=tails.shape(fit.reliability, residuals),
     )
 
 

@@ -5,7 +5,7 @@ the power 1.5, and the fourth in proportion to the square.
 """
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,17 @@ _UNSEEN_KURTOSIS = 2.0  # excess, as in Student's t with 7 degrees of freedom
 _TAILS_SHOW = (100, 400)  # providers: with fewer, long tails often pass the check of fit
 _FARTHEST = 3.5  # a residual counts for no more, so that one outlier cannot decide the skewness
 _SKEWNESS_SD = 1.0  # before any data
+
+
+@dataclass(frozen=True, slots=True)
+class Shape:
+    """The posterior mean and SD of the true values' skewness."""
+
+    skewness: float
+    skewness_error: float
+
+
+NORMAL = Shape(0.0, 0.0)
 
 
 def seen_stretch(reliability: Floats, residuals: Floats) -> float:
@@ -41,9 +52,8 @@ def stretched(fit: Variation, stretch: float) -> Variation:
     return replace(fit, sd_low=low, sd_high=high)
 
 
-def skewness(reliability: Floats, residuals: Floats) -> tuple[float, float]:
-    """The posterior mean and SD of the true values' skewness."""
+def shape(reliability: Floats, residuals: Floats) -> Shape:
     precision = (reliability**3).sum() / 6 + _SKEWNESS_SD**-2
     residuals = residuals.clip(-_FARTHEST, _FARTHEST)
     score = reliability**1.5 @ (residuals**3 - 3 * residuals) / 6
-    return float(score / precision), float(precision**-0.5)
+    return Shape(float(score / precision), float(precision**-0.5))
