@@ -85,7 +85,7 @@ def level_amounts(table: Table, scale: Scale) -> Floats:
 def drop_unanswered(table: Table, scale: Scale) -> Table:
     """Keep the rows with an answer in some level and a gap in none."""
     table = table.drop_gaps(*scale.names)
-    return table.drop(level_amounts(table, scale).sum(axis=1) == 0, "No answers in any level")
+    return table.drop(sum(map(table.counts, scale.names)) == 0, "No answers in any level")
 
 
 def hold_shares(table: Table, columns: LevelColumns, declared: str | None) -> bool:
@@ -103,7 +103,8 @@ def written_as_shares(table: Table, headers: list[str], others: Sequence[str] = 
     """Percentages, or fractions too small to be counts, even with the `others` of their row."""
     own, sums = _sums(table, LevelColumns(headers, list(others), []))
     answered = own > 0
-    fractions = (sums[answered] < 1.5).all() and (_peeked(table, headers)[answered] % 1).any()
+    small = (sums[answered] < 1.5).all()
+    fractions = small and any((table.peek(each)[answered] % 1).any() for each in headers)
     return bool(fractions) or any(map(table.holds_percentages, headers))
 
 
@@ -150,14 +151,15 @@ def _completing(matrix: Floats, term: int, others: list[int]) -> list[int]:
     return []
 
 
-def _peeked(table: Table, headers: list[str]) -> Floats:
-    return np.array([table.peek(each) for each in headers]).reshape(len(headers), len(table)).T
+def _summed(table: Table, headers: list[str]) -> Floats:
+    """NaN for a row with a gap."""
+    return sum(map(table.peek, headers), np.zeros(len(table)))
 
 
 def _sums(table: Table, columns: LevelColumns) -> Floats:
     """(2, rows): without those who gave no opinion, and with them."""
-    own = _peeked(table, columns.levels).sum(axis=1)
-    return np.array([own, own + np.nansum(_peeked(table, columns.no_opinion), axis=1)])
+    own = _summed(table, columns.levels)
+    return np.array([own, own + sum(np.nan_to_num(table.peek(x)) for x in columns.no_opinion)])
 
 
 def _tolerance(columns: LevelColumns) -> float:
@@ -175,14 +177,16 @@ def _total_columns(table: Table, headers: list[str]) -> list[str]:
     named = [header for header, total in zip(headers, totals(headers), strict=True) if total]
     if named or len(headers) < 3:
         return named
-    amounts = _peeked(table, headers)
-    amounts = amounts.T.compress(~np.isnan(amounts.sum(axis=1)), axis=1).T
+    sums = _summed(table, headers)
+    if np.isnan(sums).any():
+        table, sums = table.take(~np.isnan(sums)), sums[~np.isnan(sums)]
+    if not (found := [each for each in headers if _is_sum(table.peek(each), sums)]):
+        return []
+    amounts = np.column_stack([table.peek(each) for each in headers])
     if len(np.unique(amounts, axis=0) if len(amounts) < 50 else amounts) < 3:
         return []
-    sums = amounts.sum(axis=1)
-    found = [x for x, column in zip(headers, amounts.T, strict=True) if _is_sum(column, sums)]
     # With fewer than two others in use, equal columns would each look like the other's total.
-    if not found or (amounts.sum(axis=0) > 0).sum() < 3:
+    if (amounts.sum(axis=0) > 0).sum() < 3:
         return []
     # Nor is a level that half of the people chose a total.
     if any((np.abs(sums / whole - 1) <= 0.02).all() for whole in _WHOLES):
@@ -194,7 +198,7 @@ def _total_columns(table: Table, headers: list[str]) -> list[str]:
 def _is_sum(column: Floats, sums: Floats) -> bool:
     """A total may hold a few answers that no level does, but is short only by rounding."""
     over = 2 * column - sums
-    return bool((np.abs(over) <= 0.015 * sums).all() and over.min() >= -3)
+    return bool((np.abs(over) <= 0.015 * sums).all() and (over >= -3).all())
 
 
 def _ordered(

@@ -45,19 +45,26 @@ def largest_that_add_up(sums: Floats, gaps: Bools) -> Ints:
     if not complete.any() or sums.shape[1] < 3:
         return np.arange(0)
     size = complete[np.argmax(complete.sum(axis=1))]
-    order = np.argsort(-size, kind="stable")
-    shares = np.cumsum(size[order]) / size.sum()
+    falling = np.sort(size)[::-1]
+    shares = np.cumsum(falling) / size.sum()
+
+    def split(top: int) -> tuple[Floats, Floats, Ints]:
+        """The sums of the largest, those of the rest, and which the largest are."""
+        upper = size > falling[top - 1]
+        upper[np.flatnonzero(size == falling[top - 1])[: top - upper.sum()]] = True
+        return sums.compress(upper, axis=1), sums.compress(~upper, axis=1), np.flatnonzero(upper)
+
     for times in (1, 2):
         top = int(np.abs(shares - times / (times + 1)).argmin()) + 1
-        upper, lower = order[:top], order[top:]
-        exceeds = sums[gaps][:, upper].sum(axis=1) >= times * sums[gaps][:, lower].sum(axis=1)
-        few = 2 * top <= len(lower) and (times == 1 or top > 2)
-        if few and exceeds.all() and beyond_chance(complete[:, upper], complete[:, lower], times):
-            return upper
+        if 3 * top <= len(size) and (times == 1 or top > 2):
+            upper, lower, found = split(top)
+            exceeds = upper[gaps].sum(axis=1) >= times * lower[gaps].sum(axis=1)
+            if exceeds.all() and beyond_chance(upper[~gaps], lower[~gaps], times):
+                return found
     # Several versions of one total, such as with and without private units.
     for top in range(2, min(_MOST_VERSIONS, len(size) // 3) + 1):
-        upper, lower = order[:top], order[top:]
-        apart = size[upper[-1]] > 2 * size[lower[0]]
-        if apart and any(beyond_chance(complete[:, [x]], complete[:, lower]) for x in upper):
-            return upper
+        if falling[top - 1] > 2 * falling[top]:
+            upper, lower, found = split(top)
+            if any(beyond_chance(each[:, None], lower[~gaps]) for each in upper[~gaps].T):
+                return found
     return np.arange(0)

@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum
+from string import ascii_lowercase
 
 
 class Resemblance(IntEnum):
@@ -43,7 +44,9 @@ _HINTS = (
 def resemblances(names: list[str]) -> dict[int, Resemblance]:
     """By place in the list, for the names that resemble a total at all."""
     everything = "\n".join(names).lower()
-    hints = [hint for hint in _HINTS if hint in everything]  # spares thousands of codes a search
+    # These spare thousands of codes a search. A single letter is the quickest to find.
+    letters = {letter for letter in ascii_lowercase if letter in everything}
+    hints = [hint for hint in _HINTS if letters.issuperset(hint) and hint in everything]
     if not hints:
         return {}
     likely = re.compile("|".join(hints))

@@ -79,6 +79,8 @@ class _Providers:
         """(columns, providers), with a gap as 0."""
         codes, size = self.ids.codes[rows], len(self.ids.names)
         known = np.where(np.isnan(values), 0, values)[:, rows]
+        if len(codes) == len(self.table) == size:  # a row each, and codes are in order
+            return known
         each = [np.bincount(codes, column, size) for column in known]
         return np.array(each, float).reshape(-1, size)
 
@@ -137,9 +139,11 @@ def _resemblances(providers: _Providers) -> tuple[dict[int, Resemblance], dict[i
     called: dict[int, str] = {}
     for header in _naming_columns(providers):
         names = providers.first.written(header)
+        if not (found := total_names.resemblances(names.names)):
+            continue
         # A name that several providers share is their parent's.
         alone, owners = names.sizes() == 1, first_rows(names)
-        for at, resemblance in total_names.resemblances(names.names).items():
+        for at, resemblance in found.items():
             code = int(owners[at])
             if (
                 alone[at]
@@ -278,14 +282,15 @@ def _refuse_tiers(providers: _Providers, rest: Bools) -> None:
     )
     if len(first) < 5:
         return
-    headers = [each for each in first.headers if _TIER_HEADER.search(each)]
-    if providers.roles.counts and len(providers.table) <= 50 * len(rest):
+    roles = providers.roles
+    others = [each for each in first.headers if each not in (roles.provider, *roles.strata)]
+    headers = [each for each in others if _TIER_HEADER.search(each)]
+    if roles.counts and len(providers.table) <= 50 * len(rest):
         size = np.sort(sizes[np.argmax(sizes.sum(axis=1))])
         # An upper tier is a few providers that hold half of everything.
         if size[-(len(size) // 3 + 1) :].sum() >= 0.49 * size.sum():
-            headers += [x for x in first.headers if x not in headers and not first.holds_numbers(x)]
-    others = {providers.roles.provider, *providers.roles.strata}
-    for header in (each for each in headers if each not in others):
+            headers += [x for x in others if x not in headers and not first.holds_numbers(x)]
+    for header in headers:
         tiers = first.written(header)
         if not 1 < len(tiers.names) <= _MOST_TIERS:
             continue

@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from provstat.results.fields import Field
 
@@ -48,11 +50,16 @@ def exhibit(
     return Exhibit(title, frame, fields, caption, shaded)
 
 
+def provider_index(ids: Sequence[str]) -> pd.Index:
+    # By way of Arrow, which spares pandas a look at the type of every id.
+    return pd.Index(pa.array(ids, pa.large_string()), dtype="str", name="provider")
+
+
 def stacked(title: str, parts: list[tuple[pd.Index, Columns]], caption: str = "") -> Exhibit:
     """Parts that have the same columns, one under another."""
     index = parts[0][0].append([each for each, _ in parts[1:]])
     columns: Columns = {
-        name: (pd.concat([pd.Series(each[name][0]) for _, each in parts]).array, field)
+        name: (_joined([each[name][0] for _, each in parts]), field)
         for name, (_, field) in parts[0][1].items()
     }
     return exhibit(title, index, columns, caption)
@@ -61,3 +68,9 @@ def stacked(title: str, parts: list[tuple[pd.Index, Columns]], caption: str = ""
 def group_column(header: str, taken: Sequence[Any]) -> str:
     """The name of a `by` column, in a table that has these columns already."""
     return f"{header} (by)" if header in taken else header
+
+
+def _joined(parts: list[Any]) -> Any:
+    if all(isinstance(each, np.ndarray) and each.dtype == parts[0].dtype for each in parts):
+        return np.concatenate(parts)
+    return pd.concat([pd.Series(each) for each in parts]).array

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from provstat.methods.arrays import Floats, Ints
 
@@ -15,6 +13,10 @@ def lowest_first(values: Floats, providers: Sequence[str]) -> Ints:
     """Positions by value, then by id, with NaNs last."""
     fraction, power = np.frexp(values)
     rounded = np.ldexp(np.round(fraction * 2**_BITS), power - _BITS)
-    table = pa.table({"value": rounded, "id": pa.array(providers, pa.string())})
-    order = pc.sort_indices(table, [("value", "ascending"), ("id", "ascending")])
-    return np.asarray(order).astype(np.intp)
+    order = np.argsort(rounded)
+    rising, tied = rounded[order], np.zeros(len(order), bool)
+    tied[1:] = (rising[1:] == rising[:-1]) | np.isnan(rising[:-1])
+    tied[:-1] |= tied[1:]
+    by_id = np.array(sorted(np.sort(order[tied]).tolist(), key=providers.__getitem__), np.intp)
+    order[tied] = by_id[np.argsort(rounded[by_id], kind="stable")]
+    return order

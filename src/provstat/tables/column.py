@@ -18,10 +18,10 @@ from provstat.tables.values.cells import Cells, encode, flags, matching
 from provstat.tables.values.codes import codes_apart
 from provstat.tables.values.labels import (
     Labels,
+    Spellings,
     as_keys,
     keys_of,
     names_of,
-    share_a_key,
     spellings,
 )
 from provstat.tables.values.numerals import Kind, Numerals, currencies, read_numerals, read_text
@@ -85,7 +85,7 @@ class Column:
     @cached_property
     def labels(self) -> Labels:
         """Every cell as a label, gaps and errors included."""
-        return Labels(self._spellings[0], self._names.to_pylist())
+        return Labels(self._spellings.codes, self._names.to_pylist())
 
     @cached_property
     def name_numerals(self) -> Numerals:
@@ -96,18 +96,19 @@ class Column:
     def gap_names(self) -> Bools:
         """Which of the labels' names are gaps even among text."""
         marked: Bools = self.name_numerals.kinds == Kind.GAP  # among numbers, which has more marks
-        marked[marked] = matching(self._names.filter(marked), marks.GAP_IN_TEXT)
+        if marked.any():
+            marked[marked] = matching(self._names.filter(marked), marks.GAP_IN_TEXT)
         if not self.missing:
             return marked
         return marked | self.named(self.missing) | np.isin(self.name_numerals.values, self._codes)
 
     @cached_property
     def mangled_names(self) -> Bools:
-        return matching(self._names, marks.MANGLED_ID)
+        return matching(self._names, marks.MANGLED_ID, b"+")
 
-    @cached_property
+    @property
     def case_sensitive(self) -> bool:
-        return self.as_typed or share_a_key(self._names)
+        return self._spellings.case_sensitive
 
     @property
     def has_variants(self) -> bool:
@@ -169,7 +170,9 @@ class Column:
 
     def text_at(self, rows: Ints) -> Labels:
         """Some cells as labels, without the cost of labelling a long column of numbers."""
-        codes, names = spellings(self.cells.take(rows).distinct, as_typed=self.as_typed)
+        if not len(rows):
+            return Labels(np.arange(0), [])
+        codes, names, _ = spellings(self.cells.take(rows).distinct, as_typed=self.as_typed)
         return Labels(codes, names.to_pylist())
 
     @cached_property
@@ -178,12 +181,12 @@ class Column:
         return read_text(keys_of(self.missing or []), ".").values
 
     @cached_property
-    def _spellings(self) -> tuple[Ints, pa.Array]:
+    def _spellings(self) -> Spellings:
         return spellings(self.cells.distinct, as_typed=self.as_typed)
 
     @property
     def _names(self) -> pa.Array:
-        return self._spellings[1]
+        return self._spellings.names
 
     @cached_property
     def _apart(self) -> dict[bool, list[float]]:

@@ -18,7 +18,7 @@ from provstat.methods.lottery.precision import Precision
 from provstat.methods.lottery.sample import dense
 from provstat.methods.ranks import league_ranks
 from provstat.results.comparisons import Comparison, comparison, sides_of_interval
-from provstat.results.exhibits import Columns, Exhibit, exhibit
+from provstat.results.exhibits import Columns, Exhibit, exhibit, provider_index
 from provstat.results.fields import COUNT, NUMBER, P_VALUE, PEOPLE, RANK, SHARE, Field, number
 
 MOST_LEVELS_SHOWN = 12
@@ -94,7 +94,7 @@ def _providers(fit: Fit) -> Exhibit:
         if survey.scale.directed
         else "Indices and ranks are left out, because it is not known which way is better."
     )
-    return _ranked("Providers", pd.Index(survey.providers, name="provider"), columns, caption)
+    return _ranked("Providers", provider_index(survey.providers), columns, caption)
 
 
 def _groups(fit: Fit) -> Exhibit:

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
 from provstat.errors import counted
 from provstat.inputs.estimates import Estimates
@@ -15,7 +14,7 @@ from provstat.methods.arrays import Floats, Ints
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.links import to_natural
 from provstat.methods.midrange.normal_model import Measurements
-from provstat.results.exhibits import Columns, Exhibit, exhibit
+from provstat.results.exhibits import Columns, Exhibit, exhibit, provider_index
 from provstat.results.fields import COUNT, NUMBER, PEOPLE, Field, Figure, Quantity, number, share
 
 Kind = Literal["proportion", "rate", "ratio", "score", "estimate"]
@@ -203,8 +202,7 @@ class Indicator:
         self, title: str, columns: Columns, caption: str = "", order: Ints | None = None
     ) -> Exhibit:
         """A table with a row for each provider, or for those that `order` picks."""
-        index = pd.Index(self.providers, name="provider")
-        return exhibit(title, index, columns, caption, order=order)
+        return exhibit(title, provider_index(self.providers), columns, caption, order=order)
 
 
 def _per(per: float, word: str) -> str:

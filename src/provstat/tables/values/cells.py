@@ -19,7 +19,8 @@ import pyarrow.compute as pc
 from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.tables.grid import Formats
 
-_ODD_SPACE = r"^ | $|  |[^ -~]"
+_UNTIDY = r"^ | $|  |[^ -~]|_x000D_"
+_IN_UNTIDY = bytes([*range(33), *b"_", *range(127, 256)])
 _SPACES = r"[\s\p{Z}]+"
 _INVISIBLE = r"[\x{200b}-\x{200f}\x{202a}-\x{202e}\x{2060}\x{feff}\x{ad}\x00\x1a]|_x000D_"
 
@@ -34,6 +35,7 @@ class Distinct:
     codes: Ints
     text: pa.Array
     typed: Floats
+    tidied: bool = False  # which may have made two texts alike
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +88,8 @@ class Cells:
         typed = np.full(len(text), np.nan)
         if self.numbers is not None:
             typed[codes] = self.numbers
-        return Distinct(codes, tidy(text), typed)
+        neat = tidy(text)
+        return Distinct(codes, neat, typed, tidied=neat is not text)
 
 
 def encode(text: Any) -> tuple[Ints, pa.Array]:
@@ -105,14 +108,17 @@ def flags(booleans: Any) -> Bools:
     return np.array(booleans, dtype=bool)
 
 
-def matching(text: pa.Array, pattern: str) -> Bools:
+def matching(text: pa.Array, pattern: str, needs: bytes = b"") -> Bools:
+    """Every match holds one of the characters in `needs`, which are much quicker to look for."""
     # Compiling a long pattern costs more than a search of thousands of cells.
-    return flags(pc.match_substring_regex(text, pattern, ignore_case=True) if len(text) else [])
+    if not len(text) or (needs and not _may_hold(text, needs)):
+        return np.zeros(len(text), bool)
+    return flags(pc.match_substring_regex(text, pattern, ignore_case=True))
 
 
 def tidy(text: pa.Array) -> pa.Array:
     """Text without stray, doubled, non-breaking or invisible spaces."""
-    if not matching(text, _ODD_SPACE + "|_x000D_").any():
+    if not matching(text, _UNTIDY, _IN_UNTIDY).any():
         return text
     visible = pc.replace_substring_regex(text, _INVISIBLE, "")
     return pc.utf8_trim(pc.replace_substring_regex(visible, _SPACES, " "), " ")
@@ -144,6 +150,11 @@ def shapes_text(number_format: str | None) -> str:
     if "%" in first:
         return "%"
     return first if re.fullmatch("00+", first) else ""
+
+
+def _may_hold(text: pa.Array, characters: bytes) -> bool:
+    everything = bytes(text.buffers()[2] or b"")
+    return len(everything.translate(None, characters)) < len(everything)
 
 
 def _number_text(number: Any, shape: str) -> str:

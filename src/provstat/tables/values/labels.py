@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -60,6 +60,14 @@ class Labels:
         return np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
 
 
+class Spellings(NamedTuple):
+    """Each row's code, each code's name, and whether case tells the names apart."""
+
+    codes: Ints
+    names: pa.Array
+    case_sensitive: bool
+
+
 def renumbered(codes: Ints, names: Sequence[str]) -> Labels:
     """Labels with only the names that are in use."""
     fresh, used = _factorized(codes)
@@ -81,23 +89,29 @@ def combined(parts: Sequence[Labels]) -> Labels:
     return whole
 
 
-def spellings(distinct: Distinct, *, as_typed: bool = False) -> tuple[Ints, pa.Array]:
-    """Each row's code and each code's name, with case, a final full stop and 101/101.0 aside.
+def spellings(distinct: Distinct, *, as_typed: bool = False) -> Spellings:
+    """The labels, with case, a final full stop and 101/101.0 aside.
 
     Case counts if `as_typed`, or among generated ids that it alone tells apart: Gv7qJ and Gv7qj.
     """
     text = _unadorned(distinct.text)
-    merged, keys = encode(as_keys(text))
+    keys = as_keys(text)
+    # Distinct codes that are all in one case have distinct keys.
+    one_case = keys.equals(distinct.text) or pc.ascii_upper(keys).equals(distinct.text)
+    if one_case and not distinct.tidied:
+        return Spellings(distinct.codes, text, as_typed)
+    merged, keys = encode(keys)
     if len(keys) == len(text):
-        return distinct.codes, text
+        return Spellings(distinct.codes, text, as_typed)
     same, spelled = encode(text)
     generated = is_generated(spelled)
     if as_typed or (generated.mean() > 0.5 and share_a_key(spelled.filter(generated))):
-        return same[distinct.codes], spelled
+        return Spellings(same[distinct.codes], spelled, True)
     # The commonest spelling names them all, so that the order of the rows does not matter.
     uses = np.bincount(same[distinct.codes])[same]
     order = np.lexsort((np.asarray(pc.rank(spelled))[same], -uses, merged))
-    return merged[distinct.codes], text.take(order[np.unique(merged[order], return_index=True)[1]])
+    names = text.take(order[np.unique(merged[order], return_index=True)[1]])
+    return Spellings(merged[distinct.codes], names, False)
 
 
 def share_a_key(names: pa.Array) -> bool:
@@ -134,7 +148,7 @@ def is_generated(names: pa.Array) -> Bools:
 
 
 def _unadorned(text: pa.Array) -> pa.Array:
-    if matching(text, f"{KEPT_AS_TEXT}|{_WHOLE}").any():
+    if matching(text, f"{KEPT_AS_TEXT}|{_WHOLE}", b"=.,").any():
         for pattern in (KEPT_AS_TEXT, _WHOLE):
             text = pc.replace_substring_regex(text, pattern, r"\1")
     return text

@@ -191,11 +191,12 @@ def _may_be_thousands(cells: Distinct, *, in_sheet: bool) -> bool:
 def _both_readings(text: pa.Array, wanted: Bools) -> tuple[Floats, Floats]:
     """The values if the decimal mark is a point, and if it is a comma. NaN where it cannot be."""
     by_point, by_comma = np.full((2, len(text)), np.nan)
-    plain = wanted & matching(text, _PLAIN) & ~matching(text, _GROUPED_BY_POINT)
+    plain = wanted & matching(text, _PLAIN) & ~matching(text, _GROUPED_BY_POINT, b".")
     by_point[plain] = text.filter(plain).cast(pa.float64())
     whole = plain & ~flags(pc.match_substring(text, "."))
     by_comma[whole] = by_point[whole]
-    formatted = wanted & ~plain & matching(text, _MAY_BE_FORMATTED)
+    formatted = wanted & ~plain
+    formatted[formatted] = matching(text.filter(formatted), _MAY_BE_FORMATTED)
     if formatted.any():
         readings = [_read_one(each) for each in text.filter(formatted).to_pylist()]
         by_point[formatted], by_comma[formatted] = np.transpose(readings)
