@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 Kind = Literal["interval", "test", "limits", "probability"]
 
 
@@ -31,3 +33,15 @@ class Check:
         if self.kind in ("interval", "probability"):
             return self.measured >= self.bound
         return self.measured <= self.bound
+
+
+def errors_from_bound(check, outcomes):
+    """Standard errors between a rate and its bound, on either side, given data sets' outcomes."""
+    # A yes or no varies as it would at the bound, and a share as it was seen to.
+    binary = np.isin(outcomes, [0, 1]).all()
+    variance = check.bound * (1 - check.bound) if binary else np.var(outcomes)
+    return abs(check.measured - check.bound) / np.sqrt(max(variance, 1e-300) / len(outcomes))
+
+
+def is_settled(check, outcomes):
+    return errors_from_bound(check, outcomes) > 2

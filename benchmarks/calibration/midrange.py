@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit, ndtri, stdtrit
 
-from benchmarks.calibration.checks import Check
+from benchmarks.calibration.checks import Check, is_settled
 from benchmarks.calibration.designs import DESIGNS, Design
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.normal_model import Measurements
@@ -131,14 +131,6 @@ def in_two_periods(rng, design, form):
 
 
 TRIALS = (with_variation, without_variation, with_covariates, in_two_periods)
-
-
-def is_settled(check, outcomes):
-    """Whether the rate is two standard errors from its bound, on either side."""
-    # A yes or no varies as it would at the bound, and a share as it was seen to.
-    binary = np.isin(outcomes, [0, 1]).all()
-    variance = check.bound * (1 - check.bound) if binary else outcomes.var()
-    return abs(check.measured - check.bound) > 2 * np.sqrt(variance / len(outcomes))
 
 
 def design_checks(design, form, trial, batch, most_batches=1):
