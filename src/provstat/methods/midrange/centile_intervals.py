@@ -18,14 +18,27 @@ def centile_reach(
 
     The doubts about the mean, the SD and the skewness are added in quadrature on each side.
     Skewness moves a centile as in Cornish and Fisher's expansion. Without the normal curve, the
-    interval is instead at least as wide as that of a sample quantile.
+    interval is instead at least as wide as that of a sample quantile, in which a provider counts
+    for its reliability cubed, as it does for the skewness.
     """
     z = ndtri(level)
     moves = np.sort(z * (np.array([fit.sd_low, fit.sd_high]) - fit.sd)) if z else np.zeros(2)
     reach = np.hypot(moves, Z_95 * median_error)
     if mixing:
-        providers = np.array(len(fit.effects), float)
+        providers = np.maximum(fit.reliability**2 @ fit.reliability, 1.0)
         levels = np.array(wilson_interval(providers * level, providers))
         return np.maximum(reach, np.abs(mixing.quantiles(levels) - mixing.quantiles(level)))
     shift, error = np.array([shape.skewness, shape.skewness_error]) * fit.sd * (z**2 - 1) / 6
     return np.asarray(np.hypot(reach, Z_95 * error) + np.maximum([-shift, shift], 0))
+
+
+def with_outliers(ends: Floats, level: float, everyone: Variation, outliers: Floats) -> Floats:
+    """Outliers may be a long tail, so on their side the interval reaches `everyone`'s centile.
+
+    `outliers` are the effects of those that were set aside.
+    """
+    z = ndtri(level)
+    if not (outliers * z > 0).any():
+        return ends
+    centile = everyone.mean + z * everyone.sd
+    return np.array([min(ends[0], centile), max(ends[1], centile)])

@@ -17,7 +17,7 @@ from provstat.methods.midrange import marginal
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.normal_model import Measurements
 from provstat.methods.midrange.profile import Profile, Surface
-from provstat.methods.midrange.tails import unseen_stretch
+from provstat.methods.midrange.tails import unseen_inflation
 from provstat.methods.midrange.variation import Variation
 from provstat.methods.quadrature import adaptive_gauss_hermite, normalised
 from provstat.progress import OnStep, silent
@@ -97,7 +97,7 @@ def true_correlation(
 
 def _critical(reliability: Floats, correlation: float) -> float:
     """Student's quantile. Long tails add to ρ's variance ρ² times what they add to an SD's."""
-    added = unseen_stretch(np.sqrt(reliability.prod(axis=0))) ** 2 - 1
+    added = unseen_inflation(np.sqrt(reliability.prod(axis=0)))
     return float(stdtrit(reliability.shape[1] - 2, 0.975) * np.sqrt(1 + added * correlation**2))
 
 

@@ -15,7 +15,7 @@ from provstat.errors import FitError
 from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.methods.intervals import Z_95, normal_interval
 from provstat.methods.midrange import fit_checks, tails
-from provstat.methods.midrange.centile_intervals import centile_reach
+from provstat.methods.midrange.centile_intervals import centile_reach, with_outliers
 from provstat.methods.midrange.coefficients import coefficient_limits
 from provstat.methods.midrange.count_model import LARGEST_SD, fit_counts, mean_at_average_case_mix
 from provstat.methods.midrange.counts import Counts
@@ -33,7 +33,6 @@ _SWAYING_SHARE = 0.01  # fewer outliers than this cannot decide where a 95% rang
 _MATERIAL_SHIFT = 0.1  # of the range's width, at either end
 _LEAST_GAIN = 4.0  # in log-likelihood; small counts fail a test of normality by being whole
 _FAR_RESIDUAL = 3.0
-_MATERIAL_STRETCH = 1.1
 
 
 class UnboundedSd(FitError):
@@ -97,8 +96,12 @@ class RealVariation:
         if math.isnan(self.median_error):
             return np.full(2, np.nan)
         reach = centile_reach(centile / 100, self.fit, self.median_error, self.shape, self.mixing)
-        ends = np.clip(self.centiles(centile) + reach * [-1, 1], *self.bounds)
-        return np.where(np.isfinite(reach), ends, np.nan)
+        ends = self.centiles(centile) + reach * [-1, 1]
+        if len(self.set_aside):
+            ends = with_outliers(
+                ends, centile / 100, self.reference, self.fit.effects[self.set_aside]
+            )
+        return np.where(np.isfinite(reach), np.clip(ends, *self.bounds), np.nan)
 
     def share_below(self, values: Floats) -> Floats:
         """Of providers' true values. They must vary."""
@@ -152,10 +155,7 @@ def _checked(
 ) -> RealVariation:
     residuals = _residuals(likelihoods, reference)
     extreme = fit_checks.outliers(*likelihoods.by_deviance, residuals)
-    seen = tails.seen_stretch(reference.reliability, residuals)
-    if not (len(extreme) or seen > _MATERIAL_STRETCH or _is_misshapen(reference, residuals)):
-        seen = 1.0
-    reference = tails.stretched(reference, seen)
+    widened = tails.widened(reference, likelihoods.working[1], residuals)
     fit, set_aside = reference, _NOBODY
     if len(extreme) > _SWAYING_SHARE * data.providers and (
         refit := _fit_without(data, extreme, reference, on_step)
@@ -180,15 +180,9 @@ def _checked(
         own, errors = (each[set_aside] for each in likelihoods.own)
         limits[:, set_aside] = own, *normal_interval(own, errors)
     estimates, low, high = np.clip(limits, *bounds)
-    # The greater of the two stretches holds, and the reference has had the first.
-    reference = tails.stretched(reference, tails.unseen_stretch(reference.reliability) / seen)
-    if len(set_aside):
-        fit = tails.stretched(fit, tails.unseen_stretch(fit.reliability[used]))
-    else:
-        fit = reference
     return RealVariation(
-        reference=reference,
-        fit=fit,
+        reference=widened,
+        fit=tails.widened(fit, variances, residuals[used]) if len(set_aside) else widened,
         posterior=Posterior(estimates, np.minimum(low, estimates), np.maximum(high, estimates)),
         median_error=median_error,
         mixing=free.mixing if free and fails else None,
