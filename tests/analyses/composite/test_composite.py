@@ -155,11 +155,10 @@ def test_unknown_never_reads_as_average(plans):
     assert said(result, "'a' is not tested for 1 provider")
 
 
-def test_the_seed_fixes_the_scores_and_order_changes_nothing(gappy):
+def test_neither_order_nor_seed_changes_a_score_rank_or_rating(gappy):
     first = named(gappy).providers
     assert_frame_equal(named(gappy.sample(frac=1, random_state=1), measures=B + A).providers, first)
-    moved = ~np.isclose(named(gappy, seed=2).providers["a"], first["a"])
-    assert (moved == gappy[A].isna().any(axis=1)).all()
+    assert_frame_equal(named(gappy, seed=2).providers, first)
 
 
 def test_long_input_gives_the_same_as_wide(gappy):

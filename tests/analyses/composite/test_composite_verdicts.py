@@ -165,11 +165,24 @@ def test_unknown_composites_and_too_few_measures_carry_into_the_overall_score(pl
     assert np.isnan(run(plans, overall=OVERALL, min_measures=4).providers["overall"].iloc[2])
 
 
-def test_the_seed_does_not_decide_who_is_precise_enough_to_rank(plans):
+def test_the_number_of_imputations_moves_no_score_and_hardly_an_error(plans):
     plans.loc[:19, "a1"] = np.nan
-    first, second = (detail(run(plans, seed=seed), "a")[:20] for seed in (1, 2))
+    first, second = (detail(run(plans, imputations=m), "a")[:20] for m in (20, 200))
     assert_allclose(first["imputation_se"], second["imputation_se"], rtol=0.1)
-    assert (first["score"] - second["score"]).abs().max() < 0.2 * first["imputation_se"].min()
+    assert first["score"].equals(second["score"])
+
+
+def test_a_gap_is_filled_by_regression_on_the_other_measures(plans):
+    others = np.column_stack([np.ones(len(plans)), plans[[*A[1:], *B]]])
+    slopes = np.linalg.lstsq(others[20:], plans["a1"][20:])[0]
+    plans.loc[:19, "a1"] = np.nan
+    result = run(plans)
+    weights = result.tables["measures"]["weight"][A]
+    filled = plans[A].fillna({"a1": pd.Series(others @ slopes)}) @ weights
+    expected = filled + result.tables["consistency"].loc["a", "constant"]
+    scores = detail(result, "a")
+    # The prior, which is worth one provider, shrinks the slopes a little.
+    assert_allclose(scores["score"], expected, atol=0.1 * scores["imputation_se"].max())
 
 
 def test_imprecise_scores_can_be_hidden(plans):

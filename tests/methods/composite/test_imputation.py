@@ -113,7 +113,8 @@ def test_intervals_cover_blanked_values():
     values = truth.copy()
     values[:, 1:][random.random((3000, 5)) < np.where(truth[:, :1] < 0, 0.4, 0.1)] = np.nan
     found = imputed(values, random)
-    scores = combine(found.sums(np.ones(6)), found.variances(np.ones(6)), np.zeros(3000), None)
+    sums, ones = found.fitted_table().sum(axis=1), np.ones(6)
+    scores = combine(sums, found.shifts(ones), found.variances(ones), np.zeros(3000), None)
     gaps = np.isnan(values).any(axis=1)
     margin = 1.96 * scores.imputation_error
     covered = np.abs(scores.estimate - truth.sum(axis=1)) < margin

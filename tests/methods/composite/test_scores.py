@@ -10,11 +10,16 @@ from provstat.methods.composite.scores import combine
 from provstat.methods.composite.weights import percentage_formula
 
 
-def test_rubins_rules_by_hand():
-    sums = np.array([[10.0, 50, 90], [12, 50, 90], [14, 50, 90]])
-    scores = combine(sums, np.zeros(3), np.array([2.0, 4, np.nan]), None)
-    total = 2 + 4 / 3 * 4
-    freedom = 2 * (1 + 2 / (4 / 3 * 4)) ** 2
+def without_gaps(estimate, sampling):
+    none = np.zeros((1, len(estimate)))
+    return combine(estimate, none, none[0], sampling, None)
+
+
+def test_the_variance_between_imputations_by_hand():
+    shifts = np.array([[-2.0, 0, 0], [1, 0, 0], [2, 0, 0]])
+    scores = combine(np.array([12, 50, 90]), shifts, np.zeros(3), np.array([2, 4, np.nan]), None)
+    total = 2 + 3
+    freedom = 3 * (total / 3) ** 2
     assert_allclose(scores.error, [total**0.5, 2, np.nan])
     assert scores.high[0] == pytest.approx(12 + stats.t.ppf(0.975, freedom) * total**0.5)
     assert scores.high[1] == pytest.approx(50 + 1.959964 * 2)
@@ -22,30 +27,31 @@ def test_rubins_rules_by_hand():
 
 
 def test_the_variance_of_gaps_within_an_imputation_is_known_exactly():
-    scores = combine(np.array([[10.0, 50, 90]] * 3), np.array([9.0, 0, 0]), np.full(3, 16.0), None)
+    estimate, gaps = np.array([10.0, 50, 90]), np.array([9.0, 0, 0])
+    scores = combine(estimate, np.zeros((3, 3)), gaps, np.full(3, 16.0), None)
     assert_allclose(scores.imputation_error, [3, 0, 0])
     assert scores.high[0] == pytest.approx(10 + 1.959964 * 5)
     assert scores.variance == pytest.approx(1600 + 3)
 
 
 def test_the_precision_rule_is_a_reliability_of_five_sixths():
-    sums = np.random.default_rng(1).normal(size=(1, 200))
-    scores = combine(sums, np.zeros(200), np.full(200, sums.var(ddof=1) / 6), None)
+    sums = np.random.default_rng(1).normal(size=200)
+    scores = without_gaps(sums, np.full(200, sums.var(ddof=1) / 6))
     assert scores.inter_unit_reliability == pytest.approx(5 / 6)
     assert not scores.imprecise(5.99).any()
     assert scores.imprecise(6.01).all()
 
 
 def test_scores_swamped_by_error_have_no_reliability():
-    scores = combine(np.array([[1.0, 2, 3]]), np.zeros(3), np.array([0.0, 50, 50]), None)
+    scores = without_gaps(np.array([1.0, 2, 3]), np.array([0.0, 50, 50]))
     assert scores.reliability.tolist() == [0, 0, 0]
 
 
 def test_the_comparison_with_the_mean_holds_its_size():
     random = np.random.default_rng(2)
     variances = np.array([9.0, 1, 1, 4, 1])
-    draws = random.normal(size=(1500, 1, 5)) * np.sqrt(variances)
-    p_values = np.array([combine(each, np.zeros(5), variances, None).p_value for each in draws])
+    draws = random.normal(size=(1500, 5)) * np.sqrt(variances)
+    p_values = np.array([without_gaps(each, variances).p_value for each in draws])
     rejected = (p_values < 0.05).mean(axis=0)
     assert_allclose(rejected, 0.05, atol=0.017)
 

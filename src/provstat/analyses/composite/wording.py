@@ -229,10 +229,10 @@ def _input_method(given: Input, found: Fit) -> Iterator[str]:
     )
     if measures.missing.any():
         yield (
-            f"Gaps were filled {settings.imputations} times under a multivariate normal model of "
-            f"all the measures, with {counted(found.imputed.indicators, 'indicator')} of "
-            f"non-reporting. Each time the parameters were drawn afresh, {found.imputed.spacing} "
-            "sweeps apart, and the gaps' means and variances were worked out exactly."
+            "Each gap is filled with its expected value under a multivariate normal model of all "
+            f"the measures, with {counted(found.imputed.indicators, 'indicator')} of "
+            f"non-reporting. Its error comes from {settings.imputations} imputations, each with "
+            f"the model's parameters drawn afresh, {found.imputed.spacing} sweeps apart."
         )
 
 

@@ -1,7 +1,7 @@
 """Multiple imputation, with parameters drawn by monotone data augmentation.
 
-Given a draw of the parameters, the gaps are normal, so their means and covariances are used in
-place of one random filling. Otherwise the seed would decide whose score is precise enough to rank.
+Given the parameters, the gaps are normal, so their means and covariances are used in place of one
+random filling. A score takes the means under the fitted model, and the draws give only its error.
 """
 
 import math
@@ -22,36 +22,39 @@ _BURN_IN = 2  # in spacings, from the mode
 
 @dataclass(frozen=True, slots=True)
 class Imputations:
-    """`values` (providers, measures) has NaN gaps, and `means` (imputations, gaps) fills them.
+    """`values` (providers, measures) has NaN gaps, and `fitted` (gaps,) fills them.
 
-    `covariances` are of the gaps about those means, averaged over the imputations.
+    `means` (imputations, gaps) fills them under each draw of the parameters. `covariances` are of
+    the gaps about those means, averaged over the imputations.
     """
 
     values: Floats
+    fitted: Floats
     means: Floats
     covariances: Covariances
 
-    def sums(self, weights: Floats) -> Floats:
-        """Each provider's weighted sum in each completed table, (imputations, providers)."""
+    def shifts(self, weights: Floats) -> Floats:
+        """(imputations, providers): how far each draw moves a weighted sum from the fitted one."""
         provider, measure = np.nonzero(np.isnan(self.values))
         used = np.flatnonzero(weights[measure])
-        owners, terms = provider[used], self.means.take(used, axis=1) * weights[measure[used]]
-        filled = [np.bincount(owners, each, len(self.values)) for each in terms]
-        return np.asarray(np.nan_to_num(self.values) @ weights + filled)
+        terms = (self.means.take(used, axis=1) - self.fitted[used]) * weights[measure[used]]
+        owners = provider[used]
+        return np.array([np.bincount(owners, each, len(self.values)) for each in terms], float)
 
     def variances(self, weights: Floats) -> Floats:
         """Of each provider's weighted sum, within an imputation."""
         return self.covariances.of_sum(weights, len(self.values))
 
-    def mean_table(self) -> Floats:
+    def fitted_table(self) -> Floats:
         table = self.values.copy()
-        table[np.isnan(table)] = self.means.mean(axis=0)
+        table[np.isnan(table)] = self.fitted
         return table
 
     def within(self, low: Floats, high: Floats) -> "Imputations":
         """With each measure's means kept inside its possible range."""
         measure = np.nonzero(np.isnan(self.values))[1]
-        return replace(self, means=np.clip(self.means, low[measure], high[measure]))
+        ends = low[measure], high[measure]
+        return replace(self, fitted=self.fitted.clip(*ends), means=self.means.clip(*ends))
 
 
 def sweeps_needed(mode: Mode) -> float:
@@ -74,19 +77,23 @@ def impute(
     missing, model = np.isnan(values), mode.model
     gaps = np.flatnonzero(missing)
     if not len(gaps):
-        return Imputations(values, np.empty((1, 0)), Covariances([], []))
+        return Imputations(values, np.empty(0), np.empty((1, 0)), Covariances([], []))
     batches = batch_gaps(missing, np.zeros(len(values), dtype=np.intp))
     blocks = [np.zeros(batch.blocks.shape) for batch in batches]
     filled, means = np.empty(values.shape), np.empty((count, len(gaps)))
-    for done, root in enumerate(_chain(mode, count, spacing, random)):
+    centre = model.centre[gaps % values.shape[1]]
+
+    def expect(root: Floats) -> tuple[Floats, Covariances]:
         slopes = root[:, model.terms + model.measures] / model.spread
         found = expect_gaps(filled, model.whole @ (-root.T @ slopes), slopes.T @ slopes, batches)
-        means[done] = filled.take(gaps)
+        return filled.take(gaps) + centre, found
+
+    for done, root in enumerate(_chain(mode, count, spacing, random)):
+        means[done], found = expect(root)
         for total, block in zip(blocks, found.blocks, strict=True):
             total += block / count
         on_step(done + 1)
-    means += model.centre[gaps % values.shape[1]]
-    return Imputations(values, means, Covariances(batches, blocks))
+    return Imputations(values, expect(mode.root)[0], means, Covariances(batches, blocks))
 
 
 def _chain(mode: Mode, count: int, spacing: int, random: np.random.Generator) -> Iterator[Floats]:

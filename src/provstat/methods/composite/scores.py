@@ -1,4 +1,4 @@
-"""Weighted sums of measures, with errors from sampling and imputation (Rubin's rules)."""
+"""Weighted sums of measures, with errors from sampling and imputation."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -54,20 +54,19 @@ class Scores:
 
 
 def combine(
-    sums: Floats,
+    estimate: Floats,
+    shifts: Floats,
     gaps: Floats,
     sampling: Floats,
     freedom: Floats | None,
     measurement: Measurement | None = None,
 ) -> Scores:
-    """From the score in each imputation (imputations, providers), and the variances that its gaps
-    and its samples give it within one.
+    """`shifts` (imputations, providers) are the score's moves under each draw of the parameters.
+
+    `gaps` and `sampling` are its variances within one. These are Rubin's rules without the factor
+    1 + 1/m, since the estimate is not a mean of the draws.
     """
-    count, providers = sums.shape
-    # Measured from the first, so that a provider with no gaps gets exactly no variance.
-    shifts = sums - sums[0]
-    estimate = sums[0] + shifts.mean(axis=0)
-    between = (1 + 1 / count) * shifts.var(axis=0, ddof=min(1, count - 1))
+    (count, providers), between = shifts.shape, (shifts**2).mean(axis=0)
     sampled = ~np.isnan(sampling)
     sampled &= (sampling > 0).any()  # or only the scores that are wholly imputed would be tested
     within, known = np.where(sampled, sampling, 0), sampled
@@ -79,14 +78,14 @@ def combine(
         within, known = within + beyond, np.ones(providers, dtype=bool)
         within_freedom = np.minimum(within_freedom, measurement.freedom)
     total = within + gaps + between
-    degrees = _satterthwaite(total, (within, within_freedom), (between, max(count - 1, 1)))
+    degrees = _satterthwaite(total, (within, within_freedom), (between, count))
     error = np.where(known, np.sqrt(total), np.nan)
     margin = stdtrit(degrees, 0.975) * error
 
     # Each provider is part of the mean that it is compared with.
     of_difference = total * (1 - 2 / providers) + total.sum() / providers**2
     t = np.abs(estimate - estimate.mean()) / np.sqrt(np.maximum(of_difference, 1e-300))
-    variance = float(sums.var(axis=1, ddof=1).mean() + gaps.mean())
+    variance = float((estimate + shifts).var(axis=1, ddof=1).mean() + gaps.mean())
     real = max(variance - within[known].mean(), 0) if known.any() else np.nan
     return Scores(
         estimate=estimate,

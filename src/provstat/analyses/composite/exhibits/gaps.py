@@ -85,9 +85,9 @@ def _non_reporting(read: Measures, measures: Measures) -> Exhibit:
 
 
 def _imputed(measures: Measures, imputations: Imputations) -> Exhibit:
-    drawn, missing = imputations.means, measures.missing
+    fitted, drawn, missing = imputations.fitted, imputations.means, measures.missing
     means, squares = np.zeros(missing.shape), np.zeros(missing.shape)
-    means[missing], squares[missing] = drawn.mean(axis=0), (drawn**2).mean(axis=0)
+    means[missing], squares[missing] = fitted, fitted**2 + drawn.var(axis=0)
     mean = _mean(means, missing)
     within = imputations.covariances.summed(1, len(mean))[0].diagonal() / missing.sum(0).clip(1)
     spread = np.sqrt(np.maximum(_mean(squares, missing) - mean**2, 0) + within)

@@ -50,7 +50,7 @@ def fit(given: Input) -> Fit:
         sampling = replace(
             sampling, correlation=shared, freedom=np.full(providers, providers - 1.0)
         )
-    scorer = Scorer(given, imputations, imputations.mean_table(), structure.correlation, sampling)
+    scorer = Scorer(given, imputations, imputations.fitted_table(), structure.correlation, sampling)
     composites = [scorer.composite(name, members) for name, members in groups.items()]
     overall = overall_score(scorer, composites, imputed.correlation) if settings.overall else None
     return Fit(imputed, imputations, structure, composites, overall)

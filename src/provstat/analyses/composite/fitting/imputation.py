@@ -23,7 +23,7 @@ from provstat.methods.composite.normal_model import fit_mode
 @dataclass(frozen=True, slots=True)
 class Imputed:
     imputations: Imputations
-    correlation: Floats  # fitted through the gaps by EM, so the same for every seed
+    correlation: Floats  # fitted through the gaps by EM
     spacing: int
     indicators: int  # of non-reporting, that the data could support
 
@@ -49,7 +49,8 @@ def impute_gaps(layout: Layout, read: Measures, measures: Measures, chance: Floa
             "the most gaps."
         )
     on_step = progress.stage("Filling the gaps", settings.imputations)
-    random = np.random.default_rng(settings.seed)
+    # The draws are a numerical integral, and a fixed stream keeps the seed from deciding a rating.
+    random = np.random.default_rng(0)
     imputations = impute(measures.values, mode, settings.imputations, spacing, random, on_step)
     return Imputed(imputations, mode.correlation(), spacing, mode.model.terms - 1)
 

@@ -169,10 +169,13 @@ class Scorer:
             effective_measures = (steps**2).sum() ** 2 / (steps**4).sum()
             freedom = (len(self.table) - 1) * max(effective_measures / 2, 1)
             measurement = Measurement(float(steps**2 @ definition.unshared), float(freedom))
-        sums = self.imputations.sums(formula.weights) + formula.constant
-        gaps = self.imputations.variances(formula.weights)
         scores = combine(
-            sums, gaps, sampling.of_sum(formula.weights), sampling.freedom, measurement
+            self.table @ formula.weights + formula.constant,
+            self.imputations.shifts(formula.weights),
+            self.imputations.variances(formula.weights),
+            sampling.of_sum(formula.weights),
+            sampling.freedom,
+            measurement,
         )
         if definition.percentage:
             return replace(scores, low=scores.low.clip(min=0), high=scores.high.clip(max=100))
