@@ -85,12 +85,16 @@ def changed_in(design):
     return max(design.providers // 10, 1)
 
 
+def planted_change(shape, months):
+    time = np.linspace(0, 1, months)
+    return _CLEAR * (time if shape == "steady" else (time > 0.5) * 2 / 3)
+
+
 def with_changes(design, drift, shape, trials, months=24, seed=2):
     """A tenth of the providers rise, and the rest only drift."""
     rng, changed, found = np.random.default_rng(seed), changed_in(design), []
-    time = np.linspace(0, 1, months)
     planted = np.zeros((design.providers, months))
-    planted[:changed] = _CLEAR * (time if shape == "steady" else (time > 0.5) * 2 / 3)
+    planted[:changed] = planted_change(shape, months)
     for _ in range(trials):
         course, wander = log_odds(rng, design, months, drift)
         panel = observed(rng, design, course + wander + planted, missing=0)
