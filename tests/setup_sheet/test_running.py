@@ -1,5 +1,6 @@
 import json
 import subprocess
+from unittest import mock
 
 import openpyxl
 import pandas as pd
@@ -12,6 +13,7 @@ from provstat import ANALYSES, InputError
 from provstat.cli import main
 from provstat.examples import example_workbook
 from provstat.setup_sheet.reading import SetupError
+from provstat.tables.layout import sources
 from tests.setup_sheet.books import ROLES, SURVEY, Editing, run, settings_of, write_book
 
 MORE = ["P6", "South", 70, 20, 10]
@@ -68,6 +70,12 @@ def test_rows_and_columns_may_be_inserted_in_the_setup(path):
         book.setup.insert_cols(1)
         book.setup.insert_cols(7)
     assert run(path).summary["lottery"] == index_of(SURVEY)
+
+
+def test_a_run_finds_the_layout_of_its_data_once(path):
+    with mock.patch.object(sources, "find_layout", wraps=sources.find_layout) as found:
+        run(path)
+    assert found.call_count == 1
 
 
 def test_a_header_that_is_gone_is_not_taken_for_a_longer_one(path):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from provstat.methods.arrays import Ints
@@ -38,6 +38,7 @@ class Grid:
     row_sizes: Ints | None = None  # the cells in each row, in a text file whose rows differ
     stray_cells: Sequence[tuple[int, int]] = ()  # unread, far below or to the right of the rest
     hides_superscripts: bool = False  # its file's text comes without its formatting
+    sources: dict[int | None, Any] = field(default_factory=dict, init=False)  # by `header_rows`
 
     @classmethod
     def from_rows(

@@ -21,6 +21,14 @@ _ROWS_READ_SINGLY = 20
 
 
 def from_grid(grid: Grid, header_rows: int | None) -> Source:
+    """Read once, since a setup sheet checks the headers before its analysis runs."""
+    if header_rows not in grid.sources:
+        grid.sources[header_rows] = _read_grid(grid, header_rows)
+    source: Source = grid.sources[header_rows]
+    return source
+
+
+def _read_grid(grid: Grid, header_rows: int | None) -> Source:
     limits.refuse_shape(grid.height, grid.width)
     if header_rows is not None and not 1 <= header_rows <= 1000:
         raise InputError(f"`header_rows` must be from 1 to 1,000, not {header_rows}.")
