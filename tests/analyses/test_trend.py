@@ -1,5 +1,7 @@
 """TREND through its public function, on synthetic data and the Northern Ireland file."""
 
+from zipfile import ZipFile
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,8 @@ from benchmarks.calibration.designs import Design
 from benchmarks.calibration.trend import only_drifting, with_changes
 from provstat import InputError
 from provstat.inputs.periods import timeline
+from provstat.report.blocks import Plot
+from provstat.report.labelling import lay_out
 
 EXAMPLE = provstat.ANALYSES["trend"].example()
 KEYS = {"provider": "id", "period": "when"}
@@ -140,6 +144,29 @@ def test_a_flag_holds_wherever_a_suppressed_count_lies():
 )
 def test_a_missing_period_stays_a_gap(names, times):
     assert timeline(names).times.tolist() == times
+
+
+@pytest.mark.parametrize(
+    ("periods", "named"),
+    [
+        (["2021/22", "2022/23", "2024/25"], {0: "2021/22", 1: "2022/23", 3: "2024/25"}),
+        (
+            [f"{2020 + x // 12}-{x % 12 + 1:02}" for x in range(48)],
+            {x: f"{2020 + x // 12}-{x % 12 + 1:02}" for x in range(0, 48, 6)},
+        ),
+    ],
+)
+def test_the_time_axis_has_the_periods_own_labels(periods, named, tmp_path):
+    data = pd.DataFrame({"unit": "A", "period": periods, "days": np.arange(len(periods)) % 5})
+    result = provstat.trend(data, provider="unit", period="period", estimate="days")
+    chart = result.charts[0]
+    assert lay_out(Plot(chart), chart).x.names == named
+    result.to_excel(tmp_path / "report.xlsx")
+    result.to_html(tmp_path / "report.html")
+    with ZipFile(tmp_path / "report.xlsx") as parts:
+        drawn = parts.read("xl/charts/chart1.xml").decode()
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert all(f">{x}</a:t>" in drawn and f">{x}</text>" in page for x in named.values())
 
 
 def test_only_separate_rolling_periods_are_used():

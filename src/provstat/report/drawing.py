@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 from xlsxwriter.utility import quote_sheetname, xl_range_abs
 
-from provstat.report.axes import axis_options, legend_options, literal
+from provstat.report.axes import FONT, axis_options, legend_options, literal
 from provstat.report.blocks import Plot
 from provstat.report.book import Book, Sheet, write_cell, write_column
-from provstat.report.labelling import Label, category_names, label_step, lay_out
+from provstat.report.labelling import Label, Layout, category_names, label_step, lay_out
 from provstat.report.theme import (
     CHART_HEIGHT,
     CHART_WIDTH,
     GREY,
     HIGHLIGHT,
+    LABEL,
     ORDERED,
     TONES,
     error_bar,
@@ -24,6 +25,8 @@ from provstat.report.theme import (
     shade,
 )
 from provstat.results.charts import Axis, BarChart, Bars, Picture, Series, XYChart
+
+Font = dict[str, Any]
 
 
 class ChartWriter:
@@ -79,24 +82,21 @@ class ChartWriter:
             ring["border"] = {"color": "#000000"}
             drawn.add_series(self._series(layout.marked, chart, 1) | {"marker": ring})
             names.append(layout.marked.name)
-        alike: dict[tuple[str, bool], list[Label]] = {}
-        for label in layout.labels:
-            alike.setdefault((label.side, label.marked), []).append(label)
-        for labels in alike.values():
-            drawn.add_series(self._labels(labels, chart))
+        labelled = _label_groups(layout)
+        for labels, font in labelled:
+            drawn.add_series(self._labels(labels, font, chart))
         drawn.set_x_axis(axis_options(layout.x) | {"major_gridlines": {"visible": False}})
         drawn.set_y_axis(axis_options(layout.y))
-        drawn.set_legend(legend_options(names + [""] * len(alike)))
+        drawn.set_legend(legend_options(names + [""] * len(labelled)))
         area = dict(zip(("x", "y", "width", "height"), layout.area, strict=True))
         drawn.set_plotarea({"layout": area})
         return drawn
 
-    def _labels(self, labels: Sequence[Label], chart: XYChart) -> dict[str, Any]:
+    def _labels(self, labels: Sequence[Label], font: Font, chart: XYChart) -> dict[str, Any]:
         """Unseen points that carry labels, which all lie to one side."""
         first = labels[0]
         points = Series("Labels", [each.x for each in labels], [each.y for each in labels])
         unseen = {"fill": {"none": True}, "border": {"none": True}}
-        font = {"size": 8, "bold": first.marked, "color": HIGHLIGHT if first.marked else "#222222"}
         paper = {"color": "#FFFFFF", "transparency": 20} if first.marked else {"none": True}
         custom = [{"value": literal(each.text), "font": font, "fill": paper} for each in labels]
         return self._series(points, chart, 1) | {
@@ -168,6 +168,19 @@ class ChartWriter:
         drawn.set_y_axis(axes[not sideways])
         drawn.set_legend(legend_options([bars.name for bars in chart.series]))
         return drawn
+
+
+def _label_groups(layout: Layout) -> list[tuple[list[Label], Font]]:
+    """Those that look alike. A scatter chart's axis shows only numbers, so its names are labels."""
+    alike: dict[tuple[str, bool], list[Label]] = {}
+    for label in layout.labels:
+        alike.setdefault((label.side, label.marked), []).append(label)
+    groups = [
+        (labels, {"size": 8, "bold": marked, "color": HIGHLIGHT if marked else LABEL})
+        for (_, marked), labels in alike.items()
+    ]
+    names = [Label(x, layout.y.minimum or 0, name, "below") for x, name in layout.x.names.items()]
+    return [*groups, (names, FONT)] if names else groups
 
 
 def _paint(plot: Plot, chart: BarChart, bars: Bars, place: int) -> dict[str, Any]:

@@ -17,7 +17,8 @@ Side = Literal["right", "left", "above", "below"]
 
 _NAME_ALL = 15  # where there are no more providers than this
 _MOST_NAMED = 10
-_LONGEST = 24  # characters
+_LONGEST, _LONGEST_PERIOD = 24, 40  # characters
+_CALENDAR_STEPS = (1, 2, 3, 4, 6, 12)  # so that the same months or quarters are named each year
 # In pixels, and generous, because each program draws 8-point text in its own way.
 _CHARACTER, _LINE, _GAP = 5.6, 14, 6
 _KEY, _LEGEND_LINE = 62, 18  # what a legend's entry takes besides its text, and a row's height
@@ -76,6 +77,8 @@ def lay_out(plot: Plot, chart: XYChart) -> Layout:
     series = [each for each in chart.series if np.size(each.x)]
     ys = [end for each in series for end in (each.y, each.low, each.high) if end is not None]
     x, y = _with_ends(chart.x, [each.x for each in series]), _with_ends(chart.y, ys)
+    if x.names:  # which a workbook draws at the foot, so that must be known even for equal values
+        x, y = _with_names_spaced(x), _with_ends(y, [*ys, [0, 1]])
     places = _places(series)
     marked = [each for each in plot.marked if each in places]
     name = plot.names.get(marked[0], marked[0]) if len(marked) == 1 else "Highlighted"
@@ -99,8 +102,12 @@ def label_step(names: Sequence[str]) -> int:
     return max(int(np.ceil(needed / _WIDTH)), 1)
 
 
+def one_line(text: str) -> str:
+    return "".join(filter(str.isprintable, " ".join(text.split())))
+
+
 def shortened(text: str, most: int = _LONGEST) -> str:
-    text = "".join(filter(str.isprintable, " ".join(text.split())))
+    text = one_line(text)
     if len(text) <= most:
         return text
     # Whole words, since "Ward 1…" could be taken for Ward 1.
@@ -237,6 +244,21 @@ def _along(axis: Axis, values: Any) -> Any:
     scale: Any = np.log if axis.log else np.asarray
     with np.errstate(all="ignore"):
         return (scale(values) - scale(axis.minimum)) / (scale(axis.maximum) - scale(axis.minimum))
+
+
+def _with_names_spaced(axis: Axis) -> Axis:
+    """With the names that fit side by side, and room for half of one at each end."""
+    names = {at: shortened(name, _LONGEST_PERIOD) for at, name in axis.names.items()}
+    first, last = min(names), max(names)
+    share = (max(map(len, names.values())) + 3) * _CHARACTER / _WIDTH
+    needed = share * (last - first) / (1 - share)
+    step = next((x for x in _CALENDAR_STEPS if x >= needed), 12 * math.ceil(needed / 12))
+    shown = [first]
+    for at in sorted(names):
+        if at - shown[-1] >= max(step - 0.5, needed):
+            shown.append(at)
+    ends = first - needed / 2, last + needed / 2
+    return replace(axis, minimum=ends[0], maximum=ends[1], names={at: names[at] for at in shown})
 
 
 def _with_ends(axis: Axis, values: Sequence[Any]) -> Axis:

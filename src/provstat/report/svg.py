@@ -31,7 +31,7 @@ _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # so that $ is a dollar
     "font.size": 9,
     "axes.labelsize": 10,
-    "axes.edgecolor": "#BFBFBF",
+    "axes.edgecolor": theme.AXIS,
     "axes.axisbelow": True,
     **dict.fromkeys(["axes.spines.top", "axes.spines.right", "legend.frameon"], False),
     **dict.fromkeys(["axes.labelcolor", "xtick.color", "ytick.color", "text.color"], theme.GREY),
@@ -96,7 +96,7 @@ def _xy(figure: Figure, plot: Plot, layout: Layout) -> Tips:
             va=up,
             size=8,
             bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 0.3},
-            color=theme.HIGHLIGHT if label.marked else "#222222",
+            color=theme.HIGHLIGHT if label.marked else theme.LABEL,
             weight="bold" if label.marked else "normal",
         )
     _legend(figure, keys, "lower center")
@@ -168,6 +168,9 @@ def _bars(figure: Figure, plot: Plot, chart: BarChart) -> None:
 def _number(drawn: Any, axis: Axis) -> None:
     drawn.set_label_text(shortened(axis.title, 110 if drawn.axis_name == "x" else 62))
     drawn.set_minor_locator(NullLocator())
+    if axis.names:
+        drawn.set_ticks(list(axis.names), list(axis.names.values()))
+        return
     whole = is_whole(axis)
     if not axis.log:
         drawn.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1))

@@ -3,10 +3,13 @@
 import numpy as np
 
 INK = "#1F3A5F"
+LABEL = "#222222"
 GREY = "#5F6B7A"
 RULE = "#D5D9DF"
+AXIS = "#BFBFBF"
 GRID = "#EEEEEE"
 PANEL = "#EAF1F8"
+ENTRY = "#FFFBE6"  # a cell for the user to fill in
 MARKED = "#FBE3F1"
 HIGHLIGHT = "#B8207F"
 

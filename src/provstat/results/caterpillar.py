@@ -50,7 +50,5 @@ def caterpillar(
     if reference:
         name, level = reference
         series.append(Series(name, [0, len(order) + 1], [level, level], "dashed", "reference"))
-    across = Axis(
-        f"{units}, from lowest to highest", COUNT, minimum=0, maximum=len(order) + 1, places=True
-    )
+    across = Axis(f"{units}, from lowest to highest", COUNT, minimum=0, maximum=len(order) + 1)
     return XYChart(title, across, axis, series)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
@@ -30,7 +30,6 @@ class Series:
     high: ArrayLike | None = None
     providers: Sequence[str] | None = None  # whose each point is, to highlight or hide it
     labels: Sequence[str] | None = None  # written beside the points
-    labels_below: bool = False
     shape: str | None = None  # one of SHAPES, in place of the tone's own
 
 
@@ -42,7 +41,8 @@ class Axis:
     minimum: float | None = None
     maximum: float | None = None
     numbered: bool = field(default=True, kw_only=True)
-    places: bool = field(default=False, kw_only=True)  # the values are places in a ranking
+    # Along the foot of a chart, names to show in place of the numbers, which count steps.
+    names: Mapping[float, str] = field(default_factory=dict, kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,7 @@ def charts(fit: Fit, ids: list[str]) -> list[XYChart]:
 
 
 def _scatter(pair: Pair, fit: Fit, ids: list[str]) -> XYChart:
-    ends, names = [0, len(ids) + 1], (pair.first, pair.second)
+    ends, names = [1, len(ids)], (pair.first, pair.second)
     x, y = (Axis(f"Rank on {name} (1 is top)", RANK, False, *ends) for name in names)
     series = [
         Series("Providers", fit.ranks[pair.first], fit.ranks[pair.second], providers=ids),

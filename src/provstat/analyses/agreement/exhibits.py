@@ -12,6 +12,7 @@ from provstat.results.exhibits import Columns, Exhibit, exhibit
 from provstat.results.fields import COUNT, RANK, SHARE, Field, number
 
 _FIFTHS = ["Highest", "2nd", "3rd", "4th", "Lowest"]
+_REVERSED = "An indicator on which lower is better is reversed first."
 
 
 def exhibits(fit: Fit, ids: list[str]) -> dict[str, Exhibit]:
@@ -62,7 +63,9 @@ def _providers(fit: Fit, ids: list[str]) -> Exhibit:
     places |= {f"Fifth: {name}": each + 1 for name, each in fit.fifths.items()}
     columns: Columns = {label: (each, Field(label, RANK)) for label, each in places.items()}
     index = pd.Index(ids, name="provider")
-    return exhibit("Providers", index, columns, "1 is the highest.", order=index.argsort())
+    return exhibit(
+        "Providers", index, columns, f"1 is the highest. {_REVERSED}", order=index.argsort()
+    )
 
 
 def _quintiles(pairs: list[Pair]) -> Exhibit:
@@ -70,4 +73,4 @@ def _quintiles(pairs: list[Pair]) -> Exhibit:
     columns["quintile"] = _FIFTHS * len(pairs), Field("Fifth on the first")
     for name, counts in zip(_FIFTHS, np.vstack([pair.fifths for pair in pairs]).T, strict=True):
         columns[name] = counts, Field(f"{name} on the second", COUNT)
-    return exhibit("Providers in each pair of fifths", None, columns)
+    return exhibit("Providers in each pair of fifths", None, columns, _REVERSED)

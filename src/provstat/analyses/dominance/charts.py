@@ -165,7 +165,7 @@ def _chances(found: Assessment) -> XYChart:
     _, better, worse = _groups(found)
     return XYChart(
         f"Chance of being better, or worse, on every outcome ({adjustment(found.dataset)})",
-        Axis("Providers, best first", COUNT, minimum=0, maximum=len(order) + 1, places=True),
+        Axis("Providers, best first", COUNT, minimum=0, maximum=len(order) + 1),
         Axis("Chance", share(0), minimum=0, maximum=1),
         [
             Series(better, ranks, chances.dominant[order], tone="good", providers=names),

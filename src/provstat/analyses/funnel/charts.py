@@ -10,7 +10,7 @@ from provstat.results.comparisons import side_words
 from provstat.results.fields import COUNT, NUMBER, Better
 
 _CURVE_POINTS = 100
-_LOG_SPAN = 12  # the largest size over the median, beyond which most points would huddle
+_LOG_SPAN = 12  # the largest size over the median, beyond which most points would overlap
 _SMOOTH = 0.15
 _TONES: dict[str, Tone] = {"better": "good", "worse": "bad", "lower": "main", "higher": "accent"}
 _SIZES = {"ratio": "Expected events", "score": "Patients"}
@@ -33,10 +33,10 @@ def funnel_chart(fit: FunnelFit, better: Better | None, level: Level) -> XYChart
         Series(fit.centre.capitalize(), ends, [fit.benchmark] * 2, style="line", tone="main"),
     ]
     title = "Funnel plot" + ", allowing for overdispersion" * level.widened
-    huddled = bool(x.max() > _LOG_SPAN * np.median(x))
+    skewed = bool(x.max() > _LOG_SPAN * np.median(x))
     return XYChart(
         f"{title} ({fit.indicator.adjustment})",
-        Axis(x_title, COUNT if x.max() > 20 else NUMBER, log=huddled),
+        Axis(x_title, COUNT if x.max() > 20 else NUMBER, log=skewed),
         Axis(units.title, units.quantity),
         series,
     )
@@ -67,7 +67,6 @@ def _points(fit: FunnelFit, x: Floats, better: Better | None, level: Level) -> l
             low=least[rows] if hidden[rows].any() else None,
             high=most[rows] if hidden[rows].any() else None,
             providers=ids[rows].tolist(),
-            labels_below=word == below,
         )
         for word, rows in groups.items()
         if rows.any()

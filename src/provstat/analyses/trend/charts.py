@@ -12,11 +12,10 @@ from provstat.methods.trend.xmr import gaps_before
 from provstat.results.caterpillar import caterpillar
 from provstat.results.charts import Axis, Chart, Series, Tone, XYChart
 from provstat.results.comparisons import Comparison
-from provstat.results.fields import ROW, number
+from provstat.results.fields import number
 
 _LINES = 2  # of each kind on the first chart
 _MOST_CHARTED = 6
-_YEARS_ON_AXIS = 5
 
 
 def charts(fit: TrendFit, change: Comparison, names: Mapping[str, str]) -> Iterator[Chart]:
@@ -91,10 +90,8 @@ def _cusum(fit: TrendFit, row: int, name: str) -> Chart:
 def _time(fit: TrendFit) -> tuple[Floats, Axis]:
     periods = fit.history.periods
     span = f"{periods.names[0]} to {periods.names[-1]}"
-    if periods.years is not None and np.ptp(periods.years) >= _YEARS_ON_AXIS:
-        first, last = np.floor(periods.years[0]), np.ceil(periods.years[-1])
-        return periods.years, Axis(span, ROW, minimum=first, maximum=last)
-    return periods.times + 1, Axis(f"Period, from {span}", ROW, places=True)
+    names = dict(zip(periods.times.tolist(), periods.names, strict=True))
+    return periods.times, Axis(span, names=names)
 
 
 def _values(fit: TrendFit) -> Axis:
