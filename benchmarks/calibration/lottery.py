@@ -56,6 +56,11 @@ def grouped(counts):
     return Sample(Answers.of_table(counts), counts.sum(axis=1), rows, groups, np.empty((count, 0)))
 
 
+def _precision(amounts, responses):
+    quality = comparative_quality(amounts)
+    return precision(amounts, quality, league_ranks(quality), responses)
+
+
 def covered(found, truth):
     rank = league_ranks(truth)
     index = (found.low <= truth) & (truth <= found.high)
@@ -66,9 +71,9 @@ def provider_checks(design, trials):
     rng, rates = np.random.default_rng(1), []
     for _ in range(trials):
         counts, truth = survey(design, rng, 0.3 * design.effects(rng))
-        found = precision(counts, comparative_quality(counts), counts.sum(axis=1))
+        found = _precision(counts, counts.sum(axis=1))
         alike = survey(design, rng, np.zeros(design.providers))[0]
-        null = precision(alike, comparative_quality(alike), alike.sum(axis=1))
+        null = _precision(alike, alike.sum(axis=1))
         flagged = ((null.low > 0) | (null.high < 0)).mean()
         rates.append((*covered(found, comparative_quality(truth)), flagged))
     index, rank, flagged = np.mean(rates, axis=0)
@@ -91,7 +96,7 @@ def weighted_checks(design, name, trials):
         answers, groups = Answers.of_levels(levels, count), np.zeros(design.providers, int)
         sample = Sample(answers, weights, providers, groups, np.empty((len(levels), 0)))
         found = comparative_quality(amounts := sample.profiles())
-        found = precision(amounts, found, weighted_sizes(sample, found))
+        found = _precision(amounts, weighted_sizes(sample, found))
         rates.append(covered(found, comparative_quality(truth * amounts.sum(axis=1)[:, None])))
     for what, rate in zip(("index", "rank"), np.mean(rates, axis=0), strict=True):
         yield Check(f"Weighted rows' {what}, {name}", design.name, "interval", 0.95, rate, trials)

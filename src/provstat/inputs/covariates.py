@@ -149,10 +149,13 @@ def identified(
     """
     matrix = ModelMatrix.of(design.matrix)
     rows = np.arange(matrix.shape[0]) if rows is None else rows
-    rows = rows[~np.isnan(matrix.numbers.sum(axis=0)[rows])]
     # Terms that can be told apart in some of the rows can be told apart in all of them.
     for step in (len(rows) // max(_SAMPLE, 30 * matrix.width) + 1, 1):
         some = matrix[rows[::step]]
+        if np.isnan(some.extremes[0]).any():
+            some = some[np.flatnonzero(~np.isnan(some.numbers).any(axis=0))]
+        if step > 1 and not some.shape[0]:
+            continue
         if 0 in some.shape or _is_full_rank(correlations := _correlations(some)):
             return np.ones(len(design.terms), dtype=bool)
     aliases = _aliases(correlations, np.argsort(design.indicators, kind="stable"))
@@ -215,10 +218,11 @@ def _holds_codes(table: Table, header: str) -> bool | None:
     values = Table.of(table.whole).peek(header)
     if (values[:100] % 1 > 0).any() or (values > np.floor(values)).any():
         return False
+    if not ((values > np.fmin.reduce(values)) & (values < np.fmax.reduce(values))).any():
+        # With two values a line is exact, and a gap is best a category of its own.
+        return bool(np.isnan(table.peek(header)).any())
     known = values[~np.isnan(values)]
     levels, sizes = np.unique(known, return_counts=True)
-    if len(levels) <= 2:  # a line is exact, and a gap is best a category of its own
-        return bool(np.isnan(table.peek(header)).any())
     words = words_of(header)
     coded, measured = _CODES.search(words), _AMOUNTS.search(words)
     repeated = len(known) >= 3 * len(levels)

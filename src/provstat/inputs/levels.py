@@ -178,8 +178,7 @@ def _total_columns(table: Table, headers: list[str]) -> list[str]:
     if named or len(headers) < 3:
         return named
     sums = _summed(table, headers)
-    if np.isnan(sums).any():
-        table, sums = table.take(~np.isnan(sums)), sums[~np.isnan(sums)]
+    table, sums = table.take(~np.isnan(sums)), sums[~np.isnan(sums)]
     if not (found := [each for each in headers if _is_sum(table.peek(each), sums)]):
         return []
     amounts = np.column_stack([table.peek(each) for each in headers])

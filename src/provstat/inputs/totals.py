@@ -102,9 +102,8 @@ def without_totals(table: Table, roles: Roles, kept: Bools) -> Table:
     rows = ~ids.gaps
     if len(ids.names) < 2:
         return table
-    identified = table.take(rows) if ids.gaps.any() else table
     real = np.bincount(ids.codes[rows], kept[rows], len(ids.names)) > 0
-    providers = _Providers(identified, roles, Labels(ids.codes[rows], ids.names), real)
+    providers = _Providers(table.take(rows), roles, Labels(ids.codes[rows], ids.names), real)
     resemblances, called = _resemblances(providers)
     subtotals = _subtotals(providers, resemblances, called)
     totals, doubted = _named_totals(providers, resemblances, subtotals)
@@ -276,10 +275,7 @@ def _unnamed_totals(
 
 def _refuse_tiers(providers: _Providers, rest: Bools) -> None:
     """Regions and their counties, where a column tells them apart."""
-    first, sizes = (
-        providers.first if rest.all() else providers.first.take(rest),
-        providers.summed_sizes.compress(rest, axis=1),
-    )
+    first, sizes = providers.first.take(rest), providers.summed_sizes.compress(rest, axis=1)
     if len(first) < 5:
         return
     roles = providers.roles

@@ -28,8 +28,8 @@ def caterpillar(
     bars: str = "95% intervals",
 ) -> XYChart:
     """Lowest value first, without the NaNs. `groups` splits the providers into named series."""
-    ids = np.array(providers, dtype=object)
-    order = lowest_first(values, providers)[: np.count_nonzero(~np.isnan(values))]
+    ids = np.fromiter(providers, object, len(providers))
+    order = lowest_first(values, providers)
     positions = np.arange(1, len(order) + 1)
     # Thousands of bars are a solid block, and slow Excel down: an even sample reads the same.
     barred = positions % (1 if len(order) < _MOST_BARS else len(order) // _SAMPLED_BARS) == 0

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from provstat.methods.arrays import Ints
 from provstat.results.fields import Field
 
 Columns = dict[str, tuple[Any, Field]]
@@ -37,13 +38,14 @@ def exhibit(
     caption: str = "",
     *,
     shaded: Sequence[str] = (),
-    order: Any = None,
+    order: Ints | None = None,
 ) -> Exhibit:
     """A table about providers has an index named "provider". `order` picks and sorts the rows."""
-    frame = pd.DataFrame({name: values for name, (values, _) in columns.items()}, index=index)
+    cells = {name: values for name, (values, _) in columns.items()}
     if order is not None:
-        frame = frame.take(order)
-        frame = frame.reset_index(drop=True) if index is None else frame
+        cells = {name: _taken(values, index, order) for name, values in cells.items()}
+        index = None if index is None else index.take(order)
+    frame = pd.DataFrame(cells, index=index, copy=order is None)
     keys = filter(None, frame.index.names)
     fields = {name: Field(name.replace("_", " ").capitalize()) for name in keys}
     fields |= {name: field for name, (_, field) in columns.items()}
@@ -68,6 +70,11 @@ def stacked(title: str, parts: list[tuple[pd.Index, Columns]], caption: str = ""
 def group_column(header: str, taken: Sequence[Any]) -> str:
     """The name of a `by` column, in a table that has these columns already."""
     return f"{header} (by)" if header in taken else header
+
+
+def _taken(values: Any, index: pd.Index | None, order: Ints) -> Any:
+    numbers = isinstance(values, np.ndarray) and values.dtype.kind in "biuf"
+    return (values if numbers else pd.Series(values, index).array).take(order)
 
 
 def _joined(parts: list[Any]) -> Any:

@@ -10,12 +10,13 @@ _BITS = 30  # about nine digits: sums taken in another order differ only beyond 
 
 
 def lowest_first(values: Floats, providers: Sequence[str]) -> Ints:
-    """Positions by value, then by id, with NaNs last."""
+    """Positions by value, then by id, without the NaNs."""
     fraction, power = np.frexp(values)
     rounded = np.ldexp(np.round(fraction * 2**_BITS), power - _BITS)
-    order = np.argsort(rounded)
+    known = np.flatnonzero(~np.isnan(values))
+    order = known[np.argsort(rounded[known])]
     rising, tied = rounded[order], np.zeros(len(order), bool)
-    tied[1:] = (rising[1:] == rising[:-1]) | np.isnan(rising[:-1])
+    tied[1:] = rising[1:] == rising[:-1]
     tied[:-1] |= tied[1:]
     by_id = np.array(sorted(np.sort(order[tied]).tolist(), key=providers.__getitem__), np.intp)
     order[tied] = by_id[np.argsort(rounded[by_id], kind="stable")]

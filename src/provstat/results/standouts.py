@@ -32,6 +32,7 @@ class Standouts:
 def standouts(comparison: Comparison) -> list[Standouts]:
     """The worse and then the better, or the higher and then the lower."""
     distance = np.nan_to_num(np.abs(comparison.estimate - comparison.benchmark))
+    distance[comparison.sides == 0] = np.nan
     sides = dict(zip((-1, 1), side_words(comparison.better), strict=True))
     order, found = lowest_first(-distance, comparison.providers), []
     for side in (-1, 1) if comparison.better == "higher" else (1, -1):

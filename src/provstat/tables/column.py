@@ -79,8 +79,13 @@ class Column:
         return Numerals(np.where(declared, np.nan, read.values), kinds, flagged)
 
     @cached_property
+    def only_numbers(self) -> bool:
+        """Whether every cell is a plain number, which spares any part of the column a search."""
+        return len(self.numerals.kinds) > 0 and not self.numerals.kinds.any()
+
+    @cached_property
     def numeric(self) -> bool:
-        return self.numerals.numeric()
+        return self.only_numbers or self.numerals.numeric()
 
     @cached_property
     def labels(self) -> Labels:

@@ -24,8 +24,7 @@ class Ledger:
         self.remarks[note.text] = note
 
     def saw_gaps(self, column: Column, rows: Ints) -> None:
-        if len(rows):
-            self.gaps.setdefault(column, []).append(rows)
+        self.gaps.setdefault(column, []).append(rows)
 
     def notes(self) -> list[Note]:
         gaps = [

@@ -55,7 +55,7 @@ def read_table(
         changes[source.column(name)]["categorical"] = True
     if provider is not None:
         changes[source.column(provider)]["identifies"] = True
-    columns = [replace(column, **change) for column, change in changes.items()]
+    columns = [replace(each, **change) if change else each for each, change in changes.items()]
     return Table.of(replace(source, columns=columns))
 
 

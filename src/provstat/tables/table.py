@@ -207,6 +207,8 @@ class Table:
     def take(self, rows: ArrayLike) -> "Table":
         """Some rows, by position or by mask, with nothing recorded."""
         picked = np.asarray(rows)
+        if picked.dtype == bool and len(picked) == len(self) and picked.all():
+            return self
         return replace(self, rows=self._positions[picked if picked.size else slice(0)])
 
     def only(self, mask: Bools) -> "Table":

@@ -129,7 +129,7 @@ class View:
         return named[self._codes]
 
     def holds_numbers(self) -> bool:
-        if (self._numerals.kinds == Kind.GAP).all():
+        if self.column.only_numbers or (self._numerals.kinds == Kind.GAP).all():
             return self.column.numeric
         return self._numerals.numeric()
 
@@ -137,7 +137,7 @@ class View:
         return bool((self._numerals.kinds == Kind.TEXT).any())
 
     def holds_percentages(self) -> bool:
-        return bool((self._numerals.kinds == Kind.PERCENT).any())
+        return not self.column.only_numbers and bool((self._numerals.kinds == Kind.PERCENT).any())
 
     def holds_binary(self) -> bool:
         values = self._numerals.values
@@ -186,7 +186,8 @@ class View:
         return np.flatnonzero(mask) if isinstance(self.rows, slice) else self.rows[mask]
 
     def _note_gaps(self, gaps: Bools) -> None:
-        self.ledger.saw_gaps(self.column, self._positions(gaps))
+        if gaps.any():
+            self.ledger.saw_gaps(self.column, self._positions(gaps))
 
     def _note_flagged(self) -> None:
         flagged = self.column.numerals.flagged

@@ -5,6 +5,7 @@ from provstat.analyses.lottery.example import NATIONAL_PROFILE, shifted_profiles
 from provstat.methods.lottery.chance import chance_floor, chance_p_value
 from provstat.methods.lottery.indices import comparative_quality, lottery_index
 from provstat.methods.lottery.precision import precision
+from provstat.methods.ranks import league_ranks
 
 
 @pytest.mark.parametrize(
@@ -61,6 +62,7 @@ def test_intervals_cover_the_true_index(responses):
     rng = np.random.default_rng(4)
     truth = shifted_profiles(rng.normal(0, 0.3, 3000))
     counts = rng.multinomial(responses, truth).astype(float)
-    found = precision(counts, comparative_quality(counts), np.full(3000, float(responses)))
+    quality = comparative_quality(counts)
+    found = precision(counts, quality, league_ranks(quality), np.full(3000, float(responses)))
     true_index = comparative_quality(truth)
     assert 0.935 <= ((found.low <= true_index) & (true_index <= found.high)).mean() <= 0.99

@@ -58,7 +58,7 @@ def against_everyone(fit: Fit) -> Comparison:
         benchmark=0,
         interval=(known.low, known.high) if known else None,
         size=survey.responses,
-        rank=league_ranks(fit.raw.compqual) if directed else np.nan,
+        rank=fit.ranks if directed else np.nan,
         reason="" if known else reason,
     )
 
@@ -76,7 +76,7 @@ def level_shares(fit: Fit) -> Floats:
 
 def _providers(fit: Fit) -> Exhibit:
     survey, sample = fit.survey, fit.survey.sample
-    columns = _comparative(fit, "compqual", fit.precision)
+    columns = _comparative(fit, "compqual", fit.ranks, fit.precision)
     if fit.errors and survey.scale.directed and sample.pools_rows:
         columns["compqual_se"] = fit.errors[RAW].compqual, _ERROR
     if survey.groups:
@@ -99,7 +99,8 @@ def _providers(fit: Fit) -> Exhibit:
 
 def _groups(fit: Fit) -> Exhibit:
     survey, errors, groups = fit.survey, fit.errors.get(RAW), fit.survey.sample.groups
-    columns, known = _comparative(fit, "group_compqual"), fit.group_precision
+    ranks, known = league_ranks(fit.raw.group_compqual), fit.group_precision
+    columns = _comparative(fit, "group_compqual", ranks)
     if errors and survey.scale.directed:
         columns["compqual_se"] = errors.group_compqual, _ERROR
     columns |= _index_interval(known) if known else {}
@@ -121,14 +122,14 @@ def _groups(fit: Fit) -> Exhibit:
     return _ranked("Groups", pd.Index(survey.groups, name="group"), columns, caption)
 
 
-def _comparative(fit: Fit, part: str, known: Precision | None = None) -> Columns:
+def _comparative(fit: Fit, part: str, ranks: Ints, known: Precision | None = None) -> Columns:
     """The columns that need a direction, for providers or for groups."""
     if not fit.survey.scale.directed:
         return {}
     raw = getattr(fit.raw, part)
     columns: Columns = {
         "compqual": (raw, Field("Comparative quality index", _INDEX)),
-        "rank": (league_ranks(raw), Field("Rank (1 is best)", RANK)),
+        "rank": (ranks, Field("Rank (1 is best)", RANK)),
     }
     if known:
         columns |= _index_interval(known) | _rank_interval(known)
@@ -160,7 +161,7 @@ def _rank_interval(known: Precision) -> Columns:
 def _ranked(title: str, index: pd.Index, columns: Columns, caption: str) -> Exhibit:
     order = None
     if "rank" in columns:  # ties stay in order, which a stable sort is three times slower to do
-        order = np.argsort(columns["rank"][0] * len(index) + np.arange(len(index)))
+        order = np.sort(columns["rank"][0] * len(index) + np.arange(len(index))) % len(index)
     return exhibit(title, index, columns, caption, order=order)
 
 

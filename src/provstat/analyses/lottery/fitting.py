@@ -37,6 +37,7 @@ from provstat.methods.lottery.precision import (
 )
 from provstat.methods.lottery.sample import Profiles, effective_sizes
 from provstat.methods.lottery.standardisation import Link
+from provstat.methods.ranks import league_ranks
 
 RAW: Key = (FULL, "raw", None)
 AT_CUT, COLLAPSED = "at_cut", "collapsed"
@@ -63,6 +64,7 @@ class Fit:
     plan: Plan
     profiles: Profiles
     estimates: Estimates
+    ranks: Ints  # of the providers, by the raw index
     errors: dict[Key, Indices]
     case_mix: CaseMix | None
     slope_errors: dict[Link, Floats]
@@ -104,12 +106,14 @@ def fitted(survey: Survey, settings: Lottery) -> Fit:
         errors = bootstrap(sample, plan, settings.bootstrap, settings.seed, on_step)
     estimates = estimate(sample, plan, settings.seed)
     raw, profiles = estimates.indices[RAW], estimates.profiles
+    ranks = league_ranks(raw.compqual)
     return Fit(
         survey=survey,
         settings=settings,
         plan=plan,
         profiles=profiles,
         estimates=estimates,
+        ranks=ranks,
         errors=errors,
         case_mix=case_mix,
         slope_errors={
@@ -123,7 +127,7 @@ def fitted(survey: Survey, settings: Lottery) -> Fit:
         unadjusted=lottery_index(survey.unadjusted.profiles()) if survey.unadjusted else None,
         chance=_chance(survey, settings, profiles, raw.overall),
         chance_between=_chance_between(survey, settings),
-        precision=_precision(survey, settings, profiles, raw),
+        precision=_precision(survey, settings, profiles, raw, ranks),
         group_precision=_group_precision(survey, raw, errors.get(RAW)),
     )
 
@@ -169,7 +173,7 @@ def _chance_between(survey: Survey, settings: Lottery) -> Chance | None:
 
 
 def _precision(
-    survey: Survey, settings: Lottery, profiles: Profiles, raw: Indices
+    survey: Survey, settings: Lottery, profiles: Profiles, raw: Indices, ranks: Ints
 ) -> Precision | None:
     sample, sizes = survey.sample, survey.responses
     # A bootstrap takes the rows for a sample, but sees no noise where a provider's all agree.
@@ -178,7 +182,7 @@ def _precision(
         sizes = weighted_sizes(sample, raw.compqual)
     if sizes is None or not survey.scale.directed:
         return None
-    return precision(profiles, raw.compqual, sizes)
+    return precision(profiles, raw.compqual, ranks, sizes)
 
 
 def _group_precision(survey: Survey, raw: Indices, errors: Indices | None) -> Precision | None:

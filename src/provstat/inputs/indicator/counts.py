@@ -195,7 +195,7 @@ def _checked_counts(
         remedy = "Correct them or, if a patient can have several, use `exposure`, not `total`."
         refuse_more_than_total(table, (events, settings.total), least, sizes, remedy)
         most = np.where(most > least, np.minimum(most, np.floor(sizes)), most)
-    if (least % 1).any():
+    if (least > np.floor(least)).any():
         table.note(
             f"'{table.header(events)}' has fractional counts, which were used as they are. If they "
             "are survey-weighted, chance plays a larger part than the intervals allow for.",

@@ -70,19 +70,21 @@ def _by_likely_winner(amounts: Floats) -> float:
     needs no pairs. Then correct for those that it loses, which are all close in strength.
     """
     signs = advantage(np.eye(amounts.shape[1])).T
-    strength, residuals = _strength_and_residuals(np.ascontiguousarray(amounts.T), signs)
+    amounts = np.ascontiguousarray(amounts.T)
+    strength, residuals = _strength_and_residuals(amounts, signs)
     order = np.argsort(-strength)
-    amounts, strength = amounts.take(order, 0), strength[order]
+    amounts, strength = amounts.take(order, 1), strength[order]
     radii = _radii(residuals, signs)[order]
 
-    starts, against = np.arange(0, len(order), _BLOCK), amounts @ signs.T
-    pooled, lost = np.add.reduceat(amounts, starts), 0.0
-    for start, radius in zip(starts.tolist(), np.maximum.reduceat(radii, starts), strict=True):
-        stop = min(start + _BLOCK, len(order))
-        (close,) = (strength[start:] + radius * radii[start:] >= strength[stop - 1]).nonzero()
+    starts, against = np.arange(0, len(order), _BLOCK), amounts.T @ signs.T
+    weakest, widest = np.minimum.reduceat(strength, starts), np.maximum.reduceat(radii, starts)
+    ends = np.searchsorted(-strength, widest * radii.max() - weakest, side="right")
+    pooled, lost = np.add.reduceat(amounts, starts, axis=1).T, 0.0
+    for start, end, least, radius in zip(starts, ends, weakest, widest, strict=True):
+        (close,) = (strength[start:end] + radius * radii[start:end] >= least).nonzero()
         others = against[start:].take(close, axis=0)
-        others[: stop - start] /= 2  # the block's own pairs come both ways round
-        differences = others @ amounts[start:stop].T
+        others[:_BLOCK] /= 2  # the block's own pairs come both ways round
+        differences = others @ amounts[:, start : start + _BLOCK]
         lost -= np.minimum(differences, 0, out=differences).sum()
     return max(float(2 * np.vdot(pooled.cumsum(axis=0), pooled @ signs.T) + 4 * lost), 0.0)
 

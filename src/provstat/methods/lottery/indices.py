@@ -79,8 +79,8 @@ def pairs(profiles: Profiles) -> Pairs:
 def variance_split(compqual: Floats, weights: Floats, groups: Ints) -> tuple[float, float]:
     """The variance of the comparative index within groups and between them. Its mean is zero."""
     means = (np.bincount(groups, weights * compqual) / np.bincount(groups, weights))[groups]
-    within, between = np.average([(compqual - means) ** 2, means**2], axis=1, weights=weights)
-    return float(within), float(between)
+    shares = weights / weights.sum()
+    return float(shares @ (compqual - means) ** 2), float(shares @ means**2)
 
 
 def summed_by_group(profiles: Profiles, groups: Ints) -> Profiles:

@@ -9,7 +9,7 @@ from provstat.methods.arrays import Floats, Ints
 from provstat.methods.intervals import Z_95, normal_interval
 from provstat.methods.lottery.differences import advantage
 from provstat.methods.lottery.sample import Profiles, Sample, effective_sizes
-from provstat.methods.ranks import league_ranks, rank_intervals
+from provstat.methods.ranks import rank_intervals
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +22,7 @@ class Precision:
     worst_rank: Ints | Floats
 
 
-def precision(profiles: Profiles, compqual: Floats, responses: Floats) -> Precision:
+def precision(profiles: Profiles, compqual: Floats, ranks: Ints, responses: Floats) -> Precision:
     """The index is a mean score, so this is Agresti and Coull's interval for a mean.
 
     Each provider gains z² responses, half at the worst level and half at the best. Five patients
@@ -47,7 +47,6 @@ def precision(profiles: Profiles, compqual: Floats, responses: Floats) -> Precis
     shrunken = own * compqual
     spread = shrunken.var() + 1e-20
     best, worst = rank_intervals(shrunken * spread / (spread + error**2), error)
-    ranks = league_ranks(compqual)
     return Precision(
         np.clip(low, -1, compqual),
         np.clip(high, compqual, 1),
@@ -65,8 +64,8 @@ def weighted_sizes(sample: Sample, compqual: Floats) -> Floats:
     answers, providers = sample.answers, sample.providers
     sizes = effective_sizes(providers, sample.weights, sample.trials)
     weights = sample.weights * (sizes / sample.provider_weights)[providers]
-    offsets = advantage(sample.population())[answers.levels] - compqual[providers[answers.rows]]
-    squares = weights * np.bincount(answers.rows, answers.shares * offsets**2)
+    offsets = advantage(sample.population())[answers.levels] - compqual[providers]
+    squares = weights * (answers.shares * offsets**2).sum(axis=0)
     return sizes / max(float(weights / sample.trials @ squares / (squares.sum() or 1)), 1)
 
 

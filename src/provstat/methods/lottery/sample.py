@@ -15,44 +15,48 @@ _MOST_DENSE_CELLS = 4_000_000
 
 @dataclass(frozen=True, slots=True)
 class Answers:
-    """How each row is spread over the levels, as (row, level, share) entries.
+    """How each row is spread over the levels. `levels` and `shares` are (entries, rows).
 
     A row of category counts has an entry per category, and a row with one score has one entry.
     """
 
-    rows: Ints
     levels: Ints
     shares: Floats
     level_count: int
 
     @classmethod
     def of_table(cls, amounts: Floats) -> "Answers":
-        levels, rows = np.indices(amounts.T.shape)
-        shares = amounts.T / amounts.sum(axis=1)
-        return cls(rows.ravel(), levels.ravel(), shares.ravel(), amounts.shape[1])
+        shares = np.divide(amounts.T, amounts.sum(axis=1), order="C")
+        levels = np.broadcast_to(np.arange(len(shares))[:, None], shares.shape)
+        return cls(levels, shares, len(shares))
 
     @classmethod
     def of_levels(cls, levels: Ints, level_count: int) -> "Answers":
-        return cls(np.arange(len(levels)), levels, np.ones(len(levels)), level_count)
+        return cls(levels[None], np.ones((1, len(levels))), level_count)
 
     def merged(self, new_levels: Ints) -> "Answers":
         """On a coarser scale, given the new level of each old one."""
         return replace(self, levels=new_levels[self.levels], level_count=int(new_levels.max()) + 1)
 
+    def take(self, rows: Ints) -> "Answers":
+        return replace(self, levels=self.levels.take(rows, 1), shares=self.shares.take(rows, 1))
+
     def table(self, units: Ints, weights: Floats, unit_count: int) -> Floats:
         """The weight at each level, (units, levels), given each row's unit and weight."""
-        cells = self.levels * unit_count + units[self.rows]
-        totals = np.bincount(cells, self.shares * weights[self.rows], unit_count * self.level_count)
+        totals = np.zeros(self.level_count * unit_count)
+        for levels, shares in zip(self.levels, self.shares, strict=True):
+            np.add.at(totals, levels * unit_count + units, shares * weights)
         # Stored level by level, as NumPy is slow to add along many short rows.
-        return np.asarray(totals, dtype=float).reshape(self.level_count, unit_count).T
+        return totals.reshape(self.level_count, unit_count).T
 
     def pooled(self, units: Ints, weights: Floats, unit_count: int) -> Profiles:
         """The same, sparse where a cardinal score has too many levels for a table."""
-        if unit_count * self.level_count <= max(_MOST_DENSE_CELLS, len(self.rows)):
+        if unit_count * self.level_count <= max(_MOST_DENSE_CELLS, self.shares.size):
             return self.table(units, weights, unit_count)
         from scipy.sparse import csr_array
 
-        entries = self.shares * weights[self.rows], (units[self.rows], self.levels)
+        places = np.tile(units, len(self.levels)), self.levels.ravel()
+        entries = (self.shares * weights).ravel(), places
         return csr_array(entries, shape=(unit_count, self.level_count))
 
 
@@ -103,9 +107,7 @@ class Sample:
 
     def row_scores(self) -> Floats:
         """Each row's mean level, counted from 0."""
-        return np.asarray(
-            np.bincount(self.answers.rows, self.answers.levels * self.answers.shares), float
-        )
+        return np.asarray((self.answers.levels * self.answers.shares).sum(axis=0))
 
     def order(self) -> Ints:
         """Rows by provider, then by content, so that random draws ignore the file's order."""
@@ -121,7 +123,7 @@ class Sample:
     def in_order(self, order: Ints) -> "Sample":
         return replace(
             self,
-            answers=replace(self.answers, rows=np.argsort(order)[self.answers.rows]),
+            answers=self.answers.take(order),
             weights=self.weights[order],
             providers=self.providers[order],
             covariates=self.covariates[order],

@@ -83,7 +83,7 @@ def from_frame(frame: pd.DataFrame, *, first_row: int = 0) -> Source:
         (np.asarray(index) if numbered else np.arange(len(frame))) + first_row, None, False
     )
     depth = frame.columns.nlevels
-    labels = [index.names[at] for at in named] + list(frame.columns)
+    labels = [index.names[at] for at in named] + frame.columns.tolist()
     cells = [each if depth > 1 and isinstance(each, tuple) else [each] * depth for each in labels]
     header = [
         tidy(text_array([cell_text(each[level]) for each in cells])).to_pylist()

@@ -1,5 +1,6 @@
 """Ids, ratings and other categories, as codes."""
 
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -48,12 +49,16 @@ class Labels:
 
     def in_order(self) -> "Labels":
         """Renumbered by name, so that the order of the rows changes nothing. 9 comes before 10."""
-        order = sorted(range(len(self.names)), key=self.names.__getitem__)
-        if all(map(str.isdigit, self.names)):
-            order.sort(key=lambda code: len(self.names[code]))
+        names = self.names
+        by_length = all(map(str.isdigit, names)) and len(set(map(len, names))) > 1
+        if not by_length and all(map(operator.le, names, names[1:])):
+            return self
+        order = sorted(range(len(names)), key=names.__getitem__)
+        if by_length:
+            order.sort(key=lambda code: len(names[code]))
         places = np.full(len(order) + 1, -1)
         places[np.fromiter(order, np.intp, len(order))] = np.arange(len(order))
-        return Labels(places[self.codes], [self.names[code] for code in order])
+        return Labels(places[self.codes], [names[code] for code in order])
 
     def sizes(self) -> Ints:
         """The number of rows with each name."""
