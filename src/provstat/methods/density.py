@@ -7,10 +7,14 @@ from provstat.methods.arrays import Floats
 _POINTS = 60
 
 
+def sorted_quantiles(values: Floats, levels: Floats) -> Floats:
+    """As `np.quantile` gives them, but from values that are in order already."""
+    return np.asarray(np.interp(levels * (len(values) - 1), np.arange(len(values)), values))
+
+
 def quartiles(values: Floats) -> Floats:
     """Of sorted values."""
-    places = np.array([0.25, 0.5, 0.75]) * (len(values) - 1)
-    return np.asarray(np.interp(places, np.arange(len(values)), values))
+    return sorted_quantiles(values, np.array([0.25, 0.5, 0.75]))
 
 
 def density(values: Floats) -> tuple[Floats, Floats]:

@@ -25,6 +25,7 @@ def adaptive_gauss_hermite(count: int) -> tuple[Floats, Floats]:
 def normalised(log_terms: Floats) -> tuple[Floats, Floats]:
     """From (nodes, ...): the log of each sum over the nodes, and each node's share of it."""
     top = log_terms.max(axis=0)
-    terms = np.exp(log_terms - top)
-    total = terms.sum(axis=0)
-    return top + np.log(total), terms / total
+    terms = log_terms - top
+    total = np.exp(terms, out=terms).sum(axis=0)
+    terms *= 1 / total
+    return top + np.log(total), terms

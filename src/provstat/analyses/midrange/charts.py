@@ -27,19 +27,19 @@ def charts(model: Model) -> list[Chart]:
         (low, high),
         reference=("Median provider", model.median * indicator.units.per),
     )
-    values = np.delete(model.adjusted, model.real.set_aside)
+    values = model.observed_in_order
     varies = np.ptp(values) > 1e-9 * np.abs(values).max()
     return [_distribution(model, values), shrunken] if varies else [shrunken]
 
 
 def _distribution(model: Model, values: Floats) -> BarChart:
-    """The line is the number of providers whose true values the model puts in each bar."""
+    """`values` are in order. The line is the number of true values that the model puts in a bar."""
     indicator, fit = model.indicator, model.fit
     units = indicator.units
     edges = _edges(values * units.per) / units.per
     inner = edges[1:-1]
-    places = np.searchsorted(inner, values + 1e-9 * (edges[1] - edges[0]))
-    series = [Bars("Observed", np.bincount(places, minlength=len(edges) - 1), tone="muted")]
+    below = np.searchsorted(values, inner - 1e-9 * (edges[1] - edges[0]), side="right")
+    series = [Bars("Observed", np.diff([0, *below, len(values)]), tone="muted")]
     title = "Observed spread, which chance alone explains"
     if fit.sd or model.real.mixing:
         shares = np.diff(model.real.share_below(to_link(fit.link, inner)), prepend=0, append=1)
@@ -66,7 +66,7 @@ def _distribution(model: Model, values: Floats) -> BarChart:
 
 def _edges(values: Floats) -> Floats:
     """Round edges for up to about 25 bars. A few far values go in the bars at the ends."""
-    low, high = np.percentile(values, [0.5, 99.5], method="nearest")
+    low, high = values[np.rint(np.array([0.005, 0.995]) * (len(values) - 1)).astype(int)]
     if low == high:
         low, high = values.min(), values.max()
     rough = (high - low) / min(max(2 * math.sqrt(len(values)), 8), 25)

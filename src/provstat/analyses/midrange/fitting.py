@@ -11,6 +11,7 @@ from provstat import progress
 from provstat.errors import FitError
 from provstat.inputs.indicator.indicator import Indicator
 from provstat.methods.arrays import Floats
+from provstat.methods.density import sorted_quantiles
 from provstat.methods.funnel.exact import Chance
 from provstat.methods.midrange import spread
 from provstat.methods.midrange.counts import Counts
@@ -83,9 +84,13 @@ class Model:
         case_mix = to_link(data.link, np.clip(expected, 1e-300, highest)) - fit.mean
         return self.natural(to_link(data.link, observed) - case_mix)
 
+    @cached_property
+    def observed_in_order(self) -> Floats:
+        """The adjusted values of the providers that the true centiles describe."""
+        return np.sort(np.delete(self.adjusted, self.real.set_aside))
+
     def observed_centiles(self, centiles: list[float]) -> Floats:
-        """Of the providers that the true centiles describe."""
-        return np.percentile(np.delete(self.adjusted, self.real.set_aside), centiles)
+        return sorted_quantiles(self.observed_in_order, np.array(centiles) / 100)
 
     @property
     def intraclass_correlation(self) -> float:
@@ -104,7 +109,7 @@ class Model:
         """The events of a provider of median size at the median rate."""
         return self._typical_size * self.median
 
-    @property
+    @cached_property
     def median(self) -> float:
         return float(self.natural(self.real.median))
 
@@ -126,7 +131,7 @@ class Model:
         # An implied size need not be whole.
         return np.asarray(np.minimum(counts / sizes, 1 if chance.binomial else np.inf))
 
-    @property
+    @cached_property
     def _typical_size(self) -> float:
         data = self.indicator.data
         if isinstance(data, Measurements):

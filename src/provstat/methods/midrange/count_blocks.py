@@ -4,7 +4,9 @@ A row's predictor is its design times the coefficients, plus sd × z, where z is
 standard normal effect. z is integrated out by adaptive Gauss-Hermite quadrature.
 """
 
+import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -22,6 +24,8 @@ _BLOCK_PROVIDERS = 2048  # each has a score for every term at every node
 _NEAR_MODE = 0.04  # on the link scale; a step this short centres the nodes well enough
 _AT_MODE = 2e-4
 _CERTAIN = 25.0  # on the link scale
+_SKEW_PER_SHIFT = 0.6  # δx equals sx³/6 where the outer nodes lie, at x² = 10
+_FARTHEST_MOVE = 0.1
 
 
 class MarginalLikelihood:
@@ -84,10 +88,37 @@ def _alike_in_size(counts: Counts) -> Iterator[Ints]:
         order = order[taken:]
 
 
+@dataclass(frozen=True, slots=True)
+class _Nodes:
+    """Some providers' likelihoods at the nodes that suit this intercept and SD."""
+
+    intercept: float
+    sd: float
+    modes: Floats  # (providers,): the most likely effects
+    errors: Floats  # and their posterior SDs
+    effects: Floats  # (nodes, providers)
+    height: float  # the part of the log-likelihood that every node shares
+    log_terms: Floats  # (nodes, providers): the rest, with the quadrature's weights
+    scores: Floats  # (terms, nodes, providers)
+    information: Floats  # (nodes, providers, rows of each)
+
+    def suit(self, intercept: float, sd: float) -> bool:
+        """Whether there are still enough nodes, now that the posteriors have moved off them.
+
+        A shift or a stretch adds to the error of quadrature as skewness does.
+        """
+        sharper = sd**-2 - self.sd**-2
+        shift = self.errors * np.abs((intercept - self.intercept) / sd**2 - sharper * self.modes)
+        moved = _SKEW_PER_SHIFT * shift + abs(sharper) * self.errors**2
+        needed = marginal.nodes_for(self.errors.max() + math.sqrt(moved @ moved / len(moved)))
+        return bool(moved.max() < _FARTHEST_MOVE and needed <= len(self.effects))
+
+
 class _Block:
     """Arrays are (providers, rows of each), padded with rows of no size.
 
-    The providers' effects are kept, as the start of the next search.
+    The providers' effects are kept, as the start of the next search. Without covariates so are the
+    nodes, because the parameters then change only their weights.
     """
 
     def __init__(self, counts: Counts, providers: Ints) -> None:
@@ -98,8 +129,9 @@ class _Block:
         self.providers = providers
         self._likelihood = CountLikelihood.of(counts.link, *columns)
         self._design = counts.design(rows)
-        self._effects = np.zeros(len(providers))
-        self.score = self.information = self._effects  # each provider's, as `at_zero` last found
+        self._nodes: _Nodes | None = None
+        self._effects: Floats | None = None
+        self.score = self.information = np.zeros(len(providers))  # as `at_zero` last found
 
     def at_zero(self, coefficients: Floats) -> Surface:
         design = self._design
@@ -111,19 +143,56 @@ class _Block:
         return Surface(float(value.sum()), np.append(design.totals(score), 0.0), hessian)
 
     def posterior(self, coefficients: Floats, sd: float) -> tuple[Floats, Floats]:
-        information = self._near_modes(coefficients, sd, _AT_MODE)[-1]
-        return self._effects / sd, information
+        effects, information, *_ = self._near_modes(coefficients, sd, _AT_MODE)
+        return effects / sd, np.maximum(information, 0)  # rounding, in a suppressed count
+
+    def surface(self, coefficients: Floats, sd: float) -> Surface:
+        design, nodes = self._design, self._nodes
+        if not (nodes and nodes.suit(coefficients[0], sd)):
+            nodes = self._nodes_for(coefficients, sd)
+            self._nodes = nodes if design.width == 1 else None
+        z = (nodes.effects + (nodes.intercept - coefficients[0])) * (1 / sd)
+        log_sums, weights = normalised(nodes.log_terms - 0.5 * z * z)
+
+        scores = np.vstack([nodes.scores, nodes.scores[:1] * z])
+        gradient, hessian = marginal.score_moments(scores, weights)
+        information, by_z = nodes.information, weights * z
+        hessian[:-1, :-1] -= design.products(np.einsum("qk,qkr->kr", weights, information))
+        cross = design.totals(np.einsum("qk,qkr->kr", by_z, information))
+        hessian[-1, :-1] -= cross
+        hessian[:-1, -1] -= cross
+        hessian[-1, -1] -= np.einsum("qk,qkr->", by_z * z, information)
+        value = nodes.height + log_sums.sum() - len(log_sums) * math.log(sd)
+        return Surface(float(value), gradient, hessian)
+
+    def _nodes_for(self, coefficients: Floats, sd: float) -> _Nodes:
+        modes, information, near, height, step = self._near_modes(coefficients, sd, _NEAR_MODE)
+        errors = 1 / np.sqrt(sd**-2 + information)
+        nodes, log_weights = adaptive_gauss_hermite(marginal.nodes_for(errors.max()))
+        distances = nodes * errors
+        value, score, information = near.shifted(step + distances)
+        return _Nodes(
+            intercept=coefficients[0],
+            sd=sd,
+            modes=modes,
+            errors=errors,
+            effects=modes + distances,
+            height=height + np.log(errors).sum(),
+            log_terms=value + log_weights,
+            scores=self._design.totals_along_rows(score),
+            information=information,
+        )
 
     def _near_modes(
         self, coefficients: Floats, sd: float, tolerance: float
-    ) -> tuple[CountLikelihood, float, Floats, Floats]:
-        """Move the effects to their most likely values.
+    ) -> tuple[Floats, Floats, CountLikelihood, float, Floats]:
+        """The most likely effects and the information there, by Newton's method.
 
-        Gives the likelihood from where the last step began, its height there, that step, and
-        the information.
+        Also the likelihood from where the last step began, its height there, and that step.
         """
-        fixed = self._design @ coefficients
-        effects = self._effects * (sd > NO_SD)
+        fixed, effects = self._design @ coefficients, self._effects
+        if effects is None or sd <= NO_SD:
+            effects = np.clip(self.score / (sd**-2 + self.information), -1, 1)
         for _ in range(marginal.MOST_MODE_STEPS):
             near, heights = self._likelihood.moved(fixed + effects[:, None])
             score, information = (each.sum(axis=1) for each in near.at_origin()[1:])
@@ -134,22 +203,4 @@ class _Block:
             if np.max(np.abs(step) * np.maximum(1, np.abs(step) * precision**0.5)) < tolerance:
                 break
         self._effects = effects
-        return near, float(heights.sum()), step, information
-
-    def surface(self, coefficients: Floats, sd: float) -> Surface:
-        design = self._design
-        near, height, step, information = self._near_modes(coefficients, sd, _NEAR_MODE)
-        widths = 1 / np.sqrt(1 + sd**2 * information)
-        nodes, log_weights = adaptive_gauss_hermite(marginal.nodes_for(sd * widths.max()))
-        z = self._effects / sd + widths * nodes
-        value, score, information = near.shifted(step + sd * widths * nodes)
-        log_sums, weights = normalised(value - z**2 / 2 + log_weights)
-
-        scores = design.totals_along_rows(score)
-        gradient, hessian = marginal.score_moments(np.vstack([scores, scores[:1] * z]), weights)
-        hessian[:-1, :-1] -= design.products(np.einsum("qk,qkr->kr", weights, information))
-        cross = design.totals(np.einsum("qk,qkr->kr", weights * z, information))
-        hessian[-1, :-1] -= cross
-        hessian[:-1, -1] -= cross
-        hessian[-1, -1] -= np.vdot(weights * z**2, information.sum(axis=2))
-        return Surface(height + float((log_sums + np.log(widths)).sum()), gradient, hessian)
+        return effects, information, near, float(heights.sum()), step

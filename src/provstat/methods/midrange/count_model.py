@@ -21,8 +21,8 @@ def fit_counts(counts: Counts, on_step: OnStep = silent, *, restricted: bool = T
     """
     likelihood = MarginalLikelihood(counts, on_step)
     null = likelihood.without_variation()
-    profile = Profile(likelihood.surface, null)
     starts = likely_sds(*likelihood.normal_approximation(), null, restricted=False)
+    profile = Profile(likelihood.surface, _first_coefficients(counts, null, starts))
     peaks = maxima(profile, null, starts, LARGEST_SD)
     best = peaks[0]
     modes, information = likelihood.posterior(best.others, best.at)
@@ -46,6 +46,12 @@ def fit_counts(counts: Counts, on_step: OnStep = silent, *, restricted: bool = T
         coefficients=coefficients,
         coefficient_errors=np.sqrt(counts.variances_in_given_units(best.covariance)),
     )
+
+
+def _first_coefficients(counts: Counts, null: Point, sds: list[float]) -> Floats:
+    """The median provider's rate is further from a half than the pooled rate is."""
+    bend = 1 - 2 * counts.pooled_rate if counts.link == "logit" else 1.0
+    return np.append(null.others[0] - bend * min(sds, default=0.0) ** 2 / 2, null.others[1:])
 
 
 def _restricted_limit(

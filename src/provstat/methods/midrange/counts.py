@@ -28,11 +28,11 @@ class Counts(Rows):
         """For description only: a suppressed count is the middle of its range."""
         return (self.least + self.most) / 2
 
-    @property
+    @cached_property
     def pooled_rate(self) -> float:
         return float(self.events.sum() / self.size.sum())
 
-    @property
+    @cached_property
     def is_constant(self) -> bool:
         """Whether there may be no events at all, or nothing but events."""
         full = self.link == "logit" and bool((self.most == self.size).all())

@@ -22,13 +22,13 @@ def outliers(values: Floats, variances: Floats, residuals: Floats) -> Ints:
     """
     providers = len(values)
     distances = np.abs(residuals - np.median(residuals))
-    suspects = np.argsort(-distances, kind="stable")[: min(MOST_OUTLIERS, (providers - 1) // 4)]
     # No provider can fail unless it is far out by the model's scale, or by a robust one.
     scale = min(1.0, float(np.median(distances)) / ndtri(0.75))
+    far = np.flatnonzero(distances >= 0.9 * scale * -ndtri(LEVEL / 2 / providers))
+    most = min(MOST_OUTLIERS, (providers - 1) // 4)
+    suspects = far[np.argsort(-distances[far], kind="stable")[:most]]
     for count in range(len(suspects), 0, -1):
         last = suspects[count - 1]
-        if distances[last] < 0.9 * scale * -ndtri(LEVEL / 2 / providers):
-            continue
         others = np.delete(np.arange(providers), suspects[:count])
         sds, means, mean_variances, heights = normal_profile(values[others], variances[others])
         weights = sds * np.exp(heights - heights.max()) * np.sqrt(mean_variances)

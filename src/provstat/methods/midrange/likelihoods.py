@@ -8,10 +8,13 @@ import numpy as np
 
 from provstat.methods.arrays import Floats
 from provstat.methods.midrange.counts import Counts
+from provstat.methods.midrange.links import to_link
 from provstat.methods.midrange.normal_model import Measurements
 from provstat.methods.midrange.variation import Variation
 
 _MOST_STEPS = 40
+_NEGLIGIBLE_GAIN = 1e-4  # in log-likelihood
+_FEWEST_EVENTS = 1e-6  # stands for none, whose most likely value is infinite
 _LEAST_INFORMATION = 1e-12
 _NEARLY_NORMAL = 100  # information, which is about the number of events
 
@@ -21,12 +24,12 @@ class Likelihoods:
     """Values are on the link scale, at the average case mix. Every array is (providers,).
 
     `at` gives the log-likelihood, score and information of some values. `modes` are the most
-    likely values under the fitted model.
+    likely values under the fitted model. `counts` are the data, if they are counts.
     """
 
     at: Callable[[Floats], tuple[Floats, Floats, Floats]]
     modes: Floats
-    of_counts: bool
+    counts: Counts | None = None
 
     @classmethod
     def of(cls, data: Counts | Measurements, fit: Variation) -> "Likelihoods":
@@ -38,7 +41,7 @@ class Likelihoods:
                 gaps = means - values
                 return -precision * gaps**2 / 2, precision * gaps, precision
 
-            return cls(normal, modes, of_counts=False)
+            return cls(normal, modes)
         offset = data.predictor(fit.coefficients) - fit.mean
 
         def counted(values: Floats) -> tuple[Floats, Floats, Floats]:
@@ -46,7 +49,11 @@ class Likelihoods:
             value, score, information = map(data.sums, rows)
             return value, score, np.maximum(information, _LEAST_INFORMATION)
 
-        return cls(counted, modes, of_counts=True)
+        return cls(counted, modes, data)
+
+    @property
+    def of_counts(self) -> bool:
+        return self.counts is not None
 
     @cached_property
     def working(self) -> tuple[Floats, Floats]:
@@ -93,12 +100,22 @@ class Likelihoods:
 
     def _solve(self, added_events: Floats | float) -> tuple[Floats, Floats, Floats]:
         """Newton's method: the values, and the log-likelihood and information there."""
-        values, (value, score, information) = self.modes, self._at_modes
-        longest = 1.0 if self.of_counts else np.inf
+        values = self.modes + self._first_step(added_events)
         for _ in range(_MOST_STEPS):
-            step = np.clip((score + added_events) / information, -longest, longest)
-            if (step * (score + added_events)).max() < 1e-4:
+            value, score, information = self.at(values)
+            step = np.clip((score + added_events) / information, -1, 1)
+            if (step * (score + added_events)).max() < _NEGLIGIBLE_GAIN:
                 break
             values = values + step
-            value, score, information = self.at(values)
         return values, value, information
+
+    def _first_step(self, added_events: Floats | float) -> Floats:
+        """Exact for normal values, and for a count whose patients are all at the same risk."""
+        (_, score, information), counts = self._at_modes, self.counts
+        if counts is None:
+            return score / information
+        least, most, size = map(counts.sums, (counts.least, counts.most, counts.size))
+        highest = size - _FEWEST_EVENTS if counts.link == "logit" else np.inf
+        events = np.clip([least + added_events, least - score], _FEWEST_EVENTS, highest)
+        observed, fitted = to_link(counts.link, events / size)
+        return np.where(most > least, 0.0, observed - fitted)

@@ -13,11 +13,14 @@ import scipy  # which loads linalg on first use, so that counts need not wait fo
 
 from provstat.errors import FitError
 from provstat.methods.arrays import Floats, Ints
-from provstat.methods.midrange.profile import NO_CONVERGENCE, Point, Profile, Surface
+from provstat.methods.midrange.profile import NO_CONVERGENCE, Point, Profile, Surface, best_others
 from provstat.methods.midrange.rows import Rows
 from provstat.methods.midrange.variation import NO_SD, Variation, likely_sds, maxima, sd_interval
 
 _LARGEST_SD = 1e5  # in units of the values' own spread
+_POOLED_SAY = 10  # in degrees of freedom
+_RATIO_ERROR = 4e-6  # relative, and at the very worst
+_ROUNDING_DISTANCE = 1e-3  # nearer than this, a cubic term would be rounding error
 
 
 @dataclass(frozen=True)
@@ -139,6 +142,7 @@ class _Likelihood:
         self._rows = len(data.values)
         self._freedom = self._rows - data.providers
         self._variances = 1 / data.effective_sizes if known is None else (known / self.unit) ** 2
+        self._last_exact = np.inf, 0.0, 1.0, 0.0  # `_restriction`: the ratio, and its result
 
     def unexplained_within(self) -> float:
         products, cross = self._within[:-1, :-1], self._within[:-1, -1]
@@ -155,10 +159,15 @@ class _Likelihood:
         """The profile of the SD, its point at zero and its maxima."""
         _, deviations, _, squares = self._at_zero
         freedom = self._rows - restricted * (len(self._means) - 1)
-        noise = np.log([squares / freedom] * int(self._freedom > 0))
-        profile = Profile(partial(self._surface, restricted), noise)
-        null = profile.point(NO_SD)
-        starts = likely_sds(deviations, self.variances(noise), null, restricted=restricted)
+        # The patients' variance is the pooled one at an SD of zero, and near the within at a peak.
+        pooled, between = squares / freedom, deviations**2 @ (1 / self._variances)
+        within = (squares - between + _POOLED_SAY * pooled) / (
+            max(freedom - len(deviations), 0) + _POOLED_SAY
+        )
+        at_zero, at_peak = np.log([[pooled], [within]]) if self._freedom else np.empty((2, 0))
+        surface = partial(self._surface, restricted)
+        null, profile = best_others(surface, at_zero, NO_SD), Profile(surface, at_peak)
+        starts = likely_sds(deviations, self.variances(at_peak), null, restricted=restricted)
         return profile, null, maxima(profile, null, starts, _LARGEST_SD)
 
     def regression(self, noise: Floats, sd: float) -> tuple[Floats, Floats, Floats]:
@@ -189,6 +198,31 @@ class _Likelihood:
         squares = weights @ deviations**2 + contrast @ self._within @ contrast
         return coefficients, deviations, root, float(squares)
 
+    def _restriction(self, ratio: float, root: Floats) -> Floats:
+        """REML's term, the information's log determinant, and two derivatives by the ratio.
+
+        With many terms the derivatives are most of the work. So they come from the cubic that
+        continues the last exact ones to this value, if its error cannot move the SD.
+        """
+        weights, value = 1 / (ratio + self._variances), 2 * np.log(root.diagonal()).sum()
+        known_ratio, known, first, second = self._last_exact
+        step = ratio - known_ratio
+        distance = abs(step) / (min(ratio, known_ratio) + self._variances.min())
+        if abs(first) * distance**3 < _RATIO_ERROR * ratio * (weights @ weights):
+            if distance < _ROUNDING_DISTANCE:
+                return np.array([value, first + step * second, second])
+            cubic = (value - known - step * (first + step * second / 2)) / step**2
+            return np.array([value, first + step * (second + 3 * cubic), second + 6 * cubic])
+        inverse = scipy.linalg.lapack.dtrtri(root, lower=True)[0]
+        weighted = (self._means[:-1] * weights).T
+        whitened = scipy.linalg.blas.dtrmm(
+            1, inverse, weighted, side=1, lower=1, trans_a=1, overwrite_b=1
+        )
+        leverages, among = np.einsum("kp,kp->k", whitened, whitened), whitened.T @ whitened
+        first, second = -leverages.sum(), 2 * weights @ leverages - np.vdot(among, among)
+        self._last_exact = ratio, value, first, second
+        return np.array([value, first, second])
+
     def _surface(self, restricted: bool, noise: Floats, sd: float) -> Surface:
         """The deviance is freedom × noise + determinant(ratio) + squares(ratio) / exp(noise)."""
         precision = float(np.exp(-noise.sum()))
@@ -203,14 +237,7 @@ class _Likelihood:
         )
         determinant = np.array([-np.log(weights).sum(), weights.sum(), -weights @ weights])
         if restricted:
-            inverse = scipy.linalg.lapack.dtrtri(root, lower=True)[0]
-            whitened = (
-                scipy.linalg.blas.dtrmm(1, inverse, design.T, side=1, lower=1, trans_a=1).T
-                * weights
-            )
-            leverages, among = np.einsum("pk,pk->k", whitened, whitened), whitened @ whitened.T
-            logs = 2 * np.log(root.diagonal()).sum()
-            determinant += [logs, -leverages.sum(), 2 * weights @ leverages - np.vdot(among, among)]
+            determinant += self._restriction(ratio, root)
         freedom = self._rows - restricted * len(design)
         value, first, second = determinant + squares
         by_sd = 2 * sd * precision

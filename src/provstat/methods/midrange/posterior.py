@@ -40,18 +40,22 @@ def over_plausible_sds(
 
     `values` and `variances` stand for each provider's own likelihood.
     """
-    sds = plausible_sds(fit, variances)[:, None]
-    weights = 1 / (sds**2 + variances)
-    mean_variances = 1 / weights.sum(axis=1, keepdims=True)
-    means = (weights @ values)[:, None] * mean_variances
-    shrinkage = variances * weights
-    estimates = values + shrinkage * (means - values)
-    within = shrinkage * (sds**2 + shrinkage * mean_variances)
+    sds, values = plausible_sds(fit, variances), values - fit.mean
     # Morris's prior, flat in the variance, covers better than one that is flat in the SD.
-    prior = sds[:, 0] / sds.sum()
-    centres = prior @ estimates
-    reach = Z_95 * np.sqrt(prior @ (within + (estimates - centres) ** 2))
-    mean_error = np.sqrt(prior @ (mean_variances + (means - fit.mean) ** 2)[:, 0])
+    prior, real = sds / sds.sum(), sds**2
+    weights = np.add.outer(real, variances)
+    np.reciprocal(weights, out=weights)
+    mean_variances = 1 / weights.sum(axis=1)
+    means = weights @ values * mean_variances
+    # At each SD, an estimate is weight × (variance × mean + real × value). Its powers are
+    # multiplied out, so that each average over the SDs is one product of matrices.
+    pull, share = prior * [means, real] @ weights
+    centres = variances * pull + values * share
+    weights *= weights
+    of_mean, of_both, of_own = prior * [means**2 + mean_variances, means * real, real**2] @ weights
+    squares = variances * (share + variances * of_mean + 2 * values * of_both) + values**2 * of_own
+    reach = Z_95 * np.sqrt(np.maximum(squares - centres**2, variances * share))
+    mean_error, centres = np.sqrt(prior @ (mean_variances + means**2)), centres + fit.mean
     return centres - reach, centres + reach, max(float(mean_error), fit.mean_error)
 
 

@@ -14,8 +14,8 @@ from provstat.methods.midrange.profile import Point, Profile
 NO_SD = 1e-8
 """Stands for zero, where the slope of the likelihood vanishes and so could not guide a search."""
 
-_TRIAL_SDS = (96, 24)  # for few providers, whose likelihood may have close peaks, and for many
-_MANY_PROVIDERS = 1000
+_TRIAL_SDS = 96
+_SAME_VARIANCE = 0.02  # on the log scale
 _LARGEST_START = 1.5
 
 
@@ -85,16 +85,21 @@ def sd_interval(profile: Profile, null: Point, peaks: list[Point], largest: floa
 
 
 def normal_profile(values: Floats, variances: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    """For normal values: trial SDs, and at each the mean, its variance and the log-likelihood."""
-    smallest = math.sqrt(variances.min()) / 30
+    """For normal values: trial SDs, and at each the mean, its variance and the log-likelihood.
+
+    Values of much the same variance are pooled, so that the cost does not grow with their number.
+    """
+    least, centre = variances.min(), values[variances.argmin()]
     largest = 3 * (np.ptp(values) + math.sqrt(np.median(variances)))
-    sds = np.geomspace(smallest, largest, _TRIAL_SDS[len(values) > _MANY_PROVIDERS])
-    weights, centred = 1 / (sds[:, None] ** 2 + variances), values - np.median(values)
-    mean_variances = 1 / weights.sum(axis=1)
-    means = weights @ centred * mean_variances
-    squares = weights @ centred**2 - means**2 / mean_variances
-    heights = (np.log(weights).sum(axis=1) - squares) / 2
-    return sds, means + np.median(values), mean_variances, heights
+    sds = np.geomspace(math.sqrt(least) / 30, largest, _TRIAL_SDS)
+    pools, centred = (np.log(variances / least) / _SAME_VARIANCE).astype(np.intp), values - centre
+    pooled = np.array([np.bincount(pools, x) for x in (None, variances, centred, centred**2)])
+    counts, variances, totals, squares = pooled[:, pooled[0] > 0]
+    weights = 1 / (sds[:, None] ** 2 + variances / counts)
+    mean_variances = 1 / (weights @ counts)
+    means = weights @ totals * mean_variances
+    heights = (np.log(weights) @ counts - weights @ squares + means**2 / mean_variances) / 2
+    return sds, means + centre, mean_variances, heights
 
 
 def likely_sds(
@@ -105,9 +110,12 @@ def likely_sds(
     A few large providers that agree, among small ones that do not, give more than one peak.
     """
     sds, _, mean_variances, heights = normal_profile(deviations, variances)
-    rises = np.diff(heights + restricted * np.log(mean_variances) / 2, append=-np.inf) > 0
-    peaks = np.flatnonzero(rises[:-1] & ~rises[1:]) + 1
-    starts = sorted({min(float(sd), _LARGEST_START) for sd in sds[peaks]})
+    rises = np.diff(heights + restricted * np.log(mean_variances) / 2, append=-np.inf)
+    before = np.flatnonzero((rises[:-1] > 0) & (rises[1:] <= 0))
+    # The top of the parabola through three heights.
+    steps = 0.5 + rises[before] / (rises[before] - rises[before + 1])
+    peaks = sds[before] * (sds[1] / sds[0]) ** steps
+    starts = sorted({min(float(sd), _LARGEST_START) for sd in peaks})
     if not starts and null.curvature > 0:
         return [min(math.sqrt(variances.min()), _LARGEST_START)]
     return starts
