@@ -1,7 +1,7 @@
 """Awkward sets of synthetic providers, with a known truth."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -32,6 +32,23 @@ class Design:
         if self.shape == "outliers":
             effects[-max(1, self.providers // 50) :] += 6
         return effects
+
+
+@dataclass(frozen=True)
+class Shaped(Design):
+    """Effects follow `law`, a frozen SciPy distribution, brought to a mean of 0 and an SD of 1."""
+
+    shape: str = "another law"
+    law: Any = None
+
+    def effects(self, rng):
+        return self._standard(self.law.rvs(self.providers, random_state=rng))
+
+    def quantiles(self, levels):
+        return self._standard(self.law.ppf(levels))
+
+    def _standard(self, values):
+        return (values - self.law.mean()) / self.law.std()
 
 
 DESIGNS = (

@@ -1,11 +1,14 @@
 """MIDRANGE's intervals, test and flags, through the fit that every door calls."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
+from scipy import stats
 from scipy.special import expit, logit, ndtri, stdtrit
 
 from benchmarks.calibration.checks import Check, is_settled
-from benchmarks.calibration.designs import DESIGNS, Design
+from benchmarks.calibration.designs import DESIGNS, Design, Shaped
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.normal_model import Measurements
 from provstat.methods.midrange.periods import Period, true_correlation
@@ -17,6 +20,22 @@ CORRELATION = 0.6
 SLOPES = (0.2, 0.5)  # of a provider's covariate, and of a patient's
 FORMS = ("counts", "estimates", "scores")
 GIANT_AMONG_SMALL = Design("one giant among small providers", 41, 28, 0.3, giant=True, rate=0.15)
+# The allowances for long tails were chosen on `DESIGNS` and these.
+SHAPES = (
+    Shaped("10 large providers, Laplace", 10, size=600, law=stats.laplace()),
+    Shaped("35 providers, t(6)", 35, size=350, size_spread=1, rate=0.25, law=stats.t(6)),
+    Shaped("45 providers, skewed to the right", 45, size=300, law=stats.gamma(4)),
+    Shaped("90 providers, logistic", 90, size=600, rate=0.05, law=stats.logistic()),
+    Shaped("250 providers, t(5)", 250, size=250, law=stats.t(5)),
+)
+# And not on these.
+OTHER_SHAPES = (
+    Shaped("14 very large providers, t(5)", 14, size=2500, rate=0.2, law=stats.t(5)),
+    Shaped("25 providers, skewed to the left", 25, size=500, rate=0.6, law=stats.gumbel_l()),
+    Shaped("70 providers, flat", 70, size=400, size_spread=1.2, law=stats.uniform()),
+    Shaped("150 providers, Laplace", 150, size=700, rate=0.15, law=stats.laplace()),
+    Shaped("400 providers, lognormal", 400, size=150, rate=0.3, law=stats.lognorm(0.35)),
+)
 ENDS = np.array([0.025, 0.975])
 INTERVAL, TEST = ("interval", 0.95), ("test", 0.05)
 BATCH, MOST_BATCHES = 100, 10
@@ -53,7 +72,7 @@ def outlying_share(design):
 
 
 def quantiles(design, levels):
-    if hasattr(design, "quantiles"):
+    if isinstance(design, Shaped):
         return design.quantiles(levels)
     return stdtrit(4, levels) / 2**0.5 if design.shape == "heavy tails" else ndtri(levels)
 
@@ -148,10 +167,13 @@ def design_checks(design, form, trial, batch, most_batches=1):
     return list(found)
 
 
-def checks(effort, designs=(*DESIGNS, GIANT_AMONG_SMALL), trials=TRIALS):
+def checks(effort):
     batch = max(round(BATCH * effort), 10)
-    for trial in trials:
+    for trial in TRIALS:
         # Scores reach the correlation as estimates: means with known errors.
-        for form in FORMS[:2] if trial is in_two_periods else FORMS:
-            for design in designs:
-                yield from design_checks(design, form, trial, batch, MOST_BATCHES)
+        forms = FORMS[:2] if trial is in_two_periods else FORMS
+        cases = list(product(forms, (*DESIGNS, GIANT_AMONG_SMALL)))
+        if trial in (with_variation, in_two_periods):
+            cases += product(FORMS[:2], (*SHAPES, *OTHER_SHAPES))
+        for form, design in cases:
+            yield from design_checks(design, form, trial, batch, MOST_BATCHES)

@@ -1,51 +1,18 @@
-"""Suppressed counts, and the calibration on designs that no allowance was chosen on.
+"""The SD between providers where small counts are suppressed.
 
 python -m benchmarks.midrange.simulation
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 from scipy.special import expit
 
 import provstat
-from benchmarks.calibration import midrange as calibration
-from benchmarks.calibration.designs import Design
 from benchmarks.midrange.workloads import COUNTS
 
 Random = np.random.Generator
-
-
-@dataclass(frozen=True)
-class Shaped(Design):
-    """Effects follow `law`, which has a mean of 0."""
-
-    law: Any = field(default_factory=stats.norm)
-
-    def effects(self, rng: Random) -> np.ndarray:
-        return self.law.rvs(self.providers, random_state=rng) / self.law.std()
-
-    def quantiles(self, levels: np.ndarray) -> np.ndarray:
-        return self.law.ppf(levels) / self.law.std()
-
-
-def shaped(name: str, law: Any, providers: int, **settings: Any) -> Shaped:
-    return Shaped(
-        f"{providers} providers, {name}", providers, shape="heavy tails", law=law, **settings
-    )
-
-
-OTHER_DESIGNS = (
-    shaped("large, Laplace", stats.laplace(), 10, size=600),
-    shaped("t(6)", stats.t(6), 35, size=350, size_spread=1, rate=0.25),
-    shaped("skewed to the right", stats.gamma(4, -4), 45, size=300),
-    shaped("logistic", stats.logistic(), 90, size=600, rate=0.05),
-    shaped("t(5)", stats.t(5), 250, size=250),
-)
 
 
 def averaged(trial: Callable[..., list[float]], runs: int, *settings: object) -> np.ndarray:
@@ -86,12 +53,6 @@ def main() -> None:
         treatments = ["nothing hidden", "dropped", "as intervals"]
         for name, (mean, sd, coverage) in zip(treatments, np.reshape(figures, (3, 3)), strict=True):
             row(f"<{below} ({share:.0%})", name, f"{mean:.3f}", f"{sd:.3f}", f"{coverage:.1%}")
-
-    heading("Other designs", "What", "Design", "Stated", "Measured", "Data sets", "")
-    trials = calibration.with_variation, calibration.in_two_periods
-    for check in calibration.checks(1, OTHER_DESIGNS, trials):
-        rates = f"{check.stated:.1%}", f"{check.measured:.1%}"
-        row(check.what, check.design, *rates, check.trials, "" if check.holds else "MISSED")
 
 
 if __name__ == "__main__":

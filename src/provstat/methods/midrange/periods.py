@@ -16,7 +16,7 @@ from provstat.methods.intervals import Z_95
 from provstat.methods.midrange import marginal
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.normal_model import Measurements
-from provstat.methods.midrange.profile import Profile, Surface
+from provstat.methods.midrange.profile import Point, Profile, Surface
 from provstat.methods.midrange.tails import unseen_inflation
 from provstat.methods.midrange.variation import Variation
 from provstat.methods.quadrature import adaptive_gauss_hermite, normalised
@@ -85,7 +85,8 @@ def true_correlation(
     noise = 1 / reliability.clip(1e-9) - 1
     profile = Profile(adjusted if restricted else surface, np.zeros(4))
     best = profile.maximum(_start(first, second), -_BOUND, _BOUND)
-    critical = _critical(reliability, np.tanh(best.at)) if restricted else Z_95
+    scores = np.hstack([block.scores for block in blocks])
+    critical = _critical(reliability, best, scores) if restricted else Z_95
     limits = [profile.limit(best, end, best.value, critical) for end in (-_BOUND, _BOUND)]
     plain = Profile(surface, best).maximum(best.at, -_BOUND, _BOUND).at if restricted else best.at
     close = abs(np.tanh(plain) - np.tanh(best.at)) < _NEGLIGIBLE_SHIFT
@@ -95,10 +96,16 @@ def true_correlation(
     return float(estimate), float(low), float(high)
 
 
-def _critical(reliability: Floats, correlation: float) -> float:
-    """Student's quantile. Long tails add to ρ's variance ρ² times what they add to an SD's."""
-    added = unseen_inflation(np.sqrt(reliability.prod(axis=0)))
-    return float(stdtrit(reliability.shape[1] - 2, 0.975) * np.sqrt(1 + added * correlation**2))
+def _critical(reliability: Floats, best: Point, scores: Floats) -> float:
+    """Student's quantile, stretched for long tails. `scores` (5, providers) are at the `best`.
+
+    The sandwich variance has the tails that are seen. Those unseen add to ρ's variance ρ² times
+    what they add to an SD's.
+    """
+    along_profile = np.append(best.drift, 1) @ scores
+    seen = along_profile @ along_profile / -best.curvature if best.curvature < 0 else 1.0
+    unseen = unseen_inflation(np.sqrt(reliability.prod(axis=0))) * np.tanh(best.at) ** 2
+    return float(stdtrit(reliability.shape[1] - 2, 0.975) * np.sqrt(max(seen, 1) + unseen))
 
 
 def _adjustment(noise: Floats, others: Floats, fisher: float) -> Surface:
@@ -156,6 +163,7 @@ class _Block:
         self._first, self._second = first, second
         self._link_sd = link_sd  # 0 for normal data, where three nodes and one step are exact
         self._modes = np.zeros((2, providers))
+        self.scores = np.zeros((5, providers))  # where the surface was last found
 
     def surface(self, others: Floats, fisher: float) -> Surface:
         correlation, rest = np.tanh(fisher), 1 / np.cosh(fisher)
@@ -176,6 +184,7 @@ class _Block:
         first_moves = np.stack([flat(1.0), flat(first_effect)])
         second_moves = np.stack([flat(1.0), flat(second_effect), flat(turn)])
         scores = np.vstack([first_moves * flat(first[1]), second_moves * flat(second[1])])
+        self.scores = np.einsum("pqk,qk->pk", scores, weights)
         gradient, hessian = marginal.score_moments(scores, weights)
         hessian[:2, :2] -= _products(first_moves, weights * flat(first[2]))
         hessian[2:, 2:] -= _products(second_moves, weights * flat(second[2]))
