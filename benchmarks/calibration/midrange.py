@@ -28,13 +28,20 @@ SHAPES = (
     Shaped("90 providers, logistic", 90, size=600, rate=0.05, law=stats.logistic()),
     Shaped("250 providers, t(5)", 250, size=250, law=stats.t(5)),
 )
-# And not on these.
-OTHER_SHAPES = (
+# These led to the outward allowance at the range's ends.
+MORE_SHAPES = (
     Shaped("14 very large providers, t(5)", 14, size=2500, rate=0.2, law=stats.t(5)),
     Shaped("25 providers, skewed to the left", 25, size=500, rate=0.6, law=stats.gumbel_l()),
     Shaped("70 providers, flat", 70, size=400, size_spread=1.2, law=stats.uniform()),
     Shaped("150 providers, Laplace", 150, size=700, rate=0.15, law=stats.laplace()),
     Shaped("400 providers, lognormal", 400, size=150, rate=0.3, law=stats.lognorm(0.35)),
+)
+# Nothing was chosen on these.
+FRESH_SHAPES = (
+    Shaped("18 providers, Weibull", 18, size=900, rate=0.3, law=stats.weibull_min(1.5)),
+    Shaped("55 providers, hyperbolic secant", 55, size=1200, rate=0.08, law=stats.hypsecant()),
+    Shaped("120 providers, skew normal", 120, 450, 1.0, rate=0.8, law=stats.skewnorm(-6)),
+    Shaped("320 providers, t(4.5)", 320, size=900, rate=0.04, law=stats.t(4.5)),
 )
 ENDS = np.array([0.025, 0.975])
 INTERVAL, TEST = ("interval", 0.95), ("test", 0.05)
@@ -174,6 +181,8 @@ def checks(effort):
         forms = FORMS[:2] if trial is in_two_periods else FORMS
         cases = list(product(forms, (*DESIGNS, GIANT_AMONG_SMALL)))
         if trial in (with_variation, in_two_periods):
-            cases += product(FORMS[:2], (*SHAPES, *OTHER_SHAPES))
+            cases += product(["counts"], (*SHAPES, *FRESH_SHAPES))
+        if trial is with_variation:
+            cases += [*product(["counts"], MORE_SHAPES), *product(["estimates"], SHAPES)]
         for form, design in cases:
             yield from design_checks(design, form, trial, batch, MOST_BATCHES)

@@ -186,6 +186,7 @@ def test_chance_ranges_by_size_are_poisson_quantiles(hospitals):
         (calibration.GIANT_AMONG_SMALL, "counts", calibration.with_variation),
         (calibration.GIANT_AMONG_SMALL, "estimates", calibration.with_covariates),
         (DESIGNS[5], "estimates", calibration.in_two_periods),
+        (calibration.MORE_SHAPES[3], "estimates", calibration.with_variation),
     ],
 )
 def test_a_slice_of_the_calibration(design, form, trial):
@@ -193,6 +194,14 @@ def test_a_slice_of_the_calibration(design, form, trial):
     for check in calibration.design_checks(design, form, trial, 100):
         shortfall = (check.stated - check.measured) * (1 if check.kind == "interval" else -1)
         assert shortfall <= 0.05, check
+
+
+def test_an_outlier_may_be_a_long_tail_so_the_interval_reaches_out_on_its_side():
+    frame = pd.DataFrame({"id": range(10), "value": [*np.linspace(-1.0, 1.0, 9), 12], "se": 0.2})
+    found = provstat.midrange(frame, **ERRORS).summary
+    assert found["high"] < 2
+    assert found["high_high"] > found["mean"] + 1.96 * found["sd"]
+    assert found["low_low"] > -5
 
 
 def test_a_few_scattered_providers_get_no_range_far_beyond_them():

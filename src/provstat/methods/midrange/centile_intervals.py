@@ -1,4 +1,7 @@
-"""The 95% interval of a centile of providers' true values, such as an end of their range."""
+"""The 95% interval of a centile of providers' true values, such as an end of their range.
+
+A `level` is from 0 to 1, and an interval is its two limits on the link scale.
+"""
 
 import numpy as np
 from scipy.special import ndtri
@@ -10,35 +13,44 @@ from provstat.methods.midrange.mixing import Mixing
 from provstat.methods.midrange.tails import Shape
 from provstat.methods.midrange.variation import Variation
 
+_SIDES = np.array([-1, 1])
 
-def centile_reach(
-    level: float, fit: Variation, median_error: float, shape: Shape, mixing: Mixing | None
-) -> Floats:
-    """How far the interval reaches below and above the centile, whose `level` is from 0 to 1.
 
-    The doubts about the mean, the SD and the skewness are added in quadrature on each side.
-    Skewness moves a centile as in Cornish and Fisher's expansion. Without the normal curve, the
-    interval is instead at least as wide as that of a sample quantile, in which a provider counts
-    for its reliability cubed, as it does for the skewness.
+def normal_limits(level: float, fit: Variation, median_error: float, shape: Shape) -> Floats:
+    """With the doubts about the mean, the SD and the skewness.
+
+    Skewness moves a centile as in Cornish and Fisher's expansion. The doubts add in quadrature,
+    except outwards, since a sample that lacks a tail understates the SD and the skewness together.
     """
     z = ndtri(level)
-    moves = np.sort(z * (np.array([fit.sd_low, fit.sd_high]) - fit.sd)) if z else np.zeros(2)
-    reach = np.hypot(moves, Z_95 * median_error)
-    if mixing:
-        providers = np.maximum(fit.reliability**2 @ fit.reliability, 1.0)
-        levels = np.array(wilson_interval(providers * level, providers))
-        return np.maximum(reach, np.abs(mixing.quantiles(levels) - mixing.quantiles(level)))
-    shift, error = np.array([shape.skewness, shape.skewness_error]) * fit.sd * (z**2 - 1) / 6
-    return np.asarray(np.hypot(reach, Z_95 * error) + np.maximum([-shift, shift], 0))
+    by_sd = _by_sd(z, fit)
+    shift, error = np.array([shape.skewness, Z_95 * shape.skewness_error]) * fit.sd * (z**2 - 1) / 6
+    by_shape = np.where(_SIDES * z > 0, by_sd + abs(error), np.hypot(by_sd, error))
+    reach = np.hypot(by_shape, Z_95 * median_error) + np.maximum(_SIDES * shift, 0)
+    return np.asarray(fit.mean + z * fit.sd + _SIDES * reach)
 
 
-def with_outliers(ends: Floats, level: float, everyone: Variation, outliers: Floats) -> Floats:
-    """Outliers may be a long tail, so on their side the interval reaches `everyone`'s centile.
+def free_limits(level: float, fit: Variation, median_error: float, free: Mixing) -> Floats:
+    """Those of a sample quantile or, if wider, from the doubts about the mean and the SD.
+
+    In the sample a provider counts for its reliability cubed, as it does for the skewness.
+    """
+    value, providers = free.quantiles(level), np.maximum(fit.reliability**2 @ fit.reliability, 1.0)
+    sampled = free.quantiles(wilson_interval(providers * level, providers))
+    reach = np.hypot(_by_sd(ndtri(level), fit), Z_95 * median_error)
+    return np.asarray(value + _SIDES * np.maximum(reach, np.abs(sampled - value)))
+
+
+def tail_limits(level: float, everyone: Variation, outliers: Floats) -> Floats:
+    """Outliers may be a long tail, so on their side there is `everyone`'s outer limit, or none.
 
     `outliers` are the effects of those that were set aside.
     """
     z = ndtri(level)
-    if not (outliers * z > 0).any():
-        return ends
-    centile = everyone.mean + z * everyone.sd
-    return np.array([min(ends[0], centile), max(ends[1], centile)])
+    return np.array([everyone.mean + z * everyone.sd_high] * bool((outliers * z > 0).any()))
+
+
+def _by_sd(z: float, fit: Variation) -> Floats:
+    """How far down and up the SD's limits move the centile."""
+    limits = np.array([fit.sd_low, fit.sd_high])
+    return np.abs(np.sort(z * (limits - fit.sd))) if z else np.zeros(2)

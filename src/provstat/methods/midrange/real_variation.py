@@ -15,7 +15,7 @@ from provstat.errors import FitError
 from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.methods.intervals import Z_95, normal_interval
 from provstat.methods.midrange import fit_checks, tails
-from provstat.methods.midrange.centile_intervals import centile_reach, with_outliers
+from provstat.methods.midrange.centile_intervals import free_limits, normal_limits, tail_limits
 from provstat.methods.midrange.coefficients import coefficient_limits
 from provstat.methods.midrange.count_model import LARGEST_SD, fit_counts, mean_at_average_case_mix
 from provstat.methods.midrange.counts import Counts
@@ -93,15 +93,17 @@ class RealVariation:
         return np.asarray(np.clip(self.fit.mean + z * np.where(z == 0, 0.0, sd), *self.bounds))
 
     def centile_interval(self, centile: float) -> Floats:
+        """It spans every account of the shape that the data leave open."""
         if math.isnan(self.median_error):
             return np.full(2, np.nan)
-        reach = centile_reach(centile / 100, self.fit, self.median_error, self.shape, self.mixing)
-        ends = self.centiles(centile) + reach * [-1, 1]
-        if len(self.set_aside):
-            ends = with_outliers(
-                ends, centile / 100, self.reference, self.fit.effects[self.set_aside]
-            )
-        return np.where(np.isfinite(reach), np.clip(ends, *self.bounds), np.nan)
+        level, fit, error = centile / 100, self.fit, self.median_error
+        limits = [tail_limits(level, self.reference, fit.effects[self.set_aside])]
+        if not self.mixing:
+            limits.append(normal_limits(level, fit, error, self.shape))
+        if self.shape.free:
+            limits.append(free_limits(level, fit, error, self.shape.free))
+        ends = np.array([np.hstack(limits).min(), np.hstack(limits).max()])
+        return np.where(np.isfinite(ends), np.clip(ends, *self.bounds), np.nan)
 
     def share_below(self, values: Floats) -> Floats:
         """Of providers' true values. They must vary."""
@@ -189,7 +191,7 @@ def _checked(
         set_aside=set_aside,
         extreme=extreme,
         bounds=bounds,
-        shape=tails.shape(fit.reliability, residuals),
+        shape=tails.shape(fit.reliability, residuals, free.mixing if free else None),
     )
 
 

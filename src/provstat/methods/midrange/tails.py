@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from provstat.methods.arrays import Floats
+from provstat.methods.midrange.mixing import Mixing
 from provstat.methods.midrange.variation import Variation
 
 _MOST_UNSEEN_KURTOSIS = 2.0  # excess, as in Student's t with 7 degrees of freedom
@@ -20,20 +21,24 @@ _TINY = 1e-300
 
 @dataclass(frozen=True, slots=True)
 class Shape:
-    """The posterior mean and SD of the true values' skewness."""
+    """The posterior mean and SD of the true values' skewness.
+
+    Where the normal curve was in doubt, there is a `free` shape, even if the curve was kept.
+    """
 
     skewness: float
     skewness_error: float
+    free: Mixing | None = None
 
 
 NORMAL = Shape(0.0, 0.0)
 
 
-def shape(reliability: Floats, residuals: Floats) -> Shape:
+def shape(reliability: Floats, residuals: Floats, free: Mixing | None) -> Shape:
     squares, residuals = reliability * reliability, residuals.clip(-_FARTHEST, _FARTHEST)
     precision = squares @ reliability / 6 + _SKEWNESS_SD**-2
     score = (reliability * np.sqrt(reliability)) @ (residuals * (residuals**2 - 3)) / 6
-    return Shape(float(score / precision), float(precision**-0.5))
+    return Shape(float(score / precision), float(precision**-0.5), free)
 
 
 def unseen_inflation(reliability: Floats) -> float:
@@ -56,17 +61,23 @@ def widened(fit: Variation, variances: Floats, residuals: Floats) -> Variation:
     lower on that of the SD, since long tails are no reason to think that providers are alike.
     """
     reliability = fit.sd**2 / (fit.sd**2 + variances)
-    scores = reliability * (residuals**2 - 1)
-    # The sandwich variance, over that of the normal model.
-    seen = max(float(scores @ scores) / max(2 * float(reliability @ reliability), _TINY), 1)
+    # They add up to the sandwich variance, over that of the normal model.
+    parts = (reliability * (residuals**2 - 1)) ** 2 / (2 * (reliability @ reliability) + _TINY)
+    seen = max(parts.sum(), 1)
 
-    def moved(limit: float) -> float:
+    def moved(limit: float, *, upper: bool) -> float:
         if not 0 < limit < math.inf:
             return limit
         at_limit = limit**2 / (limit**2 + variances)
-        chance = np.average(variances, weights=at_limit**2) * (limit > fit.sd)
-        whole, stretch = fit.sd**2 + chance, math.sqrt(seen + unseen_inflation(at_limit))
+        unseen, chance = unseen_inflation(at_limit), 0.0
+        if upper:  # the longer the tails that are seen, the less certain is their length
+            unseen = max(unseen, math.sqrt(parts @ parts))
+            chance = float(at_limit**2 @ variances / (at_limit @ at_limit))
+        whole = np.float64(fit.sd**2 + chance)
         with np.errstate(over="ignore"):
-            return math.sqrt(whole * ((limit**2 + chance) / whole) ** stretch - chance)
+            stretched = whole * ((limit**2 + chance) / whole) ** math.sqrt(seen + unseen)
+        return math.sqrt(stretched - chance)
 
-    return replace(fit, sd_low=moved(fit.sd_low), sd_high=moved(fit.sd_high))
+    return replace(
+        fit, sd_low=moved(fit.sd_low, upper=False), sd_high=moved(fit.sd_high, upper=True)
+    )
