@@ -42,9 +42,9 @@ def diagonal_matrices(vectors: Floats) -> Floats:
     return matrices
 
 
-def invert(matrices: Floats) -> tuple[Floats, Floats]:
-    """The inverses and log determinants of positive definite matrices."""
-    inverses = matrices.copy()
+def invert(matrices: Floats, added: Floats | float = 0.0) -> tuple[Floats, Floats]:
+    """The inverses and log determinants of positive definite matrices, with any `added` to them."""
+    inverses = np.add(matrices, added, order="C")
     return inverses, np.log(_sweep(inverses, [1.0] * len(matrices)).prod(axis=0))
 
 

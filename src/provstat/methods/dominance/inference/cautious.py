@@ -123,8 +123,8 @@ def against_others(draws: Draws, providers: Ints, others: Ints, rays: Floats) ->
 def _mean_chances(lead: Posterior, rays: Floats, turn: int, chains: int) -> Floats:
     """Both chances (2, n), averaged over the chains, from chains × n distributions."""
     points = _POINTS * max(1, 24 // chains)
-    first = np.repeat(points * (turn * chains + np.arange(chains)), lead.mean.shape[1] // chains)
-    own = chances(lead, rays, points, first)
+    turns = np.repeat(turn * chains + np.arange(chains), lead.mean.shape[1] // chains)
+    own = chances(lead, rays, points, turns)
     return np.asarray(np.reshape([own.dominant, own.dominated], (2, chains, -1)).mean(axis=1))
 
 

@@ -27,10 +27,10 @@ class Chances:
 
 
 def chances(
-    lead: Posterior, rays: Floats, points: int = POINTS, first: Ints | None = None
+    lead: Posterior, rays: Floats, points: int = POINTS, turns: Ints | None = None
 ) -> Chances:
     """`lead` is the provider less its comparator. Each of `rays` (M, K) is one way to weigh it."""
-    return Chances(*cone_probabilities(lead.mean, lead.covariance, rays, points, first))
+    return Chances(*cone_probabilities(lead.mean, lead.covariance, rays, points, turns))
 
 
 def over_benchmark(posterior: Posterior, benchmark: Floats) -> Posterior:

@@ -6,10 +6,11 @@ each partial correlation.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from provstat.methods.arrays import Floats
+from provstat.methods.arrays import Bools, Floats
 from provstat.methods.dominance.algebra import covariances, stacks
 from provstat.methods.dominance.model import effects
 from provstat.methods.dominance.model.effects import Evidence
@@ -30,6 +31,7 @@ class Conditional:
     weighted_residuals: Floats
     shift: Floats
     shift_covariance: Floats
+    information: Floats  # its inverse
     log_likelihood: Floats
 
     @property
@@ -62,77 +64,94 @@ def draw_between(evidence: Evidence, best: Floats, seed: int, on_step: OnStep = 
             velocity = velocity + step_sizes / 2 * (root.T @ trial_slope)
         gain = trial_log_density - log_density - (velocity**2 - momentum**2).sum(axis=0) / 2
         accepted = gain > -random.exponential(size=chains)
-        point, log_density = (
-            np.where(accepted, trial, point),
-            np.where(accepted, trial_log_density, log_density),
-        )
+        point = np.where(accepted, trial, point)
+        log_density = np.where(accepted, trial_log_density, log_density)
         slope = np.where(accepted, trial_slope, slope)
         if turn < _WARM_UP:
             step_size *= float(np.exp(np.exp(np.minimum(gain, 0)).mean() - 0.75))
         else:
-            draws.append(between_at(point))
+            draws.append(_Factors.at(point).between)
         on_step(turn + 1)
     return np.array(draws)
-
-
-def between_at(point: Floats) -> Floats:
-    """Σ (K, K, ...) at points (m, ...)."""
-    size = _outcomes(point)
-    partial = np.zeros((size, size, *point.shape[1:]))
-    partial[np.tril_indices(size, -1)] = np.tanh(point[size:])
-    unexplained = np.ones_like(partial)
-    unexplained[:, 1:] = np.cumprod(1 - partial[:, :-1] ** 2, axis=1)
-    stacks.diagonal(partial)[...] = 1
-    root = point[:size, None] * partial * np.sqrt(unexplained)
-    return stacks.product(root, stacks.transposed(root))
 
 
 def log_posterior(evidence: Evidence, point: Floats) -> tuple[Floats, Floats]:
     """The log density (chains,) up to a constant, and its slope (m, chains)."""
     # A trajectory that has gone this far will be rejected; the limit keeps its arithmetic finite.
-    limited = np.clip(point, -100, 100)
-    given = given_between(evidence, between_at(limited))
+    limited = point.clip(-100, 100)
+    factors = _Factors.at(limited)
+    given = given_between(evidence, factors.between)
     weights, size = given.weights, len(given.between)
     by_chain = weights.reshape(size * size, point.shape[1], -1).swapaxes(0, 1)
     pairs = (by_chain @ by_chain.swapaxes(1, 2)).reshape(-1, size, size, size, size)
-    excess = np.einsum(
-        "kcj,lcj->klc", given.weighted_residuals, given.weighted_residuals
-    ) - weights.sum(axis=-1)
+    residuals = given.weighted_residuals
+    excess = np.einsum("kcj,lcj->klc", residuals, residuals) - given.information
     excess += np.einsum("ckabl,abc->klc", pairs, given.shift_covariance)
-    slope = np.einsum("klmc,klc->mc", _slopes(limited), excess) / 2
 
     powers = _prior_powers(size)
-    log_prior = -powers @ np.logaddexp(point, -point) - (point - limited).T ** 2 @ np.ones(
-        len(point)
-    )
-    return given.log_likelihood + log_prior, slope - powers[:, None] * np.tanh(point)
+    log_prior = -powers @ np.logaddexp(point, -point) - ((point - limited) ** 2).sum(axis=0)
+    slope = factors.score(excess) - powers[:, None] * np.tanh(point)
+    return given.log_likelihood + log_prior, slope
 
 
 def given_between(evidence: Evidence, between: Floats) -> Conditional:
-    weights, log_determinants = stacks.invert(between[..., None] + evidence.variances[:, :, None])
-    weighted_residuals = stacks.times(weights, evidence.estimates[:, None])
-    shift_covariance, log_information = stacks.invert(weights.sum(axis=-1))
-    shift = stacks.times(shift_covariance, weighted_residuals.sum(axis=-1))
-    weighted_residuals -= stacks.times(weights, shift[..., None])
+    weights, log_determinants = stacks.invert(evidence.variances[:, :, None], between[..., None])
+    information = np.einsum("klcj->klc", weights)
+    shift_covariance, log_information = stacks.invert(information)
+    shift = stacks.times(shift_covariance, np.einsum("klcj,lj->kc", weights, evidence.estimates))
+    weighted_residuals = stacks.times(weights, evidence.estimates[:, None] - shift[..., None])
     squares = np.einsum("kcj,kj->c", weighted_residuals, evidence.estimates)
     deviance = squares + log_determinants.sum(axis=-1) + log_information
-    return Conditional(between, weights, weighted_residuals, shift, shift_covariance, -deviance / 2)
+    return Conditional(
+        between, weights, weighted_residuals, shift, shift_covariance, information, -deviance / 2
+    )
 
 
-def _outcomes(point: Floats) -> int:
-    return int(np.sqrt(2 * len(point)))
+class _Factors(NamedTuple):
+    """Σ at points (m, chains): `sds` (K, chains) times a triangular `root` of the correlations.
+
+    Each element of the root is a `partial` correlation times the SD `left` by those before it.
+    """
+
+    sds: Floats
+    partial: Floats
+    left: Floats
+    root: Floats
+
+    @classmethod
+    def at(cls, point: Floats) -> "_Factors":
+        size = int(np.sqrt(2 * len(point)))
+        partial, left = (
+            np.zeros((size, size, point.shape[1])),
+            np.ones((size, size, point.shape[1])),
+        )
+        partial[_below(size)] = np.tanh(point[size:])
+        left[:, 1:] = np.sqrt(1 - partial[:, :-1] ** 2).cumprod(axis=1)
+        stacks.diagonal(partial)[...] = 1
+        return cls(point[:size], partial, left, partial * left)
+
+    @property
+    def between(self) -> Floats:
+        scaled = self.sds[:, None] * self.root
+        return stacks.product(scaled, stacks.transposed(scaled))
+
+    def score(self, excess: Floats) -> Floats:
+        """The slope (m, chains) of ½ tr(Σ·excess) in the point, for a symmetric excess."""
+        pull = stacks.product(excess, self.sds[:, None] * self.root)
+        so_far = (pull * self.root).cumsum(axis=1)
+        # A partial correlation raises its own element of the root, and shrinks the later ones.
+        own, later = pull * self.left * (1 - self.partial**2), so_far[:, -1:] - so_far
+        slopes = self.sds[:, None] * (own - self.partial * later)
+        return np.vstack([so_far[:, -1], slopes[_below(len(self.sds))]])
+
+
+def _below(size: int) -> Bools:
+    return np.arange(size)[:, None] > np.arange(size)
 
 
 def _prior_powers(size: int) -> Floats:
     """A flat prior on the correlation matrix is sech to these powers (Lewandowski and others)."""
-    return np.concatenate([np.zeros(size), size - np.tril_indices(size, -1)[1]])
-
-
-def _slopes(point: Floats) -> Floats:
-    """The derivative of Σ in each coordinate, (K, K, m, chains), by central differences."""
-    nudges = 1e-5 * np.eye(len(point))[:, :, None]
-    ends = between_at(point[:, None, None] + np.stack([nudges, -nudges], axis=1))
-    return (ends[:, :, 0] - ends[:, :, 1]) / 2e-5
+    return np.concatenate([np.zeros(size), size - _below(size).nonzero()[1]])
 
 
 def _point_near(evidence: Evidence, best: Floats) -> Floats:
@@ -141,16 +160,17 @@ def _point_near(evidence: Evidence, best: Floats) -> Floats:
     between = best + np.diag(np.sqrt(2 / (own**2).sum(axis=1)))
     root = np.linalg.cholesky(covariances.correlations(between))
     unexplained = 1 - np.cumsum(root**2, axis=1) + root**2
-    below = np.tril_indices(len(best), -1)
+    below = _below(len(best))
     partial = root[below] / np.sqrt(unexplained[below])
     return np.concatenate([np.sqrt(np.diag(between)), np.arctanh(partial)])
 
 
 def _rough_root(evidence: Evidence, point: Floats) -> Floats:
     """A square root of roughly the posterior covariance, which scales the leapfrog steps."""
-    size = _outcomes(point)
-    given = effects.marginal(evidence, between_at(point))
-    basis = np.moveaxis(_slopes(point[:, None])[..., 0], -1, 0)
+    factors, size = _Factors.at(point[:, None]), len(evidence.estimates)
+    given = effects.marginal(evidence, factors.between[..., 0])
+    cells = np.eye(size * size).reshape(size, size, -1)
+    basis = factors.score(cells + stacks.transposed(cells)).reshape(-1, size, size)
     information = covariances.information(basis, given.weights)
     information += np.diag(_prior_powers(size) * 0.7)
     # Near zero an SD has no Fisher information, yet the likelihood still confines it.

@@ -27,7 +27,7 @@ class Evidence:
     @classmethod
     def from_precision(cls, precision: Floats, weighted_sum: Floats) -> "Evidence":
         floor = np.eye(len(precision))[:, :, None] / UNOBSERVED
-        variances, _ = stacks.invert(precision + floor)
+        variances, _ = stacks.invert(precision, floor)
         return cls(stacks.times(variances, weighted_sum), variances)
 
     @classmethod
@@ -87,7 +87,7 @@ class Posterior:
 
 
 def marginal(evidence: Evidence, between: Floats) -> Marginal:
-    weights, log_determinant = stacks.invert(between[:, :, None] + evidence.variances)
+    weights, log_determinant = stacks.invert(evidence.variances, between[:, :, None])
     weighted_residuals = stacks.times(weights, evidence.estimates)
     deviance = np.vdot(weighted_residuals, evidence.estimates) + log_determinant.sum()
     return Marginal(weights, weighted_residuals, float(-deviance / 2))
@@ -96,7 +96,7 @@ def marginal(evidence: Evidence, between: Floats) -> Marginal:
 def posterior(evidence: Evidence, between: Floats) -> Posterior:
     """Empirical Bayes. Σ is never inverted, so it may be singular."""
     given = marginal(evidence, between)
-    shrinkage = np.tensordot(between, given.weights, axes=1)
+    shrinkage = stacks.product(between[:, :, None], given.weights)
     covariance = stacks.product(shrinkage, evidence.variances)
     return Posterior(
         between @ given.weighted_residuals, (covariance + stacks.transposed(covariance)) / 2
