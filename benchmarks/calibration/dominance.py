@@ -1,29 +1,29 @@
-"""DOMINANCE on synthetic patients: a score, a skewed cost and an event, adjusted for age."""
+"""DOMINANCE on synthetic patients: a score, a skewed cost and an event, with five risk factors."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
-from scipy.stats import chi2, nbinom, poisson
+from scipy.stats import nbinom
 
 import provstat
-from benchmarks.calibration.checks import Check
+from benchmarks.calibration.checks import Check, errors_from_bound
 from benchmarks.calibration.designs import DESIGNS, Design
-from provstat.methods.dominance.fitting import joint_fit
-from provstat.methods.dominance.fitting.problem import prepare
-from provstat.methods.dominance.model.patients import Patients
 
 OUTCOMES = ["Score", "Cost", "Event"]
 _PROVIDER_SD, _PATIENT_CORRELATION, _SLOPE = 0.2, 0.3, 0.3  # patient errors have an SD of 1
-_PATIENTS = {"provider": "Id", "lower": OUTCOMES, "log": "Cost", "covariates": "Age"}
+_RISKS = ["Age", "Frailty", "Severity", "Deprivation", "Obesity"]
+_PATIENTS = {"provider": "Id", "lower": OUTCOMES, "log": "Cost", "covariates": _RISKS}
 _INTERVALS = {
     "provider": "Id",
     "lower": ["Count", "Time", "Event"],
     "counts": "Count",
     "censored": {"Time": "Censored"},
-    "covariates": "Age",
+    "covariates": _RISKS,
 }
 _MEAN_COUNT, _DISPERSION = 3, 2
 _RESULTS = {
@@ -35,43 +35,81 @@ _RESULTS = {
 _CHOICE_SLOPE = 8
 FEW = (Design("12 small providers", 12, size=60),)
 _FIXED = (Design("50 small providers", 50, size=40), DESIGNS[1], DESIGNS[4], DESIGNS[6])
-_OVERHEAD = 10_000  # the fixed cost of a call, in patients
-_ENOUGH = 300  # statements, at which the standard error is under half the 3 points allowed
+_HAUSMAN = (*DESIGNS[:2], *FEW)  # a data set gives one test, and only these have hundreds
+_OVERHEAD = 20_000  # the fixed cost of a call, in patients
+_SHARE = 7e5  # of patients, with which each design starts
+_MOST_SHARES = 8
 
 
 def checks(effort):
-    for intervals, patients in ((False, 2.4e5), (True, 1.2e5)):
-        tallies = []
-        for design in (*DESIGNS, *FEW):
-            each = design.providers * design.size * (11 if design.giant else 1) + _OVERHEAD
-            trials = max(round(effort * patients / each), 2)
-            tally = of_patients(design, trials, intervals)
-            tallies.append(of_patients(design, 5 * trials, intervals) if tally.in_doubt else tally)
-        yield from with_enough_statements(tallies)
-    yield from with_enough_statements([of_results(x, round(25 * effort)) for x in DESIGNS[:2]])
-    yield from with_enough_statements([of_choice(round(100 * effort))])
-    tallies = [of_fixed_effects(design, round(15 * effort)) for design in _FIXED]
-    yield from with_enough_statements(tallies)
-    yield of_hausman(DESIGNS[1], round(200 * effort))
-    yield from with_enough_statements([of_imputation(DESIGNS[1], round(30 * effort))])
+    every = (*DESIGNS, *FEW)
+    tallies = [
+        *(Tally.of(of_patients, design) for design in every),
+        *(Tally.of(of_counts_and_times, design, work=2) for design in every),
+        *(Tally.of(of_results, design) for design in DESIGNS[:2]),
+        *(Tally.of(of_fixed_effects, design) for design in _FIXED),
+        Tally.of(of_imputation, DESIGNS[1], work=2),
+        Tally.of(of_choice, Design("10 providers", 10, size=100), work=0.5),
+    ]
+    run(tallies, effort * _SHARE)
+    return [check for tally in tallies for check in tally.checks()]
+
+
+def run(tallies, share):
+    """Each design gets one share. As many again go, one by one, to whichever is least settled.
+
+    That is the one with a rate nearest to its bound, above or below, so passing is not favoured.
+    """
+    for tally in tallies:
+        tally.spend(share)
+    for _ in tallies:
+        waiting = [each for each in tallies if each.shares < _MOST_SHARES]
+        min(waiting, key=Tally.errors_from_bounds).spend(share)
 
 
 @dataclass
 class Tally:
-    """For each check, the stated chance of every statement made, and whether it was true."""
+    """For each check and data set, the stated chance of every statement, and whether it was true.
+
+    `trial` adds those of one data set, and takes as long as `cost` patients do.
+    """
 
     design: str
-    trials: int
+    trial: Callable
+    cost: float
+    shares: int = 0
+    trials: int = 0
     statements: dict = field(default_factory=lambda: defaultdict(list))
 
-    @property
-    def in_doubt(self):
-        """A miss on few statements needs more trials, as those from one data set err together."""
-        few = [each for each in self.statements.values() if len(each) < _ENOUGH]
-        return any(map(can_tell, few))
+    @classmethod
+    def of(cls, trial, design, work=1):
+        patients = design.providers * design.size * np.exp(design.size_spread**2 / 2)
+        patients *= 11 if design.giant else 1
+        return cls(design.name, partial(trial, design), work * (patients + _OVERHEAD))
+
+    def spend(self, share):
+        self.shares += 1
+        for _ in range(max(round(share / self.cost), 2)):
+            self.trial(self.trials, self)
+            self.trials += 1
+
+    def checks(self):
+        """Each check, with the independent outcomes behind it."""
+        found = {}
+        for (what, kind), sets in self.statements.items():
+            if len(rows := np.vstack(sets)):
+                name, rates = f"{what} ({len(rows):,})", rows.mean(axis=0)
+                # The intervals of one data set's providers share its errors, and so count as one.
+                shared = "providers' intervals" in what
+                outcomes = np.array([each[:, 1].mean() for each in sets]) if shared else rows[:, 1]
+                found[Check(name, self.design, kind, *rates, self.trials)] = outcomes
+        return found
+
+    def errors_from_bounds(self):
+        return min((errors_from_bound(*each) for each in self.checks().items()), default=0)
 
     def add(self, what, kind, stated, true):
-        self.statements[what, kind].extend(np.column_stack(np.broadcast_arrays(stated, true)))
+        self.statements[what, kind].append(np.column_stack(np.broadcast_arrays(stated, true)))
 
     def add_intervals(self, what, table, truth):
         self.add(what, "interval", 0.95, (table["low"] <= truth) & (truth <= table["high"]))
@@ -86,131 +124,91 @@ class Tally:
         for name, own in comparisons.set_index("provider").groupby("measure"):
             self.add_intervals(f"{what}: {name.lower()}", own, levels[name][own.index])
 
-
-def can_tell(statements):
-    """Whether there are enough, or so many are false that chance would seldom explain it."""
-    stated, true = np.reshape(statements, (-1, 2)).T
-    return len(true) >= _ENOUGH or poisson.sf((1 - true).sum() - 1, (1 - stated).sum()) < 0.005
-
-
-def with_enough_statements(tallies):
-    """Designs with few statements are pooled, unless they plainly miss. More effort parts them."""
-    for key in dict.fromkeys(key for tally in tallies for key in tally.statements):
-        groups = [[each] for each in tallies if can_tell(each.statements[key])]
-        if rest := [each for each in tallies if not can_tell(each.statements[key])]:
-            groups.append(rest)
-        for group in groups:
-            if rows := [row for each in group for row in each.statements[key]]:
-                name = group[0].design if len(group) == 1 else f"{len(group)} designs pooled"
-                what, trials = f"{key[0]} ({len(rows):,})", sum(each.trials for each in group)
-                yield Check(what, name, key[1], *np.mean(rows, axis=0), trials)
-
-
-def of_patients(design, trials, intervals=False):
-    tally, among = Tally(design.name, trials), "counts and times: " * intervals
-    for seed in range(trials):
-        data, effects, levels = _simulate(design, seed)
-        if intervals:
-            data, effects, levels = _as_intervals(data, effects, levels, seed)
-        result = provstat.dominance(
-            data, **(_INTERVALS if intervals else _PATIENTS), min_patients=1
-        )
-        tally.add_statuses(among + "status", result, effects)
-        tally.add_levels(among + "providers' intervals", result.comparisons, levels)
+    def add_all(self, among, result, effects, levels):
+        self.add_statuses(among + "status", result, effects)
+        self.add_levels(among + "providers' intervals", result.comparisons, levels)
         called = result.comparisons.query("verdict != 'similar'")
         truth = effects.stack()[list(zip(called["provider"], called["measure"], strict=True))]
         right = (called["verdict"] == "better").to_numpy() == (truth < 0).to_numpy()
-        tally.add(among + "verdicts on one outcome", "probability", 0.95, right)
-        slopes = result.tables["coefficients"].query("term == 'Age' and outcome != 'Count'")
-        tally.add_intervals(among + "slopes", slopes, _SLOPE)
-    return tally
+        self.add(among + "verdicts on one outcome", "probability", 0.95, right)
+        slopes = result.tables["coefficients"].query("term != 'Intercept' and outcome != 'Count'")
+        self.add_intervals(among + "slopes", slopes, _SLOPE)
 
 
-def of_results(design, trials):
+def of_patients(design, seed, tally):
+    data, effects, levels = _simulate(design, seed)
+    result = provstat.dominance(data, **_PATIENTS, min_patients=1)
+    tally.add_all("", result, effects, levels)
+    if design in _HAUSMAN:
+        tally.add("Hausman test", "test", 0.05, [result.summary["hausman_p_value"] < 0.05])
+
+
+def of_counts_and_times(design, seed, tally):
+    data, effects, levels = _as_intervals(*_simulate(design, seed), seed)
+    result = provstat.dominance(data, **_INTERVALS, min_patients=1)
+    tally.add_all("counts and times: ", result, effects, levels)
+
+
+def of_results(design, seed, tally):
     """The same patients lie behind all three results, which the model cannot know."""
-    tally = Tally(design.name, trials)
-    for seed in range(trials):
-        data, effects, _ = _simulate(design, seed)
-        groups = data.groupby("Id")
-        results = groups[OUTCOMES[:2]].mean().join(groups[OUTCOMES[:2]].sem().add_suffix(" SE"))
-        results = results.assign(Event=groups["Event"].sum(), Patients=groups.size())
-        result = provstat.dominance(results.reset_index(), **_RESULTS)
-        tally.add_statuses("providers' results: status", result, effects)
-    return tally
+    data, effects, _ = _simulate(design, seed)
+    groups = data.groupby("Id")
+    results = groups[OUTCOMES[:2]].mean().join(groups[OUTCOMES[:2]].sem().add_suffix(" SE"))
+    results = results.assign(Event=groups["Event"].sum(), Patients=groups.size())
+    result = provstat.dominance(results.reset_index(), **_RESULTS)
+    tally.add_statuses("providers' results: status", result, effects)
 
 
-def of_fixed_effects(design, trials):
+def of_fixed_effects(design, seed, tally):
     """Age goes with quality, which is what fixed effects are for."""
-    tally = Tally(design.name, trials)
-    for seed in range(trials):
-        data, effects, levels = _simulate(design, seed, confounding=0.5)
-        result = provstat.dominance(data, **_PATIENTS, min_patients=1, effects="fixed")
-        tally.add_statuses("fixed effects: status", result, effects)
-        tally.add_levels("fixed effects: providers' intervals", result.comparisons, levels)
-    return tally
+    data, effects, levels = _simulate(design, seed, confounding=0.5)
+    result = provstat.dominance(data, **_PATIENTS, min_patients=1, effects="fixed")
+    tally.add_statuses("fixed effects: status", result, effects)
+    tally.add_levels("fixed effects: providers' intervals", result.comparisons, levels)
 
 
-def of_hausman(design, trials):
-    rejected = []
-    for seed in range(trials):
-        data, _, _ = _simulate(design, seed)
-        outcomes = np.array([data["Score"], np.log(data["Cost"]), data["Event"]])
-        terms = np.array([np.ones(len(data)), data["Age"] - data["Age"].mean()])
-        binary, uses = np.array([False, False, True]), np.ones((3, 2), dtype=bool)
-        patients = Patients(outcomes, binary, terms, uses, pd.factorize(data["Id"])[0])
-        rejected.append(chi2.sf(*joint_fit.fit(prepare(patients))[0].hausman) < 0.05)
-    return Check("Hausman test", design.name, "test", 0.05, np.mean(rejected), trials)
-
-
-def of_imputation(design, trials):
+def of_imputation(design, seed, tally):
     """A strong risk factor that differs between providers, who lack from none to 90% of it."""
-    tally = Tally(design.name, trials)
-    for seed in range(trials):
-        data, effects, levels = _simulate(design, seed)
-        rng, (provider, ids) = np.random.default_rng(seed), pd.factorize(data["Id"])
-        risk = rng.normal(0, 0.5, len(ids))[provider] + rng.normal(size=len(data))
-        risk -= risk.mean()
-        gaps = rng.random(len(data)) < rng.uniform(0, 0.9, len(ids))[provider]
-        data = data.assign(Score=data["Score"] + risk, Risk=np.where(gaps, np.nan, risk))
-        roles = {"provider": "Id", "covariates": ["Age", "Risk"]}
-        result = provstat.dominance(data, **_PATIENTS | roles, min_patients=1)
-        tally.add_statuses("imputed: status", result, effects)
-        found = {
-            "DOMINANCE": result.comparisons.query("measure == 'Score'"),
-            "MIDRANGE": provstat.midrange(data, **roles, score="Score").comparisons,
-            "FUNNEL": provstat.funnel(data, **roles, score="Score").comparisons,
-        }
-        for name, own in found.items():
-            tally.add_intervals(
-                f"imputed: {name}", own, levels["Score"][own["provider"]].to_numpy()
-            )
-    return tally
+    data, effects, levels = _simulate(design, seed)
+    rng, (provider, ids) = np.random.default_rng(seed), pd.factorize(data["Id"])
+    risk = rng.normal(0, 0.5, len(ids))[provider] + rng.normal(size=len(data))
+    risk -= risk.mean()
+    gaps = rng.random(len(data)) < rng.uniform(0, 0.9, len(ids))[provider]
+    data = data.assign(Score=data["Score"] + risk, Risk=np.where(gaps, np.nan, risk))
+    roles = {"provider": "Id", "covariates": [*_RISKS, "Risk"]}
+    result = provstat.dominance(data, **_PATIENTS | roles, min_patients=1)
+    tally.add_statuses("imputed: status", result, effects)
+    found = {
+        "DOMINANCE": result.comparisons.query("measure == 'Score'"),
+        "MIDRANGE": provstat.midrange(data, **roles, score="Score").comparisons,
+        "FUNNEL": provstat.funnel(data, **roles, score="Score").comparisons,
+    }
+    for name, own in found.items():
+        truth = levels["Score"][own["provider"]].to_numpy()
+        tally.add_intervals(f"imputed: providers' intervals in {name}", own, truth)
 
 
-def of_choice(trials):
+def of_choice(design, seed, tally):
     """Selection so strong that most of the slope's error comes from the first stage."""
-    tally = Tally("10 providers", trials)
-    for seed in range(trials):
-        rng = np.random.default_rng(seed)
-        sites, homes = rng.uniform(0, 40, (10, 2)), rng.uniform(0, 40, (1000, 2))
-        shares = np.exp(-0.15 * np.linalg.norm(homes[:, None] - sites, axis=-1))
-        shares /= shares.sum(axis=1, keepdims=True)
-        went = (np.log(shares) + rng.gumbel(size=shares.shape)).argmax(axis=1)
-        score = _CHOICE_SLOPE * (1 - shares[np.arange(len(went)), went])
-        score += rng.normal(size=10)[went] + rng.normal(size=len(went))
-        data = pd.DataFrame(np.hstack([homes, sites[went]]), columns=list("abcd"))
-        result = provstat.dominance(
-            data.assign(Id=[f"P{each}" for each in went], Score=score),
-            provider="Id",
-            higher="Score",
-            min_patients=1,
-            patient_location=["a", "b"],
-            provider_location=["c", "d"],
-            coordinates="grid",
-        )
-        slope = result.tables["coefficients"].tail(1)
-        tally.add_intervals("the choice residual's slope", slope, _CHOICE_SLOPE)
-    return tally
+    rng, count = np.random.default_rng(seed), design.providers
+    sites, homes = rng.uniform(0, 40, (count, 2)), rng.uniform(0, 40, (count * design.size, 2))
+    shares = np.exp(-0.15 * np.linalg.norm(homes[:, None] - sites, axis=-1))
+    shares /= shares.sum(axis=1, keepdims=True)
+    went = (np.log(shares) + rng.gumbel(size=shares.shape)).argmax(axis=1)
+    score = _CHOICE_SLOPE * (1 - shares[np.arange(len(went)), went])
+    score += rng.normal(size=count)[went] + rng.normal(size=len(went))
+    data = pd.DataFrame(np.hstack([homes, sites[went]]), columns=list("abcd"))
+    result = provstat.dominance(
+        data.assign(Id=[f"P{each}" for each in went], Score=score),
+        provider="Id",
+        higher="Score",
+        min_patients=1,
+        patient_location=["a", "b"],
+        provider_location=["c", "d"],
+        coordinates="grid",
+    )
+    slope = result.tables["coefficients"].tail(1)
+    tally.add_intervals("the choice residual's slope", slope, _CHOICE_SLOPE)
 
 
 def _simulate(design, seed, confounding=0):
@@ -223,21 +221,24 @@ def _simulate(design, seed, confounding=0):
     factors = np.array([design.effects(rng) for _ in range(4)])
     factors -= np.mean([design.effects(rng) for _ in range(200)])
     effects = _PROVIDER_SD * loadings @ factors
-    age = rng.normal(size=len(provider)) + confounding * factors[0, provider]
-    errors = np.sqrt(_PATIENT_CORRELATION) * rng.normal(size=len(age))
-    errors = errors + np.sqrt(1 - _PATIENT_CORRELATION) * rng.normal(size=(3, len(age)))
-    score, log_cost, latent = effects[:, provider] + _SLOPE * age + errors
+    risks = rng.normal(size=(len(_RISKS), len(provider)))
+    risks[0] += confounding * factors[0, provider]
+    risk = _SLOPE * risks.sum(axis=0)
+    errors = np.sqrt(_PATIENT_CORRELATION) * rng.normal(size=len(risk))
+    errors = errors + np.sqrt(1 - _PATIENT_CORRELATION) * rng.normal(size=(3, len(risk)))
+    score, log_cost, latent = effects[:, provider] + risk + errors
 
-    ids, cut_off = np.array([f"P{n}" for n in range(design.providers)]), -ndtri(design.rate)
+    ids = np.array([f"P{n}" for n in range(design.providers)])
+    cut_off = -ndtri(design.rate) * np.sqrt(1 + len(_RISKS) * _SLOPE**2)
     columns = {"Score": score, "Cost": np.exp(log_cost), "Event": 1 * (latent > cut_off)}
-    centiles = _SLOPE * np.percentile(age, np.arange(0.25, 100, 0.5))[:, None]
+    centiles = np.percentile(risk, np.arange(0.25, 100, 0.5))[:, None]
     levels = [
-        effects[0] + _SLOPE * age.mean(),
-        np.exp(effects[1] + 0.5) * np.exp(_SLOPE * age).mean(),
+        effects[0] + risk.mean(),
+        np.exp(effects[1] + 0.5) * np.exp(risk).mean(),
         ndtr(effects[2] + centiles - cut_off).mean(axis=0),
     ]
     return (
-        pd.DataFrame({"Id": ids[provider], "Age": age, **columns}),
+        pd.DataFrame({"Id": ids[provider], **dict(zip(_RISKS, risks, strict=True)), **columns}),
         *(pd.DataFrame(np.transpose(each), ids, OUTCOMES) for each in (effects, levels)),
     )
 
@@ -245,12 +246,13 @@ def _simulate(design, seed, confounding=0):
 def _as_intervals(data, effects, levels, seed):
     """A negative binomial count, which the model only approximates, and censored times."""
     rng, names = np.random.default_rng(seed), {"Score": "Count", "Cost": "Time"}
-    centres = effects["Score"][data["Id"]].to_numpy() + _SLOPE * data["Age"]
+    risk = _SLOPE * data[_RISKS].sum(axis=1)
+    centres = effects["Score"][data["Id"]].to_numpy() + risk
     chances = _DISPERSION / (_DISPERSION + _MEAN_COUNT * np.exp(centres))
     counts = nbinom.ppf(ndtr(data["Score"] - centres), _DISPERSION, chances)
     ends = rng.uniform(0, 4, len(data))
     data = data.assign(
         Count=counts, Time=data["Cost"].clip(upper=ends), Censored=data["Cost"] > ends
     )
-    means = _MEAN_COUNT * np.exp(effects["Score"]) * np.exp(_SLOPE * data["Age"]).mean()
+    means = _MEAN_COUNT * np.exp(effects["Score"]) * np.exp(risk).mean()
     return data, effects.rename(columns=names), levels.rename(columns=names).assign(Count=means)

@@ -4,22 +4,30 @@ import numpy as np
 import pytest
 
 from benchmarks.calibration import dominance
+from benchmarks.calibration.checks import is_settled
 from benchmarks.calibration.designs import Design
 
 
-@pytest.mark.parametrize(("providers", "trials", "intervals"), [(12, 20, False), (30, 8, True)])
-def test_stated_rates_hold(providers, trials, intervals):
-    tally = dominance.of_patients(Design("", providers, size=80), trials, intervals)
-    assert len(tally.statements) == 6
+@pytest.mark.parametrize(
+    ("trial", "providers", "trials"),
+    [(dominance.of_patients, 12, 20), (dominance.of_counts_and_times, 30, 8)],
+)
+def test_stated_rates_hold(trial, providers, trials):
+    tally = dominance.Tally.of(trial, Design("", providers, size=80))
+    tally.spend(trials * tally.cost)
+    checks = tally.checks()
+    assert len(checks) == 6
     # Each kind has too few statements to be held to its bound, but none may plainly miss.
-    assert not any(map(dominance.can_tell, tally.statements.values()))
-    stated, true = np.vstack(list(tally.statements.values())).mean(axis=0)
+    assert all(check.holds or not is_settled(check, each) for check, each in checks.items())
+    stated, true = np.vstack([np.vstack(each) for each in tally.statements.values()]).mean(axis=0)
     assert true >= stated - 0.03
 
 
-def test_a_design_that_plainly_misses_is_not_pooled():
-    tallies = [dominance.Tally(name, 1) for name in "abc"]
-    for tally, wrong in zip(tallies, [1, 2, 8], strict=True):
-        tally.add("status", "probability", 0.95, np.arange(40) >= wrong)
-    checks = [(each.design, each.holds) for each in dominance.with_enough_statements(tallies)]
-    assert checks == [("c", False), ("2 designs pooled", True)]
+def test_more_data_sets_go_to_rates_near_their_bound_on_either_side():
+    def with_wrong(count):
+        true = np.arange(100) >= count
+        return dominance.Tally("", lambda _, tally: tally.add("", "interval", 0.95, true), 1)
+
+    tallies = list(map(with_wrong, [1, 7, 9, 15]))  # the bound is 8
+    dominance.run(tallies, 2)
+    assert [tally.shares for tally in tallies] == [1, 3, 3, 1]
