@@ -8,6 +8,7 @@ import pytest
 from provstat.methods.dominance.fitting import joint_fit, linear_model, scores
 from provstat.methods.dominance.fitting.problem import prepare
 from provstat.methods.dominance.model.patients import Parameters, Patients
+from provstat.methods.dominance.model.regressors import Regressors
 
 REFERENCE = Path(__file__).parents[2] / "reference" / "dominance"
 
@@ -34,7 +35,7 @@ def small(table):
     return Patients(
         outcomes=data[["y1", "y2", "y3"]].to_numpy().T,
         binary=np.array([False, True, True]),
-        design=np.array([np.ones(len(data)), data["x1"], data["x2"]]),
+        design=Regressors.of(np.array([np.ones(len(data)), data["x1"], data["x2"]])),
         uses=np.array([[1, 1, 1], [1, 1, 0], [1, 1, 1]], dtype=bool),
         provider=data["provider"].to_numpy(),
     )

@@ -13,6 +13,7 @@ from provstat.methods.dominance.model import effects, steps
 from provstat.methods.dominance.model.effects import Evidence
 from provstat.methods.dominance.model.estimates import has_converged
 from provstat.methods.dominance.model.patients import Block, Parameters
+from provstat.methods.dominance.model.regressors import Regressors
 
 
 def test_sweeping_inverts_the_observed_part(covariance):
@@ -99,9 +100,10 @@ def test_the_mixed_model_matches_one_dense_normal(latent, covariance, random):
     values = random.normal(size=(2, 8)) * observed
     extra = random.random((2, 8)) * np.array(latent)[:, None]
     design = np.array([np.ones(8), random.normal(size=8)])
-    block = Block(values, observed, np.array(latent), design, sizes)
+    block = Block(values, observed, np.array(latent), Regressors.of(design), sizes)
     parameters = Parameters(random.normal(size=(2, 2)), covariance(2), covariance(2))
-    solution = linear_model.solve(block, Observations(values, extra, 0 * extra), parameters)
+    observations = Observations(values, extra, 0 * extra)
+    solution = linear_model.solve(block, observations, parameters)
 
     together = block_diag(*(np.ones((size, size)) for size in sizes))
     dense = np.kron(parameters.between, together) + np.kron(parameters.within, np.eye(8))
@@ -112,14 +114,14 @@ def test_the_mixed_model_matches_one_dense_normal(latent, covariance, random):
 
     assert solution.scores[observed] == pytest.approx(precision @ residuals)
     assert stacks.diagonal(solution.information)[observed] == pytest.approx(np.diag(precision))
-    assert linear_model.log_likelihood(block, solution, parameters.between) == pytest.approx(
-        multivariate_normal.logpdf(residuals, cov=dense)
-    )
-    curvature = Curvature.of(block, solution, parameters.within)
+    assert linear_model.log_likelihood(
+        block, observations, solution, parameters.between
+    ) == pytest.approx(multivariate_normal.logpdf(residuals, cov=dense))
+    curvature = Curvature.of(block, block.patterns(), [extra], parameters.within)
     evidence = effects.Evidence.from_precision(solution.precision, solution.weighted_sum)
     information = curvature.information(evidence, parameters.between)
     assert information == pytest.approx(terms.T @ precision @ terms)
-    assert curvature.drift(solution) == 0
+    assert curvature.drift(solution.precision.sum(axis=-1)) < 1e-12
     # A change in the intercepts comes straight off every estimate that exists.
     explained = curvature.explained(np.array([[2.0, 0], [3.0, 0]]))
     assert explained == pytest.approx(np.array([[2, 2, 2], [3, 0, 3]]))

@@ -14,12 +14,18 @@ from provstat.methods.dominance.fitting.problem import prepare
 from provstat.methods.dominance.inference import probabilities
 from provstat.methods.dominance.model import effects, estimates, patients, regression
 from provstat.methods.dominance.model.patients import Patients
+from provstat.methods.dominance.model.regressors import Regressors
 
 PAIRS = np.triu_indices(3, 1)
 
 
 def fit(data):
     return joint_fit.fit(prepare(data))[0]
+
+
+def of_events(events, terms, provider):
+    uses = np.ones((1, len(terms)), dtype=bool)
+    return Patients(events[None], np.array([True]), Regressors.of(terms), uses, provider)
 
 
 def test_parameters_match_brute_force(small_fit, brute_force):
@@ -57,7 +63,7 @@ def test_posteriors_and_probabilities_match_brute_force(small_fit, brute_force):
 def test_blocks_and_row_order_change_nothing(small, small_fit, random, monkeypatch):
     monkeypatch.setattr(patients, "_BLOCK_SIZE", 300)
     rows = random.permutation(len(small.provider))
-    parts = small.outcomes[:, rows], small.binary, small.design[:, rows], small.uses
+    parts = small.outcomes[:, rows], small.binary, small.design[rows], small.uses
     problem = prepare(Patients(*parts, small.provider[rows]))
     assert len(problem.blocks) > 4
     found = joint_fit.fit(problem)[0]
@@ -71,7 +77,7 @@ def two_continuous(table):
     return Patients(
         data[["a", "b"]].to_numpy().T,
         np.zeros(2, dtype=bool),
-        np.array([np.ones(len(data)), data["x"] - data["x"].mean()]),
+        Regressors.of(np.array([np.ones(len(data)), data["x"] - data["x"].mean()])),
         np.array([[True, True], [True, False]]),
         data["provider"].to_numpy() - 1,
     )
@@ -101,7 +107,7 @@ def test_an_outcome_alone_matches_lmer(two_continuous, in_r):
 def test_a_rare_event_matches_quadrature_where_laplace_fails(table, in_r):
     data, one, expected = table("rare-event"), np.array([True]), in_r["quadrature"]
     events, provider = data["event"].to_numpy(float), data["provider"].to_numpy() - 1
-    by_patient = fit(Patients(events[None], one, np.ones((1, 4500)), one[None], provider))
+    by_patient = fit(of_events(events, np.ones((1, 4500)), provider))
     counts = np.bincount(provider, events)[None], np.full((1, 150), 30.0)
     by_provider = summary_fit.fit(
         summary_fit.Summaries(*counts, one, np.ones((1, 1, 150)), one[None])
@@ -131,7 +137,7 @@ def test_a_rare_intercepts_error_with_a_strong_covariate_matches_a_grid(random):
         heights = log_ndtr((2 * events - 1) * (point[:2] @ design + point[2] * grid))
         return logsumexp(heights.reshape(61, 120, 30).sum(axis=-1) - grid**2 / 2, axis=0).sum()
 
-    found = fit(Patients(events[None], np.array([True]), design, np.ones((1, 2), bool), provider))
+    found = fit(of_events(events, design, provider))
     information = -approx_hess(np.append(found.coefficients, found.between.sds), log_likelihood)
     error = np.sqrt(np.linalg.inv(information)[0, 0])
     assert np.sqrt(np.linalg.inv(information[:2, :2])[0, 0]) < 0.9 * error  # with the SD known
@@ -140,7 +146,7 @@ def test_a_rare_intercepts_error_with_a_strong_covariate_matches_a_grid(random):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_providers_that_differ_hugely_match_a_grid(seed):
-    random, one = np.random.default_rng(seed), np.array([True])
+    random = np.random.default_rng(seed)
     provider = np.repeat(np.arange(30), 100)
     events = 1.0 * (random.normal(-1, 3, 30)[provider] + random.normal(size=3000) > 0)
     counts, grid = np.bincount(provider, events), np.linspace(-6, 6, 1001)[:, None]
@@ -150,7 +156,7 @@ def test_providers_that_differ_hugely_match_a_grid(seed):
         heights = counts * log_ndtr(z) + (100 - counts) * log_ndtr(-z) - grid**2 / 2
         return -logsumexp(heights, axis=0).sum()
 
-    found = fit(Patients(events[None], one, np.ones((1, 3000)), one[None], provider))
+    found = fit(of_events(events, np.ones((1, 3000)), provider))
     intercept, sd = minimize(deviance, [-1, 3]).x
     assert found.between.sds[0] == pytest.approx(sd, rel=0.03)
     assert found.coefficients.item() == pytest.approx(intercept, abs=0.05)
@@ -186,19 +192,23 @@ def test_great_circles():
     assert distances[0] == pytest.approx([10_007.56, 111.195, 0], rel=1e-5)
 
 
-def test_starting_values_are_single_level_regressions(small):
-    start, ridge = regression.starting_values(patients.in_blocks(small, np.ones(3)), small.uses, {})
-    linear = sm.OLS(small.outcomes[0], small.design.T, missing="drop").fit()
-    probit = sm.Probit(small.outcomes[2], small.design.T, missing="drop").fit(disp=False)
+def test_starting_values_are_a_mixed_model_and_a_probit(small):
+    problem, seen = prepare(small), ~np.isnan(small.outcomes[0])
+    start, ridge, terms = problem.start, problem.ridge, small.design.matrix.numbers
+    scores = small.outcomes[0, seen] / problem.scales[0]
+    linear = sm.MixedLM(scores, terms.T[seen], small.provider[seen]).fit(reml=False)
+    probit = sm.Probit(small.outcomes[2], terms.T, missing="drop").fit(disp=False)
     assert not ridge.any()
-    assert start.coefficients[0] == pytest.approx(linear.params)
+    assert start.coefficients[0] == pytest.approx(linear.fe_params, abs=1e-4)
+    assert start.between[0, 0] == pytest.approx(linear.cov_re.item(), rel=0.001)
     assert start.coefficients[2] == pytest.approx(probit.params, abs=1e-3)
 
 
 def test_separation_by_two_terms_together_is_found(small, random):
-    small = replace(small, design=np.vstack([small.design[:2], random.normal(size=2000)]))
+    terms = np.vstack([small.design.matrix.numbers[:2], random.normal(size=2000)])
+    small = replace(small, design=Regressors.of(terms))
     outcomes = small.outcomes.copy()
-    outcomes[2] = small.design[1] + 2 * small.design[2] > 0.5
+    outcomes[2] = terms[1] + 2 * terms[2] > 0.5
     with pytest.raises(regression.Separation) as found:
         fit(replace(small, outcomes=outcomes))
     assert found.value.outcome == 2
@@ -216,7 +226,7 @@ def test_a_category_with_no_events_matches_the_penalised_likelihood_on_a_grid(ra
         each = logsumexp(heights.reshape(61, 40, 50).sum(axis=-1) - grid**2 / 2, axis=0)
         return (point[1] / 2.5) ** 2 / 2 - each.sum()
 
-    found = fit(Patients(events[None], np.array([True]), design, np.ones((1, 2), bool), provider))
+    found = fit(of_events(events, design, provider))
     assert found.penalised.all()
     expected = minimize(deviance, [-1, -2, 0.4]).x
     assert [*found.coefficients[0], *found.between.sds] == pytest.approx(expected, rel=0.01)
@@ -240,12 +250,13 @@ def test_the_choice_residuals_sensitivities_follow_the_delta_method(random, slop
 
 
 def test_an_estimated_term_adds_what_refitting_with_it_moved_shows(small, random):
+    terms = small.design.matrix.numbers
     # A large coefficient makes the first stage's part stand out from the noise of refitting.
-    small = replace(small, outcomes=small.outcomes + np.outer([40, 0, 0], small.design[2]))
-    directions = 0.002 * np.array([small.design[2], small.design[1] + random.normal(size=2000)])
+    small = replace(small, outcomes=small.outcomes + np.outer([40, 0, 0], terms[2]))
+    directions = 0.002 * np.array([terms[2], terms[1] + random.normal(size=2000)])
 
     def refit(change):
-        design = small.design + np.outer([0, 0, 1], change)
+        design = Regressors.of(terms + np.outer([0, 0, 1], change))
         return fit(replace(small, design=design)).coefficients[small.uses]
 
     moves = np.array([(refit(each) - refit(-each)) / 2 for each in directions])

@@ -9,6 +9,7 @@ from provstat.methods.dominance.fitting.problem import prepare
 from provstat.methods.dominance.model.intervals import OPEN, Intervals
 from provstat.methods.dominance.model.patients import Patients
 from provstat.methods.dominance.model.regression import interval_regression
+from provstat.methods.dominance.model.regressors import Regressors
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +22,7 @@ def patients(table):
     return lambda *names: Patients(
         np.array([known[x].centres if x in known else 1.0 * data[x] for x in names]),
         np.array([x == "event" for x in names]),
-        np.array([np.ones(len(data)), data["x"]]),
+        Regressors.of(np.array([np.ones(len(data)), data["x"]])),
         np.ones((len(names), 2), dtype=bool),
         data["provider"].to_numpy() - 1,
         intervals={k: known[x] for k, x in enumerate(names) if x in known},

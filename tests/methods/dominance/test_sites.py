@@ -16,6 +16,7 @@ from provstat.methods.dominance.fitting import (
 from provstat.methods.dominance.model import effects
 from provstat.methods.dominance.model.intervals import Intervals
 from provstat.methods.dominance.model.patients import Block
+from provstat.methods.dominance.model.regressors import Regressors
 
 GRID = np.linspace(-9, 9, 3601)
 
@@ -34,7 +35,13 @@ def binary_block(outcomes):
     outcomes = np.array(outcomes, dtype=float)
     count, patients = outcomes.shape
     seen = np.ones(outcomes.shape, dtype=bool)
-    return Block(outcomes, seen, np.ones(count, bool), np.ones((1, patients)), np.array([patients]))
+    return Block(
+        outcomes,
+        seen,
+        np.ones(count, bool),
+        Regressors.of(np.ones((1, patients))),
+        np.array([patients]),
+    )
 
 
 @pytest.mark.parametrize("rho", [-0.95, -0.5, 0, 0.29, 0.7, 0.95])
@@ -80,13 +87,15 @@ def test_the_pair_correction_is_exact_without_provider_effects(outcomes, settled
     def exact(point):
         return np.log(normals.bivariate_cdf(*(signs * point[:2]), signs.prod() * point[2]))
 
-    plain = linear_model.log_likelihood(block, solution, between)
+    plain = linear_model.log_likelihood(block, observations, solution, between)
     plain += sites.log_ratios(block, observations, solution, singles).sum()
     assert plain + found.log_likelihood == pytest.approx(exact(point))
     expected, a = slope(exact, point), solution.scores[:, 0]
     assert a + found.corrections[:, 0] == pytest.approx(expected[:2], rel=1e-5)
     uncorrected = a[0] * a[1] - solution.information[0, 1, 0]
-    assert found.excess(solution)[0, 1, 0] == pytest.approx(expected[2], rel=1e-5)
+    assert found.within_scores(solution, np.array([[[0, 1], [1, 0]]])).item() == pytest.approx(
+        expected[2], rel=1e-5
+    )
     assert uncorrected != pytest.approx(expected[2], rel=1e-4)
 
 
@@ -102,7 +111,7 @@ def test_the_skew_correction_recovers_a_provider_with_no_events(settled):
     assert found.covariance.item() == pytest.approx(variance, rel=5e-3)
     assert solution.posterior.covariance.item() < 0.95 * variance
     singles = sites.truncations(block, observations, solution)
-    plain = linear_model.log_likelihood(block, solution, between)
+    plain = linear_model.log_likelihood(block, observations, solution, between)
     plain += sites.log_ratios(block, observations, solution, singles).sum()
     assert plain + skew.log_likelihood == pytest.approx(log_total, abs=1e-3)
 

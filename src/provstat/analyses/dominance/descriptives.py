@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from provstat.analyses.dominance.fitting import Assessment
-from provstat.analyses.dominance.reading.chosen import as_numbers
 from provstat.analyses.dominance.reading.dataset import Dataset, Outcome
 from provstat.methods.arrays import Floats
 from provstat.methods.dominance.model.patients import Patients
@@ -15,22 +14,28 @@ from provstat.methods.lowess import lowess
 from provstat.results.charts import Axis, BarChart, Bars, Series, XYChart
 from provstat.results.exhibits import Columns, Exhibit, exhibit
 from provstat.results.fields import PEOPLE, Field, number, share
+from provstat.tables import Table
 
 _BARS = 50
 _POINTS = 40
 
+_Moments = tuple[float, float, float]
+"""A count, a mean and an SD."""
+
 
 def descriptives(dataset: Dataset, recorded: Floats) -> Exhibit:
     table, dropped = dataset.table, dataset.table.dropped
-    used = dict(zip(dataset.names.outcomes, recorded, strict=True))
-    left_out: dict[str, Floats] = {}
+    used = dict(zip(dataset.names.outcomes, map(_moments, recorded), strict=True))
+    left_out: dict[str, _Moments] = {}
     for header in dataset.covariates:
         levels = sorted(table.ids(header).names) if table.is_categorical(header) else None
-        used |= as_numbers(table, header, levels)
-        left_out |= as_numbers(dropped, header, levels)
-    columns = _moments(used, list(used), "", "")
+        used |= _described(table, header, levels)
+        left_out |= _described(dropped, header, levels) if len(dropped) else {}
+    columns = _columns(list(used.values()), "", "")
     if len(dropped):
-        columns |= _moments(left_out, list(used), "excluded_", " (left out)")
+        columns |= _columns(
+            [left_out.get(x, (np.nan,) * 3) for x in used], "excluded_", " (left out)"
+        )
     caption = (
         "Unadjusted, after any cap and before any imputation. The mean of a category, or of a "
         "yes/no outcome, is its share."
@@ -40,15 +45,32 @@ def descriptives(dataset: Dataset, recorded: Floats) -> Exhibit:
     )
 
 
-def _moments(values: dict[str, Floats], names: list[str], key: str, label: str) -> Columns:
-    counts, means, sds = np.full((3, len(names)), np.nan)
-    for place, name in enumerate(names):
-        if name in values:
-            known = values[name][~np.isnan(values[name])]
-            counts[place] = len(known)
-            means[place] = known.mean() if len(known) else np.nan
-            known -= means[place]
-            sds[place] = np.sqrt(known @ known / (len(known) - 1)) if len(known) > 1 else np.nan
+def _described(table: Table, header: str, levels: list[str] | None) -> dict[str, _Moments]:
+    """A column's numbers, or else the indicator of each of its levels."""
+    if levels is None:
+        return {header: _moments(table.peek(header))}
+    ids = table.ids(header)
+    sizes = np.bincount(ids.codes[~ids.gaps], minlength=len(ids.names))
+    by_name, count = dict(zip(ids.names, sizes, strict=True)), sizes.sum()
+    shares = np.array([by_name.get(name, 0) for name in levels]) / (count or np.nan)
+    sds = np.sqrt(shares * (1 - shares) * count / (count - 1 or np.nan))
+    return {f"{header}: {x}": (count, *own) for x, *own in zip(levels, shares, sds, strict=True)}
+
+
+def _moments(values: Floats) -> _Moments:
+    gaps = np.isnan(values)
+    known = values[~gaps] if gaps.any() else values
+    mean = known.mean() if len(known) else np.nan
+    centred = known - mean
+    return (
+        len(known),
+        mean,
+        np.sqrt(centred @ centred / (len(known) - 1)) if len(known) > 1 else np.nan,
+    )
+
+
+def _columns(moments: list[_Moments], key: str, label: str) -> Columns:
+    counts, means, sds = np.array(moments, dtype=float).T
     return {
         f"{key}patients": (counts, Field(f"Patients{label}", PEOPLE)),
         f"{key}mean": (means, Field(f"Mean{label}", number(2))),
@@ -105,6 +127,6 @@ def forms(found: Assessment, headers: Sequence[str]) -> list[XYChart]:
 def _residuals(found: Assessment, data: Patients, k: int) -> Floats:
     """A latent outcome's is the mean of its error, given what was seen (a generalised residual)."""
     assert found.fit.within is not None
-    fitted = found.fit.coefficients[k] @ data.design + found.posterior.mean[k, data.provider]
+    fitted = data.design.predict(found.fit.coefficients[k]) + found.posterior.mean[k, data.provider]
     sd, known = found.fit.within.sds[k], data.known(k)
     return (data.outcomes[k] - fitted) / sd if known is None else known.moments(fitted, sd)[1]

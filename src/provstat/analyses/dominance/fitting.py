@@ -235,10 +235,10 @@ def _scales(
     data = dataset.data
     scales: list[Standardised] = []
     for k, outcome in enumerate(dataset.outcomes):
-        design = (
-            data.design if isinstance(data, Patients) else data.design[k][:, ~dataset.lacking[k]]
-        )
-        predictors = coefficients[k] @ design
+        if isinstance(data, Patients):
+            predictors = data.design.predict(coefficients[k])
+        else:
+            predictors = coefficients[k] @ data.design[k][:, ~dataset.lacking[k]]
         if outcome.binary:
             scales.append(ProbitLink.of(predictors))
         elif isinstance(data, Patients) and k in data.intervals:
@@ -275,7 +275,7 @@ def _latent_outcomes(dataset: Dataset, fit: Fit) -> Iterator[tuple[int, Observed
                 yield k, Observed.of_counts(data.values[k], data.sizes[k], predictors)
         elif known := data.known(k):
             assert fit.within is not None
-            predictors, seen = coefficients @ data.design, 1.0 * ~np.isnan(data.outcomes[k])
+            predictors, seen = data.design.predict(coefficients), 1.0 * ~np.isnan(data.outcomes[k])
             yield k, Observed(known, predictors, seen, data.provider, fit.within.sds[k])
 
 

@@ -1,6 +1,7 @@
 """The providers and characteristics that the user asked to see."""
 
 from collections.abc import Sequence
+from itertools import count
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from provstat.analyses.dominance.reading.terms import among
 from provstat.errors import InputError, listing, suggestion
 from provstat.methods.arrays import Bools, Floats
 from provstat.results.charts import SHAPES
-from provstat.tables import Table, limits
+from provstat.tables import limits
 
 _MOST_COMPARED = 100
 
@@ -46,26 +47,15 @@ def describe_providers(dataset: Dataset, headers: Sequence[str]) -> dict[str, Fl
     table = dataset.table
     values = {} if dataset.patients is None else {"Patients": dataset.patients}
     for header in map(table.header, headers):
-        levels = sorted(table.ids(header).names) if table.is_categorical(header) else None
-        if levels is None:
-            table.numbers(header)  # refuses what is not a number
-        remedy = "Group them, or leave the column out of `characteristics`."
-        limits.refuse_over(limits.CATEGORIES, len(levels or []), f"values in '{header}'", remedy)
-        for name, own in as_numbers(table, header, levels).items():
-            values[name] = provider_means(own, dataset.provider)[1]
+        if not table.is_categorical(header):
+            values[header] = provider_means(table.numbers(header), dataset.provider)[1]
+            continue
+        ids, remedy = table.ids(header), "Group them, or leave the column out of `characteristics`."
+        limits.refuse_over(limits.CATEGORIES, len(ids.names), f"values in '{header}'", remedy)
+        for name, place in sorted(zip(ids.names, count())):
+            within = np.where(ids.gaps, np.nan, ids.codes == place)
+            values[f"{header}: {name}"] = provider_means(within, dataset.provider)[1]
     return values
-
-
-def as_numbers(table: Table, header: str, levels: list[str] | None) -> dict[str, Floats]:
-    """A column's numbers, or else an indicator for each of its levels. Gaps are NaN."""
-    if levels is None:
-        return {header: table.peek(header)}
-    ids = table.ids(header)
-    places = {name: place for place, name in enumerate(ids.names)}
-    return {
-        f"{header}: {name}": np.where(ids.gaps, np.nan, ids.codes == places.get(name, -1))
-        for name in levels
-    }
 
 
 def smoothed(settings: Dominance, dataset: Dataset) -> list[str]:

@@ -13,7 +13,9 @@ from provstat.arguments import as_text
 from provstat.errors import CodeError, InputError, counted, listing
 from provstat.inputs.roles import headers
 from provstat.methods.arrays import Floats, Ints
+from provstat.methods.dominance.algebra import covariances
 from provstat.methods.dominance.model.intervals import Intervals
+from provstat.methods.dominance.model.regressors import Regressors
 from provstat.tables import Table
 
 _HANDFUL = 6
@@ -107,11 +109,11 @@ def refuse_constant(outcomes: Sequence[Outcome], values: Floats, provider: Ints)
             )
 
 
-def refuse_derived(outcomes: Sequence[Outcome], values: Floats, design: Floats) -> None:
+def refuse_derived(outcomes: Sequence[Outcome], values: Floats, design: Regressors) -> None:
     """An outcome that follows from the others leaves the model no error to estimate."""
     continuous = [k for k, outcome in enumerate(outcomes) if not outcome.binary]
     for place, k in enumerate(continuous):
-        if _is_exact(values[k], [design, values[continuous[:place]]]):
+        if _is_exact(values[k], design, values[continuous[:place]]):
             raise InputError(
                 f"The outcome '{outcomes[k].name}' can be worked out exactly from the covariates "
                 "and the other outcomes, as a change score can. Leave one of them out."
@@ -172,15 +174,17 @@ def _log_offset(table: Table, name: str, values: Floats) -> float:
     return 0.0
 
 
-def _is_exact(outcome: Floats, predictors: Sequence[Floats]) -> bool:
+def _is_exact(outcome: Floats, design: Regressors, others: Floats) -> bool:
     """A sample of the rows nearly always shows that it is not."""
-    rows = np.flatnonzero(~np.isnan(outcome + predictors[-1].sum(axis=0)))
-    for some in (rows[:: len(rows) // 500 + 1], rows):
-        matrix = np.vstack([each[:, some] for each in predictors])
-        if len(some) < len(matrix) + 2:
-            return False
-        matrix /= np.abs(matrix).max(axis=1, keepdims=True).clip(1e-300)
-        residuals = outcome[some] - np.linalg.lstsq(matrix.T, outcome[some])[0] @ matrix
+    rows = np.flatnonzero(~np.isnan(outcome + others.sum(axis=0)))
+    terms = len(design.centres) + len(others)
+    if len(rows) < terms + 2:
+        return False
+    for some in (rows[:: len(rows) // (500 + 2 * terms) + 1], rows):
+        known = others[:, some]
+        own = design[some].plus(known - known.mean(axis=1, keepdims=True))
+        residuals = outcome[some] - outcome[some].mean()
+        residuals -= own.predict(covariances.inverse(own.squares()) @ own.totals(residuals))
         if residuals.std() > 1e-5 * outcome[some].std():
             return False
     return True

@@ -14,6 +14,7 @@ from provstat.analyses.dominance.reading.dataset import (
 from provstat.errors import InputError
 from provstat.methods.arrays import Floats
 from provstat.methods.dominance.model.patients import Patients
+from provstat.methods.dominance.model.regressors import Regressors
 from provstat.tables import Table
 
 
@@ -42,7 +43,8 @@ def read_patients(settings: Dominance, table: Table, column: str) -> Dataset:
         equations = equations.plus("Choice residual", choice.residuals)
         first_stage = choice.sensitivities - choice.sensitivities.mean(axis=1, keepdims=True)
     equations = terms.identified_terms(table, equations, names.outcomes, ~np.isnan(values))
-    outcomes.refuse_derived(described, values, equations.matrix)
+    design = Regressors.centred(equations.design.matrix)
+    outcomes.refuse_derived(described, values, design)
     for k in np.flatnonzero(binary).tolist():
         terms.check_events(table, equations, k, names.outcomes[k], values[k], 1)
     return Dataset(
@@ -55,7 +57,7 @@ def read_patients(settings: Dominance, table: Table, column: str) -> Dataset:
         data=Patients(
             values,
             np.array(binary),
-            equations.matrix,
+            design,
             equations.uses,
             provider,
             first_stage,

@@ -86,7 +86,7 @@ def read_results(settings: Dominance, table: Table, column: str) -> Dataset:
     wide_values, wide_sizes = np.full((2, len(sources), len(providers)), np.nan)
     design = np.zeros((len(sources), len(equations.names), len(providers)))
     for k, seen in enumerate(~np.isnan(values)):
-        owners, own = provider[seen], equations.matrix[1:, seen]
+        owners, own = provider[seen], equations.design.matrix[np.flatnonzero(seen)].dense().T
         wide_values[k, owners], wide_sizes[k, owners] = values[k, seen], sizes[k, seen]
         design[k, 0], design[k][1:, owners] = 1, own - own.mean(axis=1, keepdims=True)
     return Dataset(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,15 +11,11 @@ from provstat.analyses.dominance.reading.dataset import Names, provider_means
 from provstat.declaration import EVERY
 from provstat.errors import InputError, counted, listing
 from provstat.inputs.covariate_gaps import with_gaps_filled
-from provstat.inputs.covariates import (
-    Design,
-    check_separation,
-    design_matrix,
-    identified,
-)
+from provstat.inputs.covariates import SparseDesign, check_separation, identified, sparse_design
 from provstat.methods.arrays import Bools, Floats, Ints
+from provstat.methods.dominance.model.regressors import extended
 from provstat.methods.regression_calibration import Imputed
-from provstat.tables import Table
+from provstat.tables import Table, limits
 
 Covariates = dict[str, list[str]]
 """Each outcome's covariates, by header."""
@@ -26,37 +23,27 @@ Covariates = dict[str, list[str]]
 
 @dataclass(frozen=True, slots=True)
 class Terms:
-    """`matrix` (p, rows) is the intercept and then the centred terms. `uses` is (K, p)."""
+    """`uses` (K, p) and `names` have the intercept first. `design` and `imputed` leave it out."""
 
-    names: list[str]
-    matrix: Floats
+    design: SparseDesign
     uses: Bools
-    columns: list[str]  # the header behind each term
-    indicators: Bools
-    imputed: Imputed | None  # its terms leave out the intercept
+    imputed: Imputed | None
 
-    def design(self, used: Bools) -> Design:
-        """Without the intercept."""
-        every = Design(self.matrix[1:].T, self.names[1:], self.columns[1:], self.indicators[1:])
-        return every.only(used[1:])
+    @property
+    def names(self) -> list[str]:
+        return ["Intercept", *self.design.terms]
 
     def plus(self, name: str, values: Floats) -> "Terms":
         """With one more term, in every equation."""
         uses = np.column_stack([self.uses, np.ones(len(self.uses), dtype=bool)])
-        matrix, indicators = (
-            np.vstack([self.matrix, values - values.mean()]),
-            np.append(self.indicators, False),
-        )
-        return Terms(
-            [*self.names, name], matrix, uses, [*self.columns, name], indicators, self.imputed
-        )
+        return Terms(_with(self.design, [_Term(name, name, values, False)]), uses, self.imputed)
 
 
-@dataclass(frozen=True, slots=True)
-class _Term:
+class _Term(NamedTuple):
     name: str
     header: str
     values: Floats
+    of_category: bool
 
 
 def covariates_of(settings: Dominance, table: Table, names: Names) -> Covariates:
@@ -86,32 +73,44 @@ def build_terms(
     headers = headers_of(covariates)
     _refuse_provider_in_disguise(table, headers, provider)
     design, imputed = with_gaps_filled(
-        table, design_matrix(table, headers), provider, lambda: outcomes
+        table, sparse_design(table, headers), provider, lambda: outcomes
     )
-    centred = design.matrix.T
-    centred -= centred.mean(axis=1, keepdims=True)
-    terms = list(map(_Term, design.terms, design.columns, centred))
-    plain = terms.copy()
+    added = []
     for header in among(table, "squares", settings.squares, headers):
         if table.is_categorical(header):
             raise InputError(f"'{header}' holds categories, so it cannot be in `squares`.")
         place = design.columns.index(header)
-        squares = plain[place].values ** 2
+        squares = _centred(design, place) ** 2
         if imputed:
             squares += imputed.variances @ (imputed.terms == place)
-        terms.append(_Term(f"{header}, squared", header, squares - squares.mean()))
+        added.append(_Term(f"{header}, squared", header, squares, False))
     averaged = among(table, "provider_means", settings.provider_means, headers)
-    for term in plain:
-        if term.header in averaged:
-            means = provider_means(term.values, provider)[1][provider]
-            terms.append(_Term(f"{term.name}, provider mean", term.header, means))
-    return Terms(
-        ["Intercept", *(term.name for term in terms)],
-        np.array([np.ones(len(table)), *(term.values for term in terms)]),
-        np.array([[True, *(term.header in own for term in terms)] for own in covariates.values()]),
-        ["", *(term.header for term in terms)],
-        np.array([False, *(table.is_categorical(term.header) for term in terms)]),
-        imputed,
+    places = [place for place, header in enumerate(design.columns) if header in averaged]
+    remedy = "Group the categories, or leave the column out of `provider_means`."
+    limits.refuse_over(
+        limits.DESIGN_CELLS, len(places) * len(table), "rows × provider means", remedy
+    )
+    for place in places:
+        name, header = f"{design.terms[place]}, provider mean", design.columns[place]
+        means = provider_means(_centred(design, place), provider)[1][provider]
+        added.append(_Term(name, header, means, design.indicators[place]))
+    design = _with(design, added) if added else design
+    uses = [[True, *(header in own for header in design.columns)] for own in covariates.values()]
+    return Terms(design, np.array(uses), imputed)
+
+
+def _centred(design: SparseDesign, place: int) -> Floats:
+    values = design.matrix @ (1.0 * (np.arange(len(design.terms)) == place))
+    return np.asarray(values - values.mean())
+
+
+def _with(design: SparseDesign, terms: Sequence[_Term]) -> SparseDesign:
+    names, headers, values, indicators = zip(*terms, strict=True)
+    return SparseDesign(
+        extended(design.matrix, np.array(values)),
+        [*design.terms, *names],
+        [*design.columns, *headers],
+        np.append(design.indicators, indicators),
     )
 
 
@@ -125,7 +124,7 @@ def identified_terms(table: Table, terms: Terms, outcomes: Sequence[str], observ
                 f"'{name}' has {counted(len(rows), 'value')} for {counted(len(own), 'covariate')}, "
                 "counting each category. Use fewer `covariates`."
             )
-        used[own] = identified(table, terms.design(used), name, rows)
+        used[own] = identified(table, terms.design.only(used[1:]), name, rows)
     return replace(terms, uses=uses)
 
 
@@ -133,7 +132,7 @@ def check_events(
     table: Table, terms: Terms, k: int, name: str, events: Floats, totals: Floats | float
 ) -> None:
     """Separation in the equation of binary outcome `k`. `events` has NaN for a gap."""
-    design = terms.design(terms.uses[k])
+    design = terms.design.only(terms.uses[k, 1:])
     check_separation(table, design, name, events > 0, events < totals)
 
 

@@ -3,9 +3,13 @@
 A basis (m, K, K) holds the derivative of the matrix with respect to each of m parameters.
 """
 
+from contextlib import suppress
+
 import numpy as np
 
 from provstat.methods.arrays import Bools, Floats
+
+_NEARLY_FLAT = 1e10  # a variance, where each parameter alone would have 1
 
 
 def element_basis(free: Bools) -> Floats:
@@ -49,7 +53,23 @@ def inverse(information: Floats) -> Floats:
     """The covariance of estimates, whatever their units. Nothing is given to a flat direction."""
     scale = np.sqrt(np.maximum(np.diag(information), 1e-100))
     scales = np.outer(scale, scale)
-    return np.asarray(np.linalg.pinv(information / scales, rtol=1e-13, hermitian=True) / scales)
+    standard = information / scales
+    with suppress(np.linalg.LinAlgError):
+        root = _inverse_of_lower(np.linalg.cholesky(standard))
+        if np.vdot(root, root) < _NEARLY_FLAT:
+            return np.asarray(root.T @ root / scales)
+    return np.asarray(np.linalg.pinv(standard, rtol=1e-13, hermitian=True) / scales)
+
+
+def _inverse_of_lower(matrix: Floats) -> Floats:
+    """By halves, as NumPy's general inverse takes eight times the work on a triangle."""
+    if (half := len(matrix) // 2) < 24:
+        return np.asarray(np.linalg.inv(matrix))
+    inverse = np.zeros_like(matrix)
+    first = inverse[:half, :half] = _inverse_of_lower(matrix[:half, :half])
+    second = inverse[half:, half:] = _inverse_of_lower(matrix[half:, half:])
+    inverse[half:, :half] = -(second @ matrix[half:, :half] @ first)
+    return inverse
 
 
 def correlations(covariance: Floats) -> Floats:

@@ -58,12 +58,6 @@ def invert_observed(covariance: Floats, extra: Floats, observed: Bools) -> tuple
     return matrices, _sweep(matrices, observed)
 
 
-def weighted_squares(rows: Floats, weights: Floats) -> Floats:
-    """X·diag(w)·X′ for w ≥ 0. As one array times its own transpose, it takes half the work."""
-    weighted = rows * np.sqrt(weights)
-    return weighted @ weighted.T
-
-
 def _sweep(matrices: Floats, wanted: Iterable[Bools | float]) -> Floats:
     """Invert in place by the sweep operator, working on one triangle, and return the pivots."""
     size, pivots = len(matrices), np.empty(matrices.shape[1:])

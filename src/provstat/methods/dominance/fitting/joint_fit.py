@@ -8,23 +8,21 @@ nearly orthogonal, so a few iterations suffice.
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
 from provstat.methods.dominance.algebra import covariances
 from provstat.methods.dominance.fitting import scores
+from provstat.methods.dominance.fitting.linear_model import Curvature
 from provstat.methods.dominance.fitting.problem import Converged, Problem
 from provstat.methods.dominance.fitting.scores import Pass, State
 from provstat.methods.dominance.fitting.standard_errors import with_errors
 from provstat.methods.dominance.model import effects, estimates
 from provstat.methods.dominance.model.effects import Evidence
 from provstat.methods.dominance.model.estimates import Fit, NotConverged, UnivariateFit
-from provstat.methods.dominance.model.patients import (
-    Parameters,
-)
-from provstat.methods.dominance.model.regression import (
-    with_provider_effects,
-)
+from provstat.methods.dominance.model.patients import Parameters
+from provstat.methods.dominance.model.regression import with_provider_effects
 from provstat.methods.dominance.model.steps import Damping, safe_share, scoring_step
 from provstat.progress import OnStep, silent
 
@@ -33,7 +31,14 @@ _UNIVARIATE_SLACK = 10  # times the joint fit's tolerance: these fits only serve
 # of its patient variance. Otherwise they are damped, and updated up to this often in an iteration.
 _UNDAMPED, _UNDAMPED_VARIANCE, _MOST_SITE_UPDATES = 6, 0.4, 8
 _TIED = (0.5, 0.25)  # an `IntervalRegression.efficiency` below each earns one more site update
+_STALE = 0.2  # a change in the weights that would slow the coefficients' steps
 _CLOSE = 0.3  # a step, in standard errors, after which the skew correction is always safe
+
+
+class _Start(NamedTuple):
+    parameters: Parameters
+    states: list[State]
+    curvature: Curvature
 
 
 def fit(
@@ -49,28 +54,32 @@ def fit(
         on_step(next(steps))
 
     if len(problem.uses) == 1:
-        joint = with_errors(problem, _alone(problem, stepped, 1), fixed)
+        joint = with_errors(problem, _alone(problem, stepped, 1, for_errors=True), fixed)
         return joint, [joint.as_univariate]
     problems = [problem.only(k) for k in range(len(problem.uses))]
-    alone = [_alone(each, stepped, _UNIVARIATE_SLACK) for each in problems]
-    start, states = _side_by_side(problem, alone)
+    alone = [_alone(each, stepped, _UNIVARIATE_SLACK, for_errors=fixed) for each in problems]
+    univariate = [_univariate(*each, fixed) for each in zip(problems, alone, strict=True)]
+    start = _side_by_side(problem, alone)
     joint = estimates.under_a_ceiling(
         lambda ceiling: with_errors(
-            problem, _iterate(problem, start, states, ceiling, stepped, 1), fixed
+            problem, _iterate(problem, start, ceiling, stepped, 1, for_errors=True), fixed
         ),
-        bool(problem.blocks[0].latent.any()),
+        bool(problem.whole.latent.any()),
         min(each.ceiling for each in alone),
     )
-    return joint, [_univariate(*each, fixed) for each in zip(problems, alone, strict=True)]
+    return joint, univariate
 
 
-def _alone(problem: Problem, stepped: Callable[[], None], slack: float) -> Converged:
-    start, guess = with_provider_effects(problem.blocks, problem.start)
+def _alone(
+    problem: Problem, stepped: Callable[[], None], slack: float, *, for_errors: bool
+) -> Converged:
+    parameters, guess = with_provider_effects(problem.whole, problem.start)
     guesses = zip(problem.blocks, problem.by_block(guess), strict=True)
-    states = [State.first(block, start, own) for block, own in guesses]
+    states = [State.first(block, parameters, own) for block, own in guesses]
+    start = _Start(parameters, states, problem.curvature(states, parameters.within))
     return estimates.under_a_ceiling(
-        lambda ceiling: _iterate(problem, start, states, ceiling, stepped, slack),
-        bool(problem.blocks[0].latent.any()),
+        lambda ceiling: _iterate(problem, start, ceiling, stepped, slack, for_errors=for_errors),
+        bool(problem.whole.latent.any()),
     )
 
 
@@ -85,7 +94,7 @@ def _univariate(problem: Problem, converged: Converged, fixed: bool) -> Univaria
 
 
 @estimates.breakdown_is_failure()
-def _side_by_side(problem: Problem, alone: Sequence[Converged]) -> tuple[Parameters, list[State]]:
+def _side_by_side(problem: Problem, alone: Sequence[Converged]) -> _Start:
     """The univariate fits, with correlations between their errors from one scoring step."""
     coefficients = np.vstack([each.parameters.coefficients for each in alone])
     between = np.diag([each.parameters.between.item() for each in alone])
@@ -98,7 +107,8 @@ def _side_by_side(problem: Problem, alone: Sequence[Converged]) -> tuple[Paramet
     for state, own in zip(states, problem.by_block(means), strict=True):
         block, observations = state.block, state.observations
         weights = block.observed / (np.diag(within)[:, None] + observations.extra)
-        errors = weights * (observations.values - coefficients @ block.design - block.spread(own))
+        errors = observations.values - block.design.predict(coefficients) - block.spread(own)
+        errors *= weights
         score += errors @ errors.T
         information += weights @ weights.T
     change = score / (information + 1) * ~np.eye(len(within), dtype=bool)
@@ -108,22 +118,26 @@ def _side_by_side(problem: Problem, alone: Sequence[Converged]) -> tuple[Paramet
     np.fill_diagonal(linked, 1)
     start = Parameters(coefficients, linked * np.outer(sds, sds), within)
     share = _site_share(1, _widest(problem, start))
-    return start, [scores.settle(state, start, share) for state in states]
+    states = [scores.settle(state, start, share) for state in states]
+    return _Start(start, states, Curvature.side_by_side([each.curvature for each in alone]))
 
 
 def _iterate(
     problem: Problem,
-    parameters: Parameters,
-    states: list[State],
+    start: _Start,
     ceiling: float,
     stepped: Callable[[], None],
     slack: float,
+    *,
+    for_errors: bool,
 ) -> Converged:
+    parameters, states, curvature = start
     if ceiling < estimates.CEILINGS[0]:
         # Where providers differ this much, a regression that ignores them is no guide to steps.
         problem = replace(problem, regressions={})
     basis, dampings = problem.basis, (Damping(), Damping())
-    moves = [np.inf]
+    # With no sites to lag behind, even the first step can show convergence.
+    moves = [np.inf if problem.whole.latent.any() else 0.0]
     find_skew = False
     # Where the SD and the coefficients move together, stale sites would mislead both.
     tied_updates = sum(
@@ -135,20 +149,28 @@ def _iterate(
         share = _site_share(iteration, widest)
         for _ in range(_site_updates(share, widest) + tied_updates):
             states = [scores.settle(state, parameters, share) for state in states]
-        passes = [scores.one_pass(each, parameters, basis, find_skew, share) for each in states]
+        may_end = for_errors and moves[-1] <= estimates.LONG_STEP
+        passes = [
+            scores.one_pass(each, parameters, basis, share, find_skew=find_skew, for_errors=may_end)
+            for each in states
+        ]
         states = [each.state for each in passes]
-        parameters, evidence, move = _step(problem, parameters, passes, ceiling, dampings)
+        if curvature.drift(np.sum([each.precision for each in passes], axis=0)) > _STALE:
+            curvature = problem.curvature(states, parameters.within)
+        parameters, evidence, move, gain = _step(
+            problem, parameters, passes, curvature, ceiling, dampings
+        )
         moves.append(move)
         stepped()
         if find_skew and estimates.has_converged(moves, slack):
-            return Converged(parameters, states, evidence, iteration, ceiling)
+            return Converged(parameters, passes, gain, curvature, evidence, iteration, ceiling)
     raise NotConverged
 
 
 def _widest(problem: Problem, parameters: Parameters) -> float:
     """The largest provider variance of a latent outcome, as a share of its patient variance."""
     ratios = np.diag(parameters.between) / np.diag(parameters.within)
-    return float(ratios[problem.blocks[0].latent].max(initial=0))
+    return float(ratios[problem.whole.latent].max(initial=0))
 
 
 def _site_share(iteration: int, widest: float) -> float:
@@ -167,34 +189,33 @@ def _step(
     problem: Problem,
     old: Parameters,
     passes: Sequence[Pass],
+    curvature: Curvature,
     ceiling: float,
     dampings: tuple[Damping, Damping],
-) -> tuple[Parameters, Evidence, float]:
-    """The next parameters, the evidence about Σ under them, and the length of a full step."""
+) -> tuple[Parameters, Evidence, float, float]:
+    """The next parameters, the evidence about Σ under them, and a full step's length and gain."""
+    evidence = Evidence.joined([each.evidence for each in passes])
     score = np.sum([each.coefficient_scores for each in passes], axis=0)
     score -= problem.ridge * old.coefficients
-    information, _ = problem.coefficient_information(passes, old.between)
+    information, _ = problem.coefficient_information(curvature, evidence, old.between)
     coefficient_step = scoring_step(score[problem.uses], information)
     change = np.zeros_like(old.coefficients)
     change[problem.uses] = coefficient_step.change
 
-    evidence = Evidence.joined([each.evidence for each in passes])
-    explained = np.hstack([each.curvature.explained(change) for each in passes])
-    evidence = replace(evidence, estimates=evidence.estimates - explained)
-    most = np.where(problem.blocks[0].latent, ceiling * np.sqrt(np.diag(old.within)), np.inf)
+    evidence = replace(evidence, estimates=evidence.estimates - curvature.explained(change))
+    most = np.where(problem.whole.latent, ceiling * np.sqrt(np.diag(old.within)), np.inf)
     best = effects.capped(effects.best_between(evidence, old.between), most)
     between_step = effects.between_step(evidence, old.between, best)
 
-    slope, curvature = problem.within_penalty(old.within)
+    slope, information = problem.within_penalty(old.within)
     slope += np.sum([each.within_scores for each in passes], axis=0)
-    curvature += np.sum([each.within_information for each in passes], axis=0)
+    information += np.sum([each.within_information for each in passes], axis=0)
     elements, drift, efficiency = problem.directions(old.within)
     # The scores for Ω have no skew correction, so those that go with them must have none.
     unskewed = score - np.sum([each.skew_scores for each in passes], axis=0)
     discounted = elements * np.sqrt(efficiency)[:, None]
-    within_step = scoring_step(
-        elements @ slope + np.tensordot(drift, unskewed), discounted @ curvature @ discounted.T
-    )
+    slope = elements @ slope + np.tensordot(drift, unskewed)
+    within_step = scoring_step(slope, discounted @ information @ discounted.T)
     share, within_share = (
         dampings[0].share(coefficient_step, between_step),
         dampings[1].share(within_step),
@@ -208,4 +229,7 @@ def _step(
         share * best + (1 - share) * old.between,
         old.within + within_share * within_change,
     )
-    return new, evidence, max(coefficient_step.length, between_step.length, within_step.length)
+    length = max(coefficient_step.length, between_step.length, within_step.length)
+    before, after = (effects.marginal(evidence, x).log_likelihood for x in (old.between, best))
+    gain = after - before + (np.vdot(score, change) + slope @ within_step.change) / 2
+    return new, evidence, length, gain

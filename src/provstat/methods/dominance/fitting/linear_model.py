@@ -6,12 +6,12 @@ from itertools import combinations
 
 import numpy as np
 
-from provstat.methods.arrays import Floats
+from provstat.methods.arrays import Floats, Ints
 from provstat.methods.dominance.algebra import stacks
 from provstat.methods.dominance.algebra.normals import LOG_2PI
 from provstat.methods.dominance.model import effects
 from provstat.methods.dominance.model.effects import Evidence, Posterior
-from provstat.methods.dominance.model.patients import Block, Parameters
+from provstat.methods.dominance.model.patients import Block, Parameters, Pattern
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +51,7 @@ class Solution:
 
 def solve(block: Block, observations: Observations, parameters: Parameters) -> Solution:
     weights, pivots = stacks.invert_observed(parameters.within, observations.extra, block.observed)
-    residuals = observations.values - parameters.coefficients @ block.design
+    residuals = observations.values - block.design.predict(parameters.coefficients)
     precision = block.total(weights)
     weighted_sum = block.total(stacks.times(weights, residuals) + observations.corrections)
     evidence = Evidence.from_precision(precision, weighted_sum)
@@ -70,13 +70,16 @@ def solve(block: Block, observations: Observations, parameters: Parameters) -> S
     )
 
 
-def log_likelihood(block: Block, solution: Solution, between: Floats) -> float:
-    """The log density of the observations. The solution must have been made with no corrections."""
+def log_likelihood(
+    block: Block, observations: Observations, solution: Solution, between: Floats
+) -> float:
+    """The log density of the observations, less the cost of the corrections that moved E[θ]."""
     residuals = solution.errors + block.spread(solution.posterior.mean)
     inflation = np.eye(len(between)) + between @ np.moveaxis(solution.precision, -1, 0)
     log_determinant = np.vdot(np.log(solution.pivots), block.observed)
     log_determinant += np.linalg.slogdet(inflation)[1].sum()
     squares = np.vdot(residuals, solution.scores)
+    squares += np.vdot(solution.posterior.mean, block.total(observations.corrections))
     return float(-(squares + log_determinant + block.observed.sum() * LOG_2PI) / 2)
 
 
@@ -84,8 +87,8 @@ def log_likelihood(block: Block, solution: Solution, between: Floats) -> float:
 class Curvature:
     """The information about B, as sums that serve for any Σ until the weights W have moved.
 
-    Per provider, `precision` is ∑W (K, K, J) and `means` is the weighted mean of X (J, K, K·p).
-    `within` is ∑X′WX (K·p, K·p), with X measured from those means.
+    `means` is each provider's weighted mean of X (J, K, K·p). `within` is ∑X′WX (K·p, K·p), with
+    X measured from those means, and `precision` is ∑W (K, K).
     """
 
     within: Floats
@@ -93,14 +96,24 @@ class Curvature:
     precision: Floats
 
     @classmethod
-    def of(cls, block: Block, solution: Solution, within: Floats) -> "Curvature":
-        weights, size = solution.weights, len(block.outcomes) * len(block.design)
-        direct = _weighted_squares(block, weights, within)
-        totals = block.term_totals(weights.reshape(-1, weights.shape[-1]))
-        totals = totals.reshape(len(block.sizes), len(weights), size)
-        variances = Evidence.from_precision(solution.precision, solution.weighted_sum).variances
-        means = np.moveaxis(variances, -1, 0) @ totals
-        return cls(direct.reshape(size, size) - _summed(totals, means), means, solution.precision)
+    def of(
+        cls, whole: Block, patterns: Sequence[Pattern], extras: Sequence[Floats], within: Floats
+    ) -> "Curvature":
+        """`extras` are the sites' variances in each block."""
+        latent, cells = np.flatnonzero(whole.latent), np.tri(len(within), dtype=bool)
+        places = np.zeros(cells.shape, dtype=np.intp)
+        places[cells] = places.T[cells] = np.arange(cells.sum())
+        sums, of_latent = [], []
+        for (rows, sizes), extra in zip(whole.parts, extras, strict=True):
+            weights, _ = stacks.invert_observed(within, extra, whole.observed[:, rows])
+            sums.append(whole.design[rows].provider_totals(weights[cells], sizes))
+            of_latent.append(_never_negative(weights, latent))
+        totals = np.concatenate(sums)[:, places]
+        precision = totals[..., 0].T
+        totals = totals.reshape(len(totals), len(within), -1)
+        means = Evidence.from_precision(precision, precision[0]).variances.T @ totals
+        direct = _weighted_squares(whole, patterns, np.hstack(of_latent), within)
+        return cls(direct - _summed(totals, means), means, precision.sum(axis=-1))
 
     @classmethod
     def side_by_side(cls, each: Sequence["Curvature"]) -> "Curvature":
@@ -112,13 +125,12 @@ class Curvature:
         return cls(
             within.reshape(size, size),
             means.reshape(-1, len(each), size),
-            stacks.diagonal_matrices(np.vstack([own.precision[0] for own in each])),
+            np.diag([own.precision.item() for own in each]),
         )
 
-    def drift(self, solution: Solution) -> float:
-        """By what share the block's total weight has changed, in the worst direction."""
-        then, now = self.precision.sum(axis=-1), solution.precision.sum(axis=-1)
-        change = np.linalg.solve(then + 1e-9 * np.eye(len(then)), now - then)
+    def drift(self, now: Floats) -> float:
+        """By what share ∑W has changed, in the worst direction."""
+        change = np.linalg.solve(self.precision + 1e-9 * np.eye(len(now)), now - self.precision)
         return float(np.abs(np.linalg.eigvals(change)).max())
 
     def explained(self, change: Floats) -> Floats:
@@ -131,32 +143,38 @@ class Curvature:
         return self.within + _summed(self.means, weights @ self.means)
 
 
-def _weighted_squares(block: Block, weights: Floats, within: Floats) -> Floats:
-    """∑X′WX (K, p, K, p).
+def _never_negative(weights: Floats, latent: Ints) -> Floats:
+    """The weight (m, n) of each latent outcome, and then of each pair's sum."""
+    own = [weights[a, a] for a in latent]
+    pairs = [weights[a, a] + weights[b, b] + 2 * weights[a, b] for a, b in combinations(latent, 2)]
+    return np.reshape([*own, *pairs], (-1, weights.shape[-1]))
+
+
+def _weighted_squares(
+    whole: Block, patterns: Sequence[Pattern], weights: Floats, within: Floats
+) -> Floats:
+    """∑X′WX (K·p, K·p), from the `weights` that are never negative.
 
     W is the continuous outcomes' precision, plus R′VR. R takes out of the latent outcomes what the
     continuous ones predict, and V is W's latent part. Only V varies within a pattern of gaps.
     """
-    latent, factors, squares = np.flatnonzero(block.latent), [], []
-    for pattern in block.patterns:
+    latent, size, terms = np.flatnonzero(whole.latent), len(within), len(patterns[0].squares)
+    total = np.zeros((size, size, terms, terms))
+    for pattern in patterns:
         seen, precision = np.ix_(pattern.seen, pattern.seen), np.zeros_like(within)
         precision[seen] = np.linalg.inv(within[seen])
-        factors.append(precision)
-        squares.append(pattern.squares)
-        if not len(latent):
-            continue
-        residual = np.eye(len(within)) - within @ precision
-        design, own = block.terms_of(pattern.rows), {}
-        for a in latent:
-            own[a] = stacks.weighted_squares(design, weights[a, a][pattern.rows])
-            factors.append(np.outer(residual[a], residual[a]))
-            squares.append(own[a])
-        for a, b in combinations(latent, 2):
-            # A pair's weight can be negative, but that of their sum cannot.
-            of_sum = (weights[a, a] + weights[b, b] + 2 * weights[a, b])[pattern.rows].clip(0)
-            factors.append(np.outer(residual[a], residual[b]) + np.outer(residual[b], residual[a]))
-            squares.append((stacks.weighted_squares(design, of_sum) - own[a] - own[b]) / 2)
-    return np.tensordot(factors, squares, axes=(0, 0)).swapaxes(1, 2)
+        residual = (np.eye(size) - within @ precision)[latent]
+        own = [np.outer(each, each) for each in residual]
+        pairs = []
+        for a, b in combinations(range(len(latent)), 2):
+            # A pair's weight is half of what its sum has beyond its members' own.
+            pairs.append(
+                (np.outer(residual[a], residual[b]) + np.outer(residual[b], residual[a])) / 2
+            )
+            own[a], own[b] = own[a] - pairs[-1], own[b] - pairs[-1]
+        varying = whole.design.squares(weights, pattern.rows)
+        total += np.tensordot([precision, *own, *pairs], [pattern.squares, *varying], axes=(0, 0))
+    return total.swapaxes(1, 2).reshape(size * terms, -1)
 
 
 def _summed(left: Floats, right: Floats) -> Floats:

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from provstat.methods.arrays import Floats, Ints
-from provstat.methods.dominance.algebra import stacks
+from provstat.methods.dominance.algebra import covariances, stacks
 from provstat.methods.dominance.algebra.normals import LOG_2PI, bivariate_cdf, density
 from provstat.methods.dominance.fitting import sites
 from provstat.methods.dominance.fitting.linear_model import Observations, Solution
@@ -59,14 +59,16 @@ class PairCorrection:
     misfit: Floats
     log_likelihood: float
 
-    def excess(self, solution: Solution) -> Floats:
-        """Each patient's aa′ − M (K, K, n), corrected. It is zero on average when Ω is right."""
+    def within_scores(self, solution: Solution, basis: Floats) -> Floats:
+        """Each patient's slopes (m, n) in Ω, from aa′ − M with its correction."""
+        if not len(basis):
+            return solution.scores[:0]
         scores = solution.scores + self.corrections
         excess = stacks.outer(scores, scores)
         excess -= solution.information
         if len(self.misfit):
             excess += stacks.sandwich(self.reach, self.misfit)
-        return excess
+        return covariances.score(basis, excess)
 
 
 def truncate_pair(signs: Floats, mean: Floats, covariance: Floats) -> PairTruncation:

@@ -1,19 +1,20 @@
 """Patients made ready for the joint fit, and where its iteration ends."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from provstat.methods.arrays import Bools, Floats
-from provstat.methods.dominance.algebra import covariances
-from provstat.methods.dominance.fitting.scores import LastPass, Pass, State
+from provstat.methods.dominance.algebra import covariances, stacks
+from provstat.methods.dominance.fitting.linear_model import Curvature
+from provstat.methods.dominance.fitting.scores import Pass, State
 from provstat.methods.dominance.model.effects import Evidence
 from provstat.methods.dominance.model.patients import (
     Block,
     Parameters,
     Patients,
-    in_blocks,
+    Pattern,
     seen_together,
     sparse_pairs,
 )
@@ -30,9 +31,14 @@ class Problem:
     """Patients made ready to fit, with outcomes divided by `scales`. `free` (K, K) is about Ω.
 
     `ridge` (K, p) penalises B, and `sparse_pairs` says whether Ω needs a penalty too.
+    `term_sums` (J, K, p) are over each provider's patients who have each outcome.
     """
 
+    whole: Block
     blocks: Sequence[Block]
+    patterns: Sequence[Pattern]
+    term_sums: Floats
+    first_stage: Floats | None
     uses: Bools
     scales: Floats
     free: Bools
@@ -47,12 +53,35 @@ class Problem:
         return covariances.element_basis(self.free)
 
     def only(self, outcome: int) -> "Problem":
-        one, whole = slice(outcome, outcome + 1), self.start
-        start = Parameters(whole.coefficients[one], whole.between[one, one], whole.within[one, one])
-        blocks = [block.only(outcome) for block in self.blocks]
-        free, ridge = self.free[one, one], self.ridge[one]
-        own = {0: self.regressions[outcome]} if outcome in self.regressions else {}
-        return Problem(blocks, self.uses[one], self.scales[one], free, False, start, ridge, own)
+        one, every = slice(outcome, outcome + 1), self.start
+        patterns = [replace(each, seen=each.seen[one]) for each in self.patterns]
+        if self.whole.latent[outcome]:
+            rows, squares = np.arange(self.whole.sizes.sum()), np.zeros_like(patterns[0].squares)
+            patterns = [Pattern(np.array([False]), rows, squares)]
+        return Problem(
+            self.whole.only(outcome),
+            [block.only(outcome) for block in self.blocks],
+            patterns,
+            self.term_sums[:, one],
+            self.first_stage,
+            self.uses[one],
+            self.scales[one],
+            self.free[one, one],
+            False,
+            Parameters(every.coefficients[one], every.between[one, one], every.within[one, one]),
+            self.ridge[one],
+            {0: self.regressions[outcome]} if outcome in self.regressions else {},
+        )
+
+    def curvature(
+        self, states: Sequence[State], within: Floats, *, with_first_stage: bool = False
+    ) -> Curvature:
+        """About the terms, and then if asked any directions of the first stage."""
+        whole, patterns = self.whole, self.patterns
+        if with_first_stage and self.first_stage is not None:
+            whole = replace(whole, design=whole.design.plus(self.first_stage))
+            patterns = whole.patterns()
+        return Curvature.of(whole, patterns, [each.observations.extra for each in states], within)
 
     def by_block(self, per_provider: Floats) -> list[Floats]:
         ends = np.cumsum([len(block.sizes) for block in self.blocks])
@@ -73,15 +102,17 @@ class Problem:
         return elements, drift, efficiency
 
     def coefficient_information(
-        self, passes: Sequence[Pass | LastPass], between: Floats
+        self, curvature: Curvature, evidence: Evidence, between: Floats
     ) -> tuple[Floats, Floats]:
         """About the coefficients used, and between those and the first stage's (used, K, m)."""
-        whole = np.sum([each.curvature.information(each.evidence, between) for each in passes], 0)
+        whole = curvature.information(evidence, between)
         outcomes, terms = self.uses.shape
         size = len(whole) // outcomes
-        rows = whole.reshape(outcomes, size, outcomes, size)[:, :terms][self.uses]
-        own = rows[..., :terms][:, self.uses] + np.diag(self.ridge[self.uses])
-        return own, rows[..., terms:]
+        used = np.pad(self.uses, [(0, 0), (0, size - terms)]).ravel()
+        rows = whole[used]
+        own = rows.compress(used, axis=1)
+        stacks.diagonal(own)[...] += self.ridge[self.uses]
+        return own, rows.reshape(-1, outcomes, size)[..., terms:].copy()
 
     def within_penalty(self, within: Floats) -> tuple[Floats, Floats]:
         """Its score and information, which are zero unless a pair of binary outcomes needs it."""
@@ -91,11 +122,19 @@ class Problem:
 
 @dataclass(frozen=True, slots=True)
 class Converged:
+    """The `passes` came just before the last step, which added `gain` to the log-likelihood."""
+
     parameters: Parameters
-    states: list[State]
+    passes: list[Pass]
+    gain: float
+    curvature: Curvature
     evidence: Evidence
     iterations: int
     ceiling: float
+
+    @property
+    def states(self) -> list[State]:
+        return [each.state for each in self.passes]
 
 
 def prepare(patients: Patients) -> Problem:
@@ -103,10 +142,19 @@ def prepare(patients: Patients) -> Problem:
     scales = np.where(binary, 1.0, np.nanstd(outcomes, axis=1))
     regressions = {k: interval_regression(patients, k) for k in patients.intervals}
     scales[list(regressions)] = [each.sd for each in regressions.values()]
-    blocks = in_blocks(patients, scales)
-    start, ridge = starting_values(blocks, patients.uses, regressions)
+    order = np.argsort(patients.provider, kind="stable")
+    whole = Block.of(patients, order, scales)
+    patterns, sums = (
+        whole.patterns(),
+        whole.design.provider_totals(whole.observed.astype(float), whole.sizes),
+    )
+    start, ridge = starting_values(whole, patterns, sums, patients.uses, regressions)
     return Problem(
-        blocks,
+        whole,
+        whole.split(),
+        patterns,
+        sums,
+        None if patients.first_stage is None else patients.first_stage[:, order],
         patients.uses,
         scales,
         free=seen_together(outcomes) & ~np.diag(binary),

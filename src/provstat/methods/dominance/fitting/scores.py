@@ -8,11 +8,9 @@ import numpy as np
 from provstat.methods.arrays import Bools, Floats
 from provstat.methods.dominance.algebra import covariances, stacks
 from provstat.methods.dominance.fitting import linear_model, pair_correction, sites, skew_correction
-from provstat.methods.dominance.fitting.linear_model import Curvature, Observations, Solution
+from provstat.methods.dominance.fitting.linear_model import Observations, Solution
 from provstat.methods.dominance.model.effects import Evidence
 from provstat.methods.dominance.model.patients import Block, Parameters
-
-_STALE = 0.2  # a change in the weights that would slow the coefficients' steps
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +20,6 @@ class State:
     block: Block
     observations: Observations
     wide: Bools
-    curvature: Curvature | None = None
 
     @classmethod
     def first(cls, block: Block, parameters: Parameters, effects: Floats) -> "State":
@@ -38,8 +35,19 @@ class State:
             block,
             Observations(values, extra, np.zeros_like(values)),
             np.vstack([own.wide for own in each]),
-            Curvature.side_by_side([own.curvature for own in each if own.curvature]),
         )
+
+
+@dataclass(frozen=True, slots=True)
+class ForErrors:
+    """What the end of the fit needs. `within_scores` (m, J) are each provider's.
+
+    The log-likelihood is the linear model's, with each site exchanged for its truncation.
+    """
+
+    within_scores: Floats
+    within_information: Floats
+    log_likelihood: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,33 +56,25 @@ class Pass:
 
     coefficient_scores: Floats
     skew_scores: Floats  # the part of those that the skew correction gave
-    curvature: Curvature
+    precision: Floats  # ∑W, (K, K)
     within_scores: Floats
     within_information: Floats
     evidence: Evidence
     state: State
-
-
-@dataclass(frozen=True, slots=True)
-class LastPass:
-    """What the standard errors need. `within_scores` (m, J) are each provider's.
-
-    `curvature` covers the terms and then any directions of the first stage.
-    """
-
-    curvature: Curvature
-    within_scores: Floats
-    within_information: Floats
-    evidence: Evidence
-    log_likelihood: float
+    for_errors: ForErrors | None
 
 
 def one_pass(
-    state: State, parameters: Parameters, basis: Floats, find_skew: bool, share: float
+    state: State,
+    parameters: Parameters,
+    basis: Floats,
+    share: float,
+    *,
+    find_skew: bool,
+    for_errors: bool,
 ) -> Pass:
     """The sites move this `share` of the way to their new values."""
-    block, observations = state.block, state.observations
-    wide, curvature = state.wide, state.curvature
+    block, observations, wide = state.block, state.observations, state.wide
     solution = linear_model.solve(block, observations, parameters)
     singles = sites.truncations(block, observations, solution)
     pairs = pair_correction.correction(block, observations, solution, singles)
@@ -82,21 +82,27 @@ def one_pass(
         # A provider keeps its correction, or one on the borderline would stop the fit converging.
         wide = wide | skew_correction.wide_posteriors(block, solution)
     skew = skew_correction.correction(block, observations, solution, wide)
-    if curvature is None or curvature.drift(solution) > _STALE:
-        curvature = Curvature.of(block, solution, parameters.within)
 
+    within_scores, ending = pairs.within_scores(solution, basis), None
+    if for_errors:
+        ending = ForErrors(
+            block.total(within_scores),
+            _information(block, solution, parameters.within, basis, within_scores),
+            linear_model.log_likelihood(block, observations, solution, parameters.between)
+            + float(sites.log_ratios(block, observations, solution, singles).sum())
+            + pairs.log_likelihood
+            + skew.log_likelihood,
+        )
     observations = sites.updated(block, observations, singles, share)
-    skew_scores = (
-        skew.scores @ block.design.T if wide.any() else np.zeros(parameters.coefficients.shape)
-    )
     return Pass(
-        coefficient_scores=(solution.scores + pairs.corrections) @ block.design.T + skew_scores,
-        skew_scores=skew_scores,
-        curvature=curvature,
-        within_scores=covariances.score(basis, pairs.excess(solution).sum(axis=-1)),
+        coefficient_scores=block.design.totals(solution.scores + pairs.corrections) + skew.scores,
+        skew_scores=skew.scores,
+        precision=solution.precision.sum(axis=-1),
+        within_scores=within_scores.sum(axis=-1),
         within_information=covariances.information(basis, solution.information),
         evidence=skew.evidence(solution),
-        state=State(block, replace(observations, corrections=pairs.corrections), wide, curvature),
+        state=State(block, replace(observations, corrections=pairs.corrections), wide),
+        for_errors=ending,
     )
 
 
@@ -107,35 +113,6 @@ def settle(state: State, parameters: Parameters, share: float) -> State:
         block, observations, linear_model.solve(block, observations, parameters)
     )
     return replace(state, observations=sites.updated(block, observations, latest, share))
-
-
-def last_pass(state: State, parameters: Parameters, basis: Floats) -> LastPass:
-    """The log-likelihood is the linear model's, with each site exchanged for its truncation."""
-    block, corrections = state.block, state.observations.corrections
-    observations = replace(state.observations, corrections=np.zeros_like(corrections))
-    solution = linear_model.solve(block, observations, parameters)
-    singles = sites.truncations(block, observations, solution)
-    pairs = pair_correction.correction(block, observations, solution, singles)
-    skew = skew_correction.correction(block, observations, solution, state.wide)
-
-    within_scores = covariances.score(basis, pairs.excess(solution))
-    corrected = replace(
-        solution, weighted_sum=solution.weighted_sum + block.total(pairs.corrections)
-    )
-    whole = block
-    if block.first_stage is not None:
-        terms = np.vstack([block.design, block.first_stage])
-        whole = replace(block, design=terms, shared_patterns=None)
-    return LastPass(
-        curvature=Curvature.of(whole, solution, parameters.within),
-        within_scores=block.total(within_scores),
-        within_information=_information(block, solution, parameters.within, basis, within_scores),
-        evidence=skew.evidence(corrected),
-        log_likelihood=linear_model.log_likelihood(block, solution, parameters.between)
-        + float(sites.log_ratios(block, observations, solution, singles).sum())
-        + pairs.log_likelihood
-        + skew.log_likelihood,
-    )
 
 
 def _information(

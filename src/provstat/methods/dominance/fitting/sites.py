@@ -51,9 +51,8 @@ def truncate_cavity(
 
 def first_observations(block: Block, parameters: Parameters, effects: Floats) -> Observations:
     """Sites for cavities that know only the covariates and a guess at the effects (K, J)."""
-    mean = parameters.coefficients[block.latent] @ block.design + block.spread(
-        effects[block.latent]
-    )
+    mean = block.design.predict(parameters.coefficients[block.latent])
+    mean += block.spread(effects[block.latent])
     values, extra = block.outcomes.copy(), np.zeros_like(block.outcomes)
     variance = np.diag(parameters.within)[block.latent, None]
     values[block.latent], extra[block.latent] = truncate(block.known, mean, variance).site()

@@ -24,7 +24,7 @@ _NARROW = 0.02  # a posterior variance, on the probit scale, below which the ske
 
 @dataclass(frozen=True, slots=True)
 class Skew:
-    """Additions to P's diagonal (K, J), to h (K, J), to the scores a (K, n) and to the total."""
+    """Additions to P's diagonal (K, J), to h (K, J), to B's scores (K, p) and to the total."""
 
     precision: Floats
     weighted_sum: Floats
@@ -44,16 +44,14 @@ def wide_posteriors(block: Block, solution: Solution) -> Bools:
 
 def correction(block: Block, observations: Observations, solution: Solution, wide: Bools) -> Skew:
     precision, weighted_sum = np.zeros((2, *wide.shape))
-    scores, log_likelihood = np.zeros_like(solution.scores), 0.0
+    scores, log_likelihood = np.zeros((len(wide), len(block.design.centres))), 0.0
     nodes, weights = gauss_hermite(_NODES)
     sds = solution.posterior.sds
-    provider_of = np.repeat(np.arange(len(block.sizes)), block.sizes)
-    counted = (wide & (sds > 1e-4))[:, provider_of] & block.one_sided
+    counted = np.repeat(wide & (sds > 1e-4), block.sizes, axis=1) & block.one_sided
     for k in np.flatnonzero(counted.any(axis=1)):
         rows = np.flatnonzero(counted[k])
-        providers, starts, position = np.unique(
-            provider_of[rows], return_index=True, return_inverse=True
-        )
+        provider_of = np.searchsorted(block.starts, rows, side="right") - 1
+        providers, starts, position = np.unique(provider_of, return_index=True, return_inverse=True)
         sd = sds[k, providers]
 
         # Fix the effect at each node, counted in posterior SDs, and truncate each patient's cavity.
@@ -75,7 +73,9 @@ def correction(block: Block, observations: Observations, solution: Solution, wid
         weighted_sum[k, providers] = shift / sd
         missed = ((together[:, position] - alone) * (truncation.slope - own_scores)).sum(axis=0)
         moved = (shift / (1 + extra_precision))[position]
-        scores[:, rows] += information / information[k] * missed - loadings * moved
+        scores += block.design[rows].totals(
+            information / information[k] * missed - loadings * moved
+        )
         log_likelihood += float(gains.sum())
     if counted.any():
         precision = _keep_positive(precision, solution)

@@ -17,6 +17,7 @@ from provstat.methods.dominance.model import effects, estimates, intercepts
 from provstat.methods.dominance.model.effects import UNOBSERVED, Evidence
 from provstat.methods.dominance.model.estimates import Fit, NotConverged
 from provstat.methods.dominance.model.regression import probit
+from provstat.methods.dominance.model.regressors import Regressors
 from provstat.methods.dominance.model.steps import Step
 from provstat.methods.quadrature import gauss_hermite
 from provstat.progress import OnStep, silent
@@ -177,7 +178,7 @@ def _ridge(summaries: Summaries, counted: Bools) -> Floats:
     for k in np.flatnonzero(summaries.binary):
         seen = counted[k]
         design, events = summaries.design[k][:, seen], summaries.values[k, seen]
-        ones = np.ones(len(events))
-        trials = [(design, ones, events), (design, -ones, summaries.sizes[k, seen] - events)]
-        ridge[k] = probit(trials, summaries.uses[k], int(k))[1]
+        twice, signs = Regressors.of(np.tile(design, 2)), np.repeat([1.0, -1.0], len(events))
+        counts = np.append(events, summaries.sizes[k, seen] - events)
+        ridge[k] = probit(twice, signs, counts, summaries.uses[k], int(k), np.zeros(len(design)))[1]
     return ridge

@@ -1,6 +1,7 @@
 """What the fits share.
 
 patients    the data, in blocks of whole providers
+regressors  their terms, with many categories kept as codes
 intervals   what an event, a count or a censored time says about its latent value
 regression  starting values and provider effects, and the ridge penalty for separation
 effects     Σ and the providers' posteriors

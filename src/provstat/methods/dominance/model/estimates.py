@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 CEILINGS = (4.0, 2.0, 1.0)  # on a latent outcome's provider SD, in patient SDs
 _TOLERANCE = 0.005  # in standard errors
+LONG_STEP = 1  # one longer than this says nothing about the rate of convergence
 MOST_ITERATIONS = 200
 
 
@@ -171,7 +172,7 @@ def has_converged(moves: Sequence[float], slack: float = 1) -> bool:
 
     `moves` has each iteration's largest step, in standard errors. `slack` widens the tolerance.
     """
-    if len(moves) < 2 or moves[-2] > 1:  # a long step says nothing about the rate
+    if len(moves) < 2 or moves[-2] > LONG_STEP:
         return False
     rate = min(max(moves[-1] / max(moves[-2], 1e-12), 0.15), 0.9)
     return moves[-1] * rate / (1 - rate) < slack * _TOLERANCE

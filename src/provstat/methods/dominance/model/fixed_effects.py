@@ -3,12 +3,12 @@
 They are one scoring step from the random-effects fit, which is exact for continuous outcomes.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from provstat.methods.arrays import Bools, Floats
-from provstat.methods.dominance.algebra import covariances
 from provstat.methods.dominance.model.effects import Marginal
 
 _NONE = 1e-7  # a share of the information that counts as none
@@ -53,17 +53,27 @@ def within_estimator(total: Floats, within: Floats, between_score: Floats) -> Wi
     )
 
 
-def hausman(total: Floats, weighted: Floats, plain: Floats, given: Marginal) -> tuple[float, int]:
+def hausman(
+    total: Floats, covariance: Floats, weighted: Floats, plain: Sequence[Floats], given: Marginal
+) -> tuple[float, int]:
     """Chi-squared and its degrees of freedom, as a score test of providers' means (Mundlak).
 
     For a continuous outcome that is Hausman's statistic. Comparing the two slopes of a probit
-    would reject too often, as one intercept for each provider biases them. `weighted` and `plain`
-    (J, K, used) are the providers' means of the terms, as the fit weighs them and unweighted.
+    would reject too often, as one intercept for each provider biases them. `total` is the
+    information, and `covariance` its inverse. The providers' means of the terms are `weighted`
+    (J, K, used) as the fit weighs them, and `plain` (J, terms) for each outcome.
     """
-    scales = np.sqrt(np.diag(total))
-    pulled = np.moveaxis(given.weights, -1, 0) @ plain / scales
-    own, cross = (np.tensordot(pulled, x, axes=([0, 1], [0, 1])) for x in (plain, weighted))
-    values, vectors = np.linalg.eigh(own / scales - cross @ covariances.inverse(total) @ cross.T)
-    scores = np.einsum("jku,kj->u", plain, given.weighted_residuals) / scales @ vectors
+    scales = np.split(np.sqrt(np.diag(total)), np.cumsum([each.shape[1] for each in plain]))
+    # Rotated, an outcome's means need no more columns than there are providers.
+    rotated = [np.linalg.qr((x / scale).T).R.T for x, scale in zip(plain, scales[:-1], strict=True)]
+    outcome = np.repeat(np.arange(len(plain)), [each.shape[1] for each in rotated])
+    terms, weights = np.hstack(rotated), np.moveaxis(given.weights, -1, 1)
+    own = np.vstack(
+        [x.T @ (row[:, outcome] * terms) for x, row in zip(rotated, weights, strict=True)]
+    )
+    pulled = (given.weights.T @ weighted).swapaxes(0, 1)
+    cross = np.vstack([x.T @ row for x, row in zip(rotated, pulled, strict=True)])
+    values, vectors = np.linalg.eigh(own - cross @ covariance @ cross.T)
+    scores = np.vecdot(terms.T, given.weighted_residuals[outcome]) @ vectors
     tested = values > _NONE
     return float(scores[tested] ** 2 @ (1 / values[tested])), int(tested.sum())

@@ -4,7 +4,6 @@ In a normal model the two are independent. With a rare event they are not: a low
 wider spread gives the same number of events. The providers' counts of that one outcome measure it.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -34,11 +33,9 @@ class Counts:
     risks: Floats
 
     @classmethod
-    def of_patients(cls, blocks: Sequence[Block], outcome: int, slopes: Floats) -> "Counts":
-        risks = np.hstack([slopes @ block.design[1:] for block in blocks])
-        events = np.hstack([block.outcomes[outcome] for block in blocks])
-        seen = np.hstack([block.observed[outcome] for block in blocks])
-        sizes = np.hstack([block.sizes for block in blocks])
+    def of_patients(cls, block: Block, outcome: int, coefficients: Floats) -> "Counts":
+        risks = block.design.predict(np.append(0, coefficients[1:]))
+        events, seen, sizes = block.outcomes[outcome], block.observed[outcome], block.sizes
         lowest, highest = np.quantile(risks, [0.01, 0.99])
         edges = np.unique(np.linspace(lowest, highest, _BANDS - 1))
         cells = np.searchsorted(edges, risks) * len(sizes) + np.repeat(np.arange(len(sizes)), sizes)

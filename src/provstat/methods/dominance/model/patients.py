@@ -9,14 +9,15 @@ import numpy as np
 
 from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.methods.dominance.model.intervals import Intervals
+from provstat.methods.dominance.model.regressors import Regressors
 
 _OFTEN = 0.2
-_BLOCK_SIZE = 20_000  # patients whose working arrays stay in the processor's cache
+_BLOCK_SIZE = 35_000  # patients whose working arrays stay in the processor's cache
 
 
 @dataclass(frozen=True, slots=True)
 class Patients:
-    """`outcomes` (K, N) has NaN for a gap. `design` (p, N) has the intercept as its first row.
+    """`outcomes` (K, N) has NaN for a gap. `design` has the p terms of every equation.
 
     `uses` (K, p) marks the terms of each outcome's equation. `provider` (N,) runs from 0 to J − 1.
     If the last term was itself estimated, `first_stage` (m, N) holds its change for one standard
@@ -26,7 +27,7 @@ class Patients:
 
     outcomes: Floats
     binary: Bools
-    design: Floats
+    design: Regressors
     uses: Bools
     provider: Ints
     first_stage: Floats | None = None
@@ -50,10 +51,7 @@ class Parameters:
 
 @dataclass(frozen=True, slots=True)
 class Pattern:
-    """The patients who have the same continuous outcomes, `seen` (K,), and their terms' X·X′.
-
-    That is left at zero for those who have none, where it is never needed.
-    """
+    """The patients who have the same continuous outcomes, `seen` (K,), and their terms' X·X′."""
 
     seen: Bools
     rows: Ints
@@ -70,16 +68,23 @@ class Block:
     outcomes: Floats
     observed: Bools
     binary: Bools
-    design: Floats
+    design: Regressors
     sizes: Ints  # patients per provider
-    first_stage: Floats | None = None
     intervals: Mapping[int, Intervals] = field(default_factory=dict)
-    shared_patterns: list[Pattern] | None = None  # from the block of all the outcomes
+
+    @classmethod
+    def of(cls, patients: Patients, order: Ints, scales: Floats) -> "Block":
+        """All of them in this order, with each outcome divided by its scale."""
+        outcomes = patients.outcomes.take(order, axis=1) / scales[:, None]
+        gaps, sizes = np.isnan(outcomes), np.bincount(patients.provider)
+        outcomes[gaps] = 0
+        intervals = {k: own[order].divided(scales[k]) for k, own in patients.intervals.items()}
+        return cls(outcomes, ~gaps, patients.binary, patients.design[order], sizes, intervals)
 
     @cached_property
     def latent(self) -> Bools:
         """The outcomes (K,) that are not seen as they are, and so need sites."""
-        return self.binary | np.isin(np.arange(len(self.binary)), list(self.intervals))
+        return np.array([own or k in self.intervals for k, own in enumerate(self.binary)])
 
     @cached_property
     def known(self) -> Intervals:
@@ -98,72 +103,48 @@ class Block:
         return found & self.observed
 
     @cached_property
+    def starts(self) -> Ints:
+        return np.cumsum(self.sizes) - self.sizes
+
     def patterns(self) -> list[Pattern]:
-        if self.shared_patterns:
-            return self.shared_patterns
         seen = self.observed & ~self.latent[:, None]
         codes, found = 2 ** np.arange(len(seen)) @ seen, []
         for code in np.flatnonzero(np.bincount(codes)):
             rows = np.flatnonzero(codes == code)
-            squares = np.zeros((len(self.design),) * 2)
-            if code:
-                design = self.terms_of(rows)
-                squares = design @ design.T
-            found.append(Pattern(seen[:, rows[0]], rows, squares))
+            found.append(Pattern(seen[:, rows[0]], rows, self.design.squares(rows=rows)))
         return found
 
-    def terms_of(self, rows: Ints) -> Floats:
-        return self.design if len(rows) == self.design.shape[1] else self.design.take(rows, axis=1)
-
-    @property
-    def term_means(self) -> Floats:
-        """Each provider's (J, K, p), among its patients who have each outcome."""
-        sums = self.term_totals(self.observed.astype(float))
-        return np.asarray(sums / sums[..., :1].clip(1))
-
-    def term_totals(self, weights: Floats) -> Floats:
-        """Each provider's sums (J, m, p) of the terms, under each row of weights (m, n)."""
-        edges = pairwise([0, *np.cumsum(self.sizes).tolist()])
-        return np.array([weights[:, a:b] @ self.design[:, a:b].T for a, b in edges])
-
     def total(self, per_patient: Floats) -> Floats:
-        return np.add.reduceat(per_patient, np.cumsum(self.sizes) - self.sizes, axis=-1)
+        return np.add.reduceat(per_patient, self.starts, axis=-1)
 
     def spread(self, per_provider: Floats) -> Floats:
-        return np.repeat(per_provider, self.sizes, axis=-1)
+        return per_provider.repeat(self.sizes, axis=-1)
 
     def only(self, outcome: int) -> "Block":
         one = slice(outcome, outcome + 1)
-        patterns = [replace(each, seen=each.seen[one]) for each in self.patterns]
         return replace(
             self,
             outcomes=self.outcomes[one],
             observed=self.observed[one],
             binary=self.binary[one],
             intervals={0: self.intervals[outcome]} if outcome in self.intervals else {},
-            shared_patterns=None if self.latent[outcome] else patterns,
         )
 
+    @cached_property
+    def parts(self) -> list[tuple[slice, Ints]]:
+        """The rows and sizes of some whole providers at a time, in parts of much the same size."""
+        edges = np.append(self.starts, count := self.sizes.sum())
+        firsts = np.unique(self.starts * (count // _BLOCK_SIZE + 1) // count, return_index=True)[1]
+        spans = pairwise([*firsts, len(self.sizes)])
+        return [(slice(edges[first], edges[stop]), self.sizes[first:stop]) for first, stop in spans]
 
-def in_blocks(patients: Patients, scales: Floats) -> list[Block]:
-    """Blocks of whole providers, in order, with each outcome divided by its scale."""
-    order = np.argsort(patients.provider, kind="stable")
-    sizes = np.bincount(patients.provider)
-    edges = np.concatenate([[0], np.cumsum(sizes)])
-    firsts = np.unique(edges[:-1] // _BLOCK_SIZE, return_index=True)[1]
-    blocks = []
-    for first, stop in pairwise([*firsts, len(sizes)]):
-        rows = order[edges[first] : edges[stop]]
-        outcomes = patients.outcomes.take(rows, axis=1) / scales[:, None]
-        design = patients.design.take(rows, axis=1)
-        observed = ~np.isnan(outcomes)
-        first_stage = None if patients.first_stage is None else patients.first_stage[:, rows]
-        outcomes, own_sizes = np.nan_to_num(outcomes), sizes[first:stop]
-        intervals = {k: own[rows].divided(scales[k]) for k, own in patients.intervals.items()}
-        blocks.append(
-            Block(outcomes, observed, patients.binary, design, own_sizes, first_stage, intervals)
-        )
-    return blocks
+    def split(self) -> list["Block"]:
+        blocks = []
+        for rows, sizes in self.parts:
+            outcomes, observed = self.outcomes[:, rows].copy(), self.observed[:, rows].copy()
+            known = {k: own[rows] for k, own in self.intervals.items()}
+            blocks.append(Block(outcomes, observed, self.binary, self.design[rows], sizes, known))
+        return blocks
 
 
 def seen_together(outcomes: Floats) -> Bools:
