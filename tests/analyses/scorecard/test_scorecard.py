@@ -175,6 +175,7 @@ def test_an_indicator_that_fails_gets_a_reason_and_the_rest_finish(hospitals, ca
         ({"where": None}, "more than one row"),
         ({"directions": {"Deaths": "higher is worse"}, "lower": None}, "Write which is better"),
         ({"targets": {"Deaths": "ten"}}, "not a number"),
+        ({"multipliers": {"Deaths": "0"}}, "must be above zero"),
         ({"sections": "Region"}, "one value for each indicator"),
         ({"totals": "Low"}, "for a wide table"),
         ({"hide_below": 5}, "cannot go with `benchmark`"),

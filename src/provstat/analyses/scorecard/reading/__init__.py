@@ -60,7 +60,8 @@ def _measure(
     settings: Scorecard, entry: Entry, roles: dict[str, str], each: PerIndicator
 ) -> Measure:
     changes: dict[str, Any] = dict.fromkeys(_ROLES) | roles
-    per = each.number("multipliers", entry) or settings.per
+    multiplier = each.number("multipliers", entry)
+    per = settings.per if multiplier is None else multiplier
     if per is not None and per <= 0:
         raise InputError(f"`multipliers` gives '{entry.name}' {per:g}, but it must be above zero.")
     if "events" in roles and "estimate" not in roles:
