@@ -6,14 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
+from provstat.report.book import LAST_COLUMN, LAST_ROW
+from provstat.report.workbook import PAGE_COLUMNS
 from provstat.setup_sheet.blocks import Area
 from provstat.tables.grid import Grid, Row, column_number
 from provstat_addin.ribbon.workbook import Contents, OpenWorkbook
 
 _EDGE = r"\$?([A-Z]{1,3})?\$?(\d+)?"
 _ADDRESS = rf"(?:{_EDGE}(?::{_EDGE})?(?!\w))?"
-_PAGE_COLUMNS = 12  # beyond these lie the numbers of the charts
-_EVERY_CELL = Area(1, 1, 2**20, 2**14)
+_EVERY_CELL = Area(1, 1, LAST_ROW, LAST_COLUMN)
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,7 +117,7 @@ def figure_cells(page: Grid) -> dict[tuple[str, str], Area]:
     """The cells of each value that follows a label of its own, and of that label."""
     rows = [
         (label, top, next(at for at, cell in enumerate(rest, 2) if cell is not None))
-        for top, (label, *rest) in enumerate((row[:_PAGE_COLUMNS] for row in page.rows()), 1)
+        for top, (label, *rest) in enumerate((row[:PAGE_COLUMNS] for row in page.rows()), 1)
         if isinstance(label, str) and any(cell is not None for cell in rest)
     ]
     counts = Counter(label for label, _, _ in rows)

@@ -1,7 +1,7 @@
 """Putting a report into the user's workbook, over the same setup's last one.
 
-The new sheets are copied in beside the old, under passing names. Only then is an old sheet touched:
-it is refreshed from its successor, or gives way to it.
+The new sheets are copied in beside the old, under temporary names. Only then is an old sheet
+touched: it is refreshed from its successor, or gives way to it.
 """
 
 from dataclasses import dataclass
@@ -51,7 +51,7 @@ def publish(workbook: OpenWorkbook, setup: Setup, result: Result) -> Sheets:
         refreshed = {
             part: each.name
             for part, each in old.items()
-            if _succeed(workbook, references, each, new.get(part))
+            if _update(workbook, references, each, new.get(part))
         }
         now = {part: refreshed.get(part, each.name) for part, each in new.items()}
         wanted = {name: results_prefix(setup.sheet) + part for part, name in now.items()}
@@ -78,9 +78,9 @@ def _last_sheets(workbook: OpenWorkbook, setup: str, record: Record) -> dict[str
 def _copy_in(
     workbook: OpenWorkbook, result: Result, also: list[str], old: dict[str, _Old], after: str
 ) -> dict[str, _New]:
-    draft, passing, anchors = Book(), f"provstat_{token_hex(4)}_", {}
+    draft, temporary, anchors = Book(), f"provstat_{token_hex(4)}_", {}
     drafted = {
-        f"{passing}{at}": sheet for at, sheet in enumerate(add_report(draft, result, also=also))
+        f"{temporary}{at}": sheet for at, sheet in enumerate(add_report(draft, result, also=also))
     }
     styles = {name: column_styles(sheet) for name, sheet in drafted.items()}
     for name, sheet in drafted.items():
@@ -94,7 +94,7 @@ def _copy_in(
     }
 
 
-def _succeed(workbook: OpenWorkbook, references: References, old: _Old, new: _New | None) -> bool:
+def _update(workbook: OpenWorkbook, references: References, old: _Old, new: _New | None) -> bool:
     """Refresh, keep or delete an old sheet, and say whether it was refreshed."""
     used = references.may_use(old.name)
     if old.contents.fingerprint != old.fingerprint:

@@ -6,10 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from provstat import InputError
-from provstat.setup_sheet import is_setup
 from provstat.setup_sheet.blocks import Area
-from provstat.setup_sheet.reading import record_cell
-from provstat.setup_sheet.record import Record, fingerprint
+from provstat.setup_sheet.record import Record, fingerprint, setup_records
 from provstat.setup_sheet.sources import describe_selection
 from provstat.tables import Grid
 from provstat_addin.excel import Excel
@@ -86,8 +84,7 @@ class OpenWorkbook:
             name: Grid.from_rows(plain_rows(values), sheet=name)
             for name, values in self.read("Corners", _CORNER)
         }
-        setups = {name: grid for name, grid in corners.items() if is_setup(grid)}
-        return {name: Record.from_text(record_cell(grid).text) for name, grid in setups.items()}
+        return setup_records(corners)
 
     def named(self, name: str) -> tuple[str, Area] | None:
         for table, sheet, edges, totals in self.read("Tables"):

@@ -10,7 +10,7 @@ from argparse import ArgumentParser
 from collections.abc import Container, Sequence
 
 from provstat import ANALYSES, InputError, __version__
-from provstat.cli import analysis, demo, inspection, workbooks
+from provstat.cli import analysis, demo, inspection, output, workbooks
 
 _BAD_INPUT, _INTERRUPTED = 2, 130
 
@@ -72,8 +72,7 @@ def run(parser: ArgumentParser, arguments: Sequence[str] | None) -> int:
 
 
 def _fail(parser: ArgumentParser, message: str) -> int:
-    printable = "".join(x if x.isprintable() or x == "\n" else " " for x in message)
-    print(f"{parser.prog}: {printable}", file=sys.stderr)
+    output.say(f"{parser.prog}: {message}", sys.stderr)
     return _BAD_INPUT
 
 

@@ -25,7 +25,7 @@ def add_command(commands: Any, analysis: type[Analysis]) -> ArgumentParser:
 
 
 def add_flags(command: ArgumentParser, analysis: type[Analysis]) -> None:
-    add_file(command)
+    _add_file(command)
     output.add_flags(command)
     sections = {
         title: command.add_argument_group(title) for title in ("roles", "settings", "any analysis")
@@ -36,7 +36,17 @@ def add_flags(command: ArgumentParser, analysis: type[Analysis]) -> None:
     command.set_defaults(action=partial(_run, analysis))
 
 
-def add_file(command: ArgumentParser) -> None:
+def add_reading_flags(command: ArgumentParser) -> None:
+    """For a command that reads a table without analysing it."""
+    parameters = Analysis.parameters()
+    _add_file(command)
+    command.add_argument("--sheet", help=parameters["sheet"].help)
+    command.add_argument(
+        "--header-rows", type=int, metavar="NUMBER", help=parameters["header_rows"].help
+    )
+
+
+def _add_file(command: ArgumentParser) -> None:
     command.add_argument("data", metavar="FILE", type=Path, help="A CSV, Excel or Parquet file.")
 
 

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from provstat import ANALYSES
-from provstat.cli.analysis import add_file
+from provstat.cli.analysis import add_reading_flags
 from provstat.declaration import Analysis
 from provstat.errors import counted
 
@@ -19,12 +19,7 @@ _MARKS_SHOWN = 3
 def add_command(commands: Any) -> None:
     about = "Show what is read from a file: its header, columns, types, gaps and likely roles."
     command = commands.add_parser("inspect", help=about, description=about)
-    parameters = Analysis.parameters()
-    add_file(command)
-    command.add_argument("--sheet", help=parameters["sheet"].help)
-    command.add_argument(
-        "--header-rows", type=int, metavar="NUMBER", help=parameters["header_rows"].help
-    )
+    add_reading_flags(command)
     command.add_argument(
         "--analysis", choices=ANALYSES, help="Suggest the roles of this analysis alone."
     )

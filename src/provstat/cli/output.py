@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from provstat import progress
 from provstat.report.saving import WEB_PAGES, check_target
@@ -37,9 +37,9 @@ def free_path(wanted: Path) -> Path:
     return path
 
 
-def say(text: str) -> None:
+def say(text: str, file: TextIO | None = None) -> None:
     """Print text that may come from the user's file, without its control characters."""
-    print("".join(x if x.isprintable() or x == "\n" else " " for x in text))
+    print("".join(x if x.isprintable() or x == "\n" else " " for x in text), file=file)
 
 
 def deliver(result: Result, flags: Namespace) -> None:

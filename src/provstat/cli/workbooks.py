@@ -6,7 +6,7 @@ from typing import Any
 
 from provstat import ANALYSES, InputError, Result
 from provstat.cli import output
-from provstat.declaration import Analysis
+from provstat.cli.analysis import add_reading_flags
 from provstat.errors import counted
 from provstat.report.saving import check_target
 
@@ -14,13 +14,8 @@ from provstat.report.saving import check_target
 def add_commands(commands: Any) -> None:
     about = "Write a workbook with a copy of your data and a setup sheet, with no Excel."
     setup = commands.add_parser("setup", help=about, description=about)
-    parameters = Analysis.parameters()
     setup.add_argument("analysis", choices=ANALYSES)
-    setup.add_argument("data", metavar="FILE", type=Path, help="A CSV, Excel or Parquet file.")
-    setup.add_argument("--sheet", help=parameters["sheet"].help)
-    setup.add_argument(
-        "--header-rows", type=int, metavar="NUMBER", help=parameters["header_rows"].help
-    )
+    add_reading_flags(setup)
     setup.add_argument(
         "-o", "--output", type=Path, metavar="NEW.xlsx", help="If left out, beside the file."
     )

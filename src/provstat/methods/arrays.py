@@ -1,4 +1,4 @@
-"""Names for the kinds of array, and a division that allows for gaps."""
+"""Names for the kinds of array, and two operations that allow for gaps."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,3 +12,10 @@ def ratio(top: Floats, bottom: Floats | Ints, otherwise: float = 0) -> Floats:
     """`top / bottom` where `bottom` is positive. By default, a gap then adds nothing to a sum."""
     fallback = np.full(np.broadcast(top, bottom).shape, otherwise, dtype=float)
     return np.asarray(np.divide(top, bottom, out=fallback, where=bottom > 0))
+
+
+def expanded(values: Floats | Ints, known: Bools) -> Floats:
+    """`values` at the places that are `known`, and NaN at the rest."""
+    every = np.full(len(known), np.nan)
+    every[known] = values
+    return every

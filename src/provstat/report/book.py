@@ -39,6 +39,7 @@ STYLES: dict[str, dict[str, Any]] = {
     **{word: _BAND | {"bg_color": fill} for word, (fill, _) in VERDICTS.items()},
 }
 
+LAST_ROW, LAST_COLUMN = 2**20, 2**14
 _LONGEST_SHEET_NAME = 31
 _TALLEST_ROW = 409
 
@@ -113,6 +114,15 @@ def write_across(sheet: Sheet, row: int, columns: range, value: Any, format: For
     if len(columns) > 1:
         sheet.merge_range(row, columns[0], row, columns[-1], "", format)
     write_cell(sheet, row, columns[0], value, format)
+
+
+def colour_text(
+    book: Book, sheet: Sheet, area: tuple[int, ...], text: str, colours: tuple[str, str]
+) -> None:
+    """By rule, so that the fill and lettering follow the cells when the user sorts them."""
+    look = book.format(bg_color=colours[0], font_color=colours[1], bold=True)
+    rule = {"type": "cell", "criteria": "==", "value": f'"{text}"', "format": look}
+    sheet.conditional_format(*area, rule)
 
 
 def text_height(text: str, characters: float, size: float = 11) -> float:

@@ -17,7 +17,7 @@ Side = Literal["right", "left", "above", "below"]
 
 _NAME_ALL = 15  # where there are no more providers than this
 _MOST_NAMED = 10
-_LONGEST, _LONGEST_PERIOD = 24, 40  # characters
+_LONGEST, LONGEST_CATEGORY = 24, 40  # characters
 _CALENDAR_STEPS = (1, 2, 3, 4, 6, 12)  # so that the same months or quarters are named each year
 # In pixels, and generous, because each program draws 8-point text in its own way.
 _CHARACTER, _LINE, _GAP = 5.6, 14, 6
@@ -93,7 +93,9 @@ def category_names(plot: Plot, chart: BarChart) -> list[str]:
     whose = chart.categories if chart.providers is None else chart.providers
     names = {} if chart.providers is None else plot.names
     pairs = zip(chart.categories, whose, strict=True)
-    return [shortened(names.get(x, text) if x == text else text, 40) for text, x in pairs]
+    return [
+        shortened(names.get(x, text) if x == text else text, LONGEST_CATEGORY) for text, x in pairs
+    ]
 
 
 def label_step(names: Sequence[str]) -> int:
@@ -248,7 +250,7 @@ def _along(axis: Axis, values: Any) -> Any:
 
 def _with_names_spaced(axis: Axis) -> Axis:
     """With the names that fit side by side, and room for half of one at each end."""
-    names = {at: shortened(name, _LONGEST_PERIOD) for at, name in axis.names.items()}
+    names = {at: shortened(name, LONGEST_CATEGORY) for at, name in axis.names.items()}
     first, last = min(names), max(names)
     share = (max(map(len, names.values())) + 3) * _CHARACTER / _WIDTH
     needed = share * (last - first) / (1 - share)

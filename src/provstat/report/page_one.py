@@ -24,7 +24,7 @@ _PAGE_LINES, _CHART_LINES, _LINE_CHARACTERS = 62, 24, 112  # of text, at 8 point
 
 
 @dataclass(frozen=True, slots=True)
-class _Room:
+class _Limits:
     """The most of each thing that the page shows."""
 
     figures: int
@@ -35,44 +35,44 @@ class _Room:
 
 
 # The first that fits is taken. Cautions are the last to give way.
-_ROOMS = (
-    _Room(5, 12, 10, 1500, 24),
-    _Room(5, 12, 8, 1200, 16),
-    _Room(3, 8, 6, 1200, 12),
-    _Room(0, 4, 4, 1200, 8),
-    _Room(0, 4, 3, 800, 4),
-    _Room(0, 4, 2, 400, 2),
+_LIMITS = (
+    _Limits(5, 12, 10, 1500, 24),
+    _Limits(5, 12, 8, 1200, 16),
+    _Limits(3, 8, 6, 1200, 12),
+    _Limits(0, 4, 4, 1200, 8),
+    _Limits(0, 4, 3, 800, 4),
+    _Limits(0, 4, 2, 400, 2),
 )
 
 
 def page_one(run: Run) -> Section:
     grid = verdict_grid(run) if has_grid(run) else None
-    for room in _ROOMS:
-        page = _page(run, grid, room)
+    for limits in _LIMITS:
+        page = _page(run, grid, limits)
         if sum(map(_lines, page.blocks)) <= _PAGE_LINES:
             return page
     return replace(page, one_page=False)  # a second page, rather than smaller print
 
 
-def _page(run: Run, grid: VerdictGrid | None, room: _Room) -> Section:
-    headline = [each for each in run.figures.values() if each.headline][: room.figures]
+def _page(run: Run, grid: VerdictGrid | None, limits: _Limits) -> Section:
+    headline = [each for each in run.figures.values() if each.headline][: limits.figures]
     blocks: list[Block] = [Text(run.title, "title"), Text(subject(run), "subtitle")]
     blocks.append(Text(run.answer, "verdict"))
     if grid:
-        blocks += grid_standouts(grid, run.highlight, room.names, room.highlights)
+        blocks += grid_standouts(grid, run.highlight, limits.names, limits.highlights)
         blocks += [] if run.groups else plots(run, run)[:1]
     elif run.groups:
-        blocks += [_groups_table(run.groups, room.rows), *_highlights(run, room.highlights)]
+        blocks += [_groups_table(run.groups, limits.rows), *_highlights(run, limits.highlights)]
         headline = []
     else:
-        lines = standout_lines(run, room.names)
+        lines = standout_lines(run, limits.names)
         blocks += [Text("Who stands out, furthest first", "heading"), *lines] if lines else []
-        blocks += [*_highlights(run, room.highlights), *plots(run, run)[:1]]
-        blocks += [_front_table(run, x, room.rows) for x in run.front if x in run.exhibits]
+        blocks += [*_highlights(run, limits.highlights), *plots(run, run)[:1]]
+        blocks += [_front_table(run, x, limits.rows) for x in run.front if x in run.exhibits]
     if headline:  # which must not read as more rows of a table
         blocks += [Text("Main figures", "heading")] * isinstance(blocks[-1], Table)
         blocks.append(Figures(headline))
-    blocks += _cautions(run, room.caution_characters)
+    blocks += _cautions(run, limits.caution_characters)
     others = [each for each in run.figures.values() if all(each is not x for x in headline)]
     unprinted: list[Block] = [Text("Other figures", "heading"), Figures(others)] if others else []
     return Section("Summary", blocks, unprinted, one_page=True)

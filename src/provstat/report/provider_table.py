@@ -9,14 +9,13 @@ import pandas as pd
 
 from provstat.report.blocks import Table
 from provstat.report.scorecard.pages import has_grid
-from provstat.report.values import Column, columns_of, plain, suited
+from provstat.report.values import Column, columns_of, plain, suited, verdict_label
 from provstat.results.comparisons import UNKNOWN, Comparison
 from provstat.results.fields import NUMBER, PEOPLE, RANK, Quantity
 from provstat.results.findings import Run
 
 _MEASURES_IN_FULL = 2
 _MEASURES_WITH_ESTIMATES = 5
-_NOT_JUDGED = "Not judged"
 
 
 def provider_table(run: Run) -> Table:
@@ -76,8 +75,7 @@ class _Measure:
     def verdict(self, label: str) -> Iterator[Column]:
         words = self.gathered([each.verdicts for each in self.parts], UNKNOWN)
         if (words != UNKNOWN).any():
-            values = [_NOT_JUDGED if word == UNKNOWN else word.capitalize() for word in words]
-            yield Column("verdict", label, None, [*values], verdicts=True)
+            yield Column("verdict", label, None, [*map(verdict_label, words)], verdicts=True)
 
     def numbers(self, name: str, label: str, quantity: Quantity | None = None) -> Iterator[Column]:
         values = self.gathered([getattr(each, name) for each in self.parts])

@@ -9,9 +9,11 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 
 from provstat.report.blocks import Table
 from provstat.report.book import (
+    LAST_ROW,
     Book,
     Format,
     Sheet,
+    colour_text,
     text_height,
     write_cell,
     write_column,
@@ -22,7 +24,7 @@ from provstat.report.values import Column, excel_format
 from provstat.results.fields import Quantity
 
 HEADER_ROW = 2
-ROWS_PER_SHEET = 1_048_576 - HEADER_ROW - 1
+ROWS_PER_SHEET = LAST_ROW - HEADER_ROW - 1
 
 # In characters.
 _WIDEST, _NARROWEST_TEXT = 48, 22
@@ -67,14 +69,11 @@ def cell_formats(book: Book, column: Column, **look: Any) -> list[Format]:
 
 
 def colour_cells(book: Book, sheet: Sheet, column: Column, first_row: int, place: int) -> None:
-    """By rule, so that the colours follow the cells when the user sorts them."""
     area = first_row, place, first_row + max(len(column.values) - 1, 0), place
     if column.shaded:
         sheet.conditional_format(*area, dict(_SHADES))
-    for word, (fill, ink) in VERDICTS.items() if column.verdicts else ():
-        look = book.format(bg_color=fill, font_color=ink, bold=True)
-        rule = {"type": "cell", "criteria": "==", "value": f'"{word}"', "format": look}
-        sheet.conditional_format(*area, rule)
+    for word, colours in VERDICTS.items() if column.verdicts else ():
+        colour_text(book, sheet, area, word, colours)
 
 
 def _write(book: Book, sheet: Sheet, table: Table) -> None:

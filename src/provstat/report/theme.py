@@ -19,6 +19,8 @@ VERDICTS = {  # fill and lettering
     "higher": ("#FBEBC0", "#5E4300"),
     "lower": ("#DEE2F3", "#2B3A78"),
 }
+OUTLIERS = {word: (ink, "#FFFFFF") for word, (_, ink) in VERDICTS.items()}
+
 TONES = {  # from Okabe and Ito's palette
     "main": ("#2F5C8F", "circle"),
     "muted": ("#9AA5B1", "circle"),

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from provstat.results.comparisons import UNKNOWN
 from provstat.results.exhibits import Exhibit
 from provstat.results.fields import NUMBER, SMALLEST_P_VALUE, Field, Quantity
 
@@ -73,6 +74,10 @@ def shown(value: Plain, quantity: Quantity | None) -> str:
     if isinstance(value, str | bool):
         return str(value).upper() if isinstance(value, bool) else value
     return "" if value is None else (quantity or NUMBER).text(value)
+
+
+def verdict_label(word: str) -> str:
+    return "Not judged" if word == UNKNOWN else word.capitalize()
 
 
 def excel_format(quantity: Quantity) -> str:

@@ -16,7 +16,7 @@ from provstat.results.charts import Picture
 
 _TAGS = {"title": "h1", "heading": "h2"}
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
-_MOST_ROWS = 20_000  # beyond which a browser labours
+_MOST_ROWS = 20_000  # beyond which a browser is slow
 _NOTEBOOK_ROWS = 15
 _PRINTED_WIDTH = 125  # characters of 8-point text across the paper
 

@@ -17,6 +17,8 @@ from provstat.report.theme import CHART_HEIGHT, CHART_WIDTH, INK, MARKED, RULE
 from provstat.report.values import excel_format
 from provstat.results.findings import Run
 
+PAGE_COLUMNS = 12  # beyond these lie the numbers of the charts
+
 # In pixels.
 _WIDTH = CHART_WIDTH + 8
 _CHARACTER = 6.5  # of 11-point text
@@ -72,7 +74,7 @@ class Page:
         self._edges = sorted({0, *edges, _WIDTH})
         self._heights: list[float] = []
         self._starts: list[int] = []  # the rows at which a printed page may start
-        self._charts = ChartWriter(book, self.sheet, max(12, len(self._edges) + 2))
+        self._charts = ChartWriter(book, self.sheet, max(PAGE_COLUMNS, len(self._edges) + 2))
         self.sheet.hide_gridlines(2)
         for column, (left, right) in enumerate(pairwise(self._edges)):
             self.sheet.set_column_pixels(column, column, right - left)

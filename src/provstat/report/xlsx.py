@@ -1,8 +1,9 @@
 """XlsxWriter, with cells kept by column and turned into XML a sheet at a time.
 
-XlsxWriter's own cost per cell was most of what users waited for, and it rounds to 16 digits. It
-still writes formulas, rich text and all but the cells. These classes override its private methods,
-so its minor version is pinned, and a test compares their files with its own.
+Through its public methods, the cells alone take longer than a whole run does this way,
+and numbers are rounded to 16 digits. It still writes formulas, rich text and all but the cells.
+Every use of its private methods is in this file, so its minor version is pinned, and a test
+compares our files with its own.
 """
 
 import math
@@ -194,6 +195,11 @@ class _Parts(Packager):  # type: ignore[misc]
             for part, name, binary in super()._create_package()
         }
         return []
+
+
+def format_key(format: Any) -> str:
+    """Equal for formats that look alike, in any workbook."""
+    return format._get_format_key() if format else ""
 
 
 def zipped(parts: dict[str, bytes]) -> bytes:

@@ -3,13 +3,15 @@
 import hashlib
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any
 
 from xlsxwriter.utility import xl_cell_to_rowcol
 
 from provstat.report.book import Sheet
+from provstat.report.xlsx import format_key
 from provstat.setup_sheet.blocks import Area
+from provstat.setup_sheet.reading import is_setup, record_cell
 from provstat.tables.grid import Grid, Row
 from provstat.tables.values.cells import is_number
 
@@ -40,6 +42,12 @@ class Record:
 
     def text(self) -> str:
         return json.dumps(asdict(self))
+
+
+def setup_records(sheets: Mapping[str, Grid]) -> dict[str, Record]:
+    """The record of each of these sheets that is a setup sheet."""
+    setups = {name: grid for name, grid in sheets.items() if is_setup(grid)}
+    return {name: Record.from_text(record_cell(grid).text) for name, grid in setups.items()}
 
 
 def fingerprint(sheet: Grid, drawings: int) -> str:
@@ -85,12 +93,8 @@ def column_styles(sheet: Sheet) -> list[str]:
     ]
     styles = []
     for column in range(area.right):
-        looks = {_look(x) for x in set(sheet.formats[column][area.top : area.bottom])}
+        looks = {format_key(x) for x in set(sheet.formats[column][area.top : area.bottom])}
         title = sheet.values[column][area.top - 1] or None
         digest = hashlib.sha256(repr([title, looks, rules]).encode()).hexdigest()[:6]
         styles.append(digest if len(looks) == 1 else "")
     return styles
-
-
-def _look(format: Any) -> str:
-    return format._get_format_key() if format else ""

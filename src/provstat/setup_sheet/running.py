@@ -14,8 +14,8 @@ from provstat.pipeline import analyse
 from provstat.report.packs import Folder
 from provstat.result import Result
 from provstat.results.notes import Note
-from provstat.setup_sheet.reading import Cell, Given, Setup, SetupError, is_setup, record_cell
-from provstat.setup_sheet.record import Record
+from provstat.setup_sheet.reading import Cell, Given, Setup, SetupError
+from provstat.setup_sheet.record import setup_records
 from provstat.setup_sheet.sources import Located, Spreadsheet, locate, names_cells
 from provstat.tables import Grid, read_table
 from provstat.tables.layout.headers import name_key
@@ -59,9 +59,8 @@ def results_prefix(setup_sheet: str) -> str:
 def _other_data_sheets(book: Spreadsheet, own: str | None) -> list[Grid]:
     """Result sheets hold the ids too, and would be joined to the next run."""
     sheets = {name: book.sheet(name) for name in book.sheet_names() if name != own}
-    setups = {name: grid for name, grid in sheets.items() if is_setup(grid)}
-    records = [Record.from_text(record_cell(grid).text) for grid in setups.values()]
-    results = {name for record in records for name, _ in record.sheets.values()}
+    setups = setup_records(sheets)
+    results = {name for record in setups.values() for name, _ in record.sheets.values()}
     return [grid for name, grid in sheets.items() if name not in {*setups, *results}]
 
 

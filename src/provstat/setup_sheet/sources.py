@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Protocol
 
 from provstat.errors import InputError, counted, suggestion
+from provstat.report.book import LAST_ROW
 from provstat.setup_sheet.blocks import Area, block_round, data_below
 from provstat.tables.grid import Grid, column_letter, column_number, on_sheet
-
-LAST_ROW = 1_048_576
 
 _CELL = r"\$?([A-Z]{1,3})\$?([1-9]\d*)?"
 _ADDRESS = re.compile(rf"(.+)!{_CELL}(?::{_CELL})?", re.IGNORECASE)

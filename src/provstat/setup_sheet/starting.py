@@ -9,8 +9,7 @@ import numpy as np
 from provstat.arguments import as_text
 from provstat.declaration import Analysis
 from provstat.errors import InputError
-from provstat.report.book import Book, Sheet, write_cell, write_column
-from provstat.setup_sheet.sources import LAST_ROW
+from provstat.report.book import LAST_ROW, Book, Sheet, write_cell, write_column
 from provstat.setup_sheet.writing import add_setup_sheet
 from provstat.tables import Table
 from provstat.tables.values.cells import is_number

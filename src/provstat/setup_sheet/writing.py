@@ -8,7 +8,7 @@ from typing import Any
 from provstat.declaration import Analysis, File, Parameter, Role
 from provstat.errors import listing
 from provstat.report.book import Book, Sheet, write_cell, write_paragraph
-from provstat.report.theme import GREY
+from provstat.report.theme import ENTRY, GREY, RULE
 from provstat.setting_labels import setting_label, worded
 from provstat.setup_sheet import layout
 from provstat.setup_sheet.filling import Cells, Filling, from_guesses, from_settings, shown
@@ -20,7 +20,7 @@ _MAIN_OPTIONS = 4  # an analysis declares its most important options first
 _SPARE_ROWS = 2
 _WIDTHS = {"Column": 38, "Sample values": 34, ROLE: 26, SECOND_ROLE: 20, FOR: 18, ORDER: 8}
 _USUAL_WIDTH = 16
-_INPUT = {"num_format": "@", "bg_color": "#FFFBE6", "border": 1, "border_color": "#D5D9DF"}
+_INPUT = {"num_format": "@", "bg_color": ENTRY, "border": 1, "border_color": RULE}
 
 Outline = dict[str, int] | None
 _FOLDED: Outline = {"level": 1, "hidden": True}
@@ -175,7 +175,7 @@ class _Form:
         self.sheet.set_row(self.row - 1, max(heights), None, outline)
 
     def _column(self, header: str, samples: str, cells: Cells) -> None:
-        rule: dict[str, Any] = {"bottom": 1, "border_color": _INPUT["border_color"]}
+        rule: dict[str, Any] = {"bottom": 1, "border_color": RULE}
         self._cell(
             0, header, self.book.format("prose", num_format="@", **rule) if header else self.entry
         )
@@ -200,7 +200,6 @@ class _Form:
         self.row += 1
 
     def _cell(self, column: int, text: str, format: Any) -> None:
-        self.sheet.write_blank(self.row, column, None, format)
         write_cell(self.sheet, self.row, column, text, format)
 
     def _drop_down(self, first: int, last: int, column: int, source: Any, **more: bool) -> None:

@@ -94,7 +94,9 @@ def test_a_provider_that_is_not_rated_is_told_why(pack, claims):
 
 def test_a_provider_with_no_usable_episode_gets_its_exclusions(pack, claims):
     claims.loc[own := claims["Physician"] == "MD108", "Cost"] = None
-    assert len(sheet(pack(claims)[1], "Left out", "Row")) == own.sum()
+    book = pack(claims)[1]
+    assert len(sheet(book, "Left out", "Row")) == own.sum()
+    assert "All your episodes were left out, or you had none" in text(book)
 
 
 def test_a_pack_needs_a_known_provider_and_a_folder(run, pack, claims):

@@ -74,7 +74,7 @@ def _points(fit: FunnelFit, x: Floats, better: Better | None, level: Level) -> l
 
 
 def _curves(fit: FunnelFit, x: Floats, deciding: Level) -> list[Series]:
-    # The limits of the tiniest providers would squash everyone else into a line.
+    # The limits of the tiniest providers would leave the other points no height.
     target, per = fit.funnel.target, fit.indicator.units.per
     typical = float(np.median(fit.bands[Level(max(fit.levels), deciding.widened)].high)) - target
     reach = 1.5 * max(np.abs(fit.values - target).max(), typical)

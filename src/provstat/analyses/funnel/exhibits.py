@@ -23,11 +23,7 @@ def tables(fit: FunnelFit, better: Better | None) -> dict[str, Exhibit]:
     columns = _providers(fit, z, better)
     inner = {f"flag{suffix(fit, x)}" for x in fit.bands if x.percent < deciding.percent}
     return {
-        "providers": indicator.exhibit(
-            "Providers",
-            columns,
-            about,
-        ),
+        "providers": indicator.exhibit("Providers", columns, about),
         "outliers": indicator.exhibit(
             "Outliers",
             {name: column for name, column in columns.items() if name not in inner},

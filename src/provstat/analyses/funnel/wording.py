@@ -136,5 +136,8 @@ def _intervals(fit: FunnelFit, exact: bool) -> str:
         return "normal" if indicator.published else "Student's, from their own patients"
     if exact:
         return "exact"
-    is_binomial = fit.funnel.kind == "proportion" or indicator.trials is not None
+    return usual_intervals(fit.funnel.kind == "proportion" or indicator.trials is not None)
+
+
+def usual_intervals(is_binomial: bool) -> str:
     return "Wilson's" if is_binomial else "Byar's, or exact below 10 events"

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from provstat.analyses.scorecard.fitting import Judged
+from provstat.report.labelling import LONGEST_CATEGORY, shortened
 from provstat.results.charts import Axis, BarChart, Bars
 from provstat.results.fields import share
 
 _MOST_BARS = 20
-_LONGEST_NAME = 40  # as much as a chart shows
 
 
 def chart(judged: Sequence[Judged]) -> BarChart:
@@ -42,8 +42,4 @@ def _label(judged: Judged, repeats: Counter[str]) -> str:
     name, short = judged.comparison.measure, judged.short_name
     rest = name.removeprefix(short) if short and repeats[short] > 1 else ""
     rest += " (most are alike)" * (judged.variation.spread == 0)  # or it would read as missing
-    return _cut(short or name, max(_LONGEST_NAME - len(rest), 20)) + rest
-
-
-def _cut(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
+    return shortened(short or name, max(LONGEST_CATEGORY - len(rest), 20)) + rest

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from provstat.analyses.scorecard.fitting import Judged
+from provstat.report.values import verdict_label
+from provstat.results.comparisons import UNKNOWN
 from provstat.results.exhibits import Columns, Exhibit, exhibit, group_column, stacked
 from provstat.results.fields import COUNT, Field, Figure, share
 from provstat.setting_labels import worded
 
 _VERDICTS = {
-    **{word: word.capitalize() for word in ("better", "similar", "worse", "higher", "lower")},
-    "unknown": "Not judged",
+    x: verdict_label(x) for x in ("better", "similar", "worse", "higher", "lower", UNKNOWN)
 }
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 
 from provstat.analyses.standardise.fitting import Fit
 from provstat.analyses.standardise.regression import Regression
+from provstat.methods.arrays import ratio
 from provstat.methods.intervals import normal_interval, two_sided_p
 from provstat.results.exhibits import Columns, Exhibit, exhibit
 from provstat.results.fields import NUMBER, P_VALUE, PEOPLE, SHARE, Field, number
@@ -34,8 +35,8 @@ def _rate(fit: Fit, label: str) -> Field:
 
 
 def _providers(fit: Fit) -> Exhibit:
-    rate, ratio, (size, size_field) = fit.rate, fit.ratio, _size(fit)
-    crude = fit.observed / np.where(fit.sizes > 0, fit.sizes, np.nan) * rate.units.per
+    rate, ratios, (size, size_field) = fit.rate, fit.ratio, _size(fit)
+    crude = ratio(fit.observed, fit.sizes, np.nan) * rate.units.per
     kind = "Directly" if fit.data.standard else "Indirectly"
     columns: Columns = {
         "rate": (rate.values, _rate(fit, f"{kind} standardised rate")),
@@ -43,9 +44,9 @@ def _providers(fit: Fit) -> Exhibit:
         "high": (rate.high, Field("Rate's 95% interval to", fit.data.units.quantity)),
         "observed": (fit.observed, _OBSERVED),
         "expected": (fit.expected, _EXPECTED),
-        "ratio": (ratio.values, Field("Observed / expected", number(2))),
-        "ratio_low": (ratio.low, Field("Ratio's 95% interval from", number(2))),
-        "ratio_high": (ratio.high, Field("Ratio's 95% interval to", number(2))),
+        "ratio": (ratios.values, Field("Observed / expected", number(2))),
+        "ratio_low": (ratios.low, Field("Ratio's 95% interval from", number(2))),
+        "ratio_high": (ratios.high, Field("Ratio's 95% interval to", number(2))),
         "crude_rate": (crude, _rate(fit, "Crude rate")),
         size: (fit.sizes, size_field),
     }
@@ -62,7 +63,7 @@ def _strata(fit: Fit) -> Exhibit:
         np.bincount(data.strata.codes, each)
         for each in (data.counts.least, data.counts.size, fit.risks * data.counts.size)
     )
-    rates = events / np.where(sizes > 0, sizes, np.nan) * data.units.per
+    rates = ratio(events.astype(float), sizes, np.nan) * data.units.per
     columns: Columns = {
         "observed": (events, _OBSERVED),
         size: (sizes, size_field),

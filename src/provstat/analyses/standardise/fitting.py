@@ -12,7 +12,7 @@ from provstat.analyses.standardise.reading import Events
 from provstat.analyses.standardise.regression import Regression, fit_regression
 from provstat.inputs.estimates import Estimates
 from provstat.inputs.indicator.indicator import Indicator, Units
-from provstat.methods.arrays import Bools, Floats, ratio
+from provstat.methods.arrays import Bools, Floats, expanded, ratio
 from provstat.methods.funnel.expected import equivalent_trials
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.standardise.direct import FEWEST_EVENTS, direct_rates, event_weights
@@ -87,7 +87,7 @@ class Fit:
         indicator = self._indicator(known, ratios, units)
         funnel = self._funnel(replace(indicator, trials=trials, design_effects=effects), 1.0)
         ends = (funnel.values, *funnel.interval) if funnel else np.empty((3, 0))
-        values, low, high = (_spread(each, known) for each in ends)
+        values, low, high = (expanded(each, known) for each in ends)
         return Measure(
             units=units,
             values=values,
@@ -215,9 +215,3 @@ def _one_row_each(like: Counts, events: Floats, sizes: Floats, known: Bools) -> 
     return Counts(
         np.arange(len(sizes)), np.empty((len(sizes), 0)), like.link, events, events, sizes
     )
-
-
-def _spread(values: Floats, known: Bools) -> Floats:
-    every = np.full(len(known), np.nan)
-    every[known] = values
-    return every

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from provstat.analyses.funnel.wording import lie_outside, widened
+from provstat.analyses.funnel.wording import lie_outside, usual_intervals, widened
 from provstat.analyses.standardise.fitting import Fit
 from provstat.errors import counted, listing
 from provstat.methods.standardise.direct import FEWEST_EVENTS
@@ -108,7 +108,7 @@ def method(fit: Fit) -> list[str]:
             "expected rate. Each provider is measured on its own case mix, so it compares better "
             "with the benchmark than with another provider."
         )
-    intervals = "Wilson's" if fit.is_share else "Byar's, or exact below 10 events"
+    intervals = usual_intervals(fit.is_share)
     return [
         *sentences,
         f"The intervals of ratios are {intervals}. Verdicts follow a funnel plot's 99.8% limits, "

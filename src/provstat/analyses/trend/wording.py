@@ -9,12 +9,15 @@ from provstat.errors import counted, listing
 from provstat.methods.trend.change import FALSE_DISCOVERIES, MOST_PERIODS
 from provstat.methods.trend.panel import mean
 from provstat.methods.trend.xmr import RUN, XmR
+from provstat.results.comparisons import side_words
 from provstat.results.fields import Better
 from provstat.results.standouts import names_of
 
 _NAMED = 4
 _FEW_PROVIDERS = 5
 _FEW_POINTS = 12
+_TRENDS = {"better": "improving", "worse": "worsening", "lower": "falling", "higher": "rising"}
+_SIGNALS = {"better": "improvement", "worse": "concern", "lower": "low", "higher": "high"}
 _RULES = {
     "outside": "outside the limits",
     "trend": f"one of {RUN} or more that rise or fall in a row",
@@ -25,16 +28,12 @@ _RULES = {
 
 def trend_words(better: Better | None) -> tuple[str, str, str]:
     """For a fall, for neither and for a rise."""
-    down, up = {"higher": ("worsening", "improving"), "lower": ("improving", "worsening")}.get(
-        better or "", ("falling", "rising")
-    )
+    down, up = (_TRENDS[word] for word in side_words(better))
     return down, "no clear change", up
 
 
 def signal_words(better: Better | None) -> tuple[str, str, str]:
-    down, up = {"higher": ("concern", "improvement"), "lower": ("improvement", "concern")}.get(
-        better or "", ("low", "high")
-    )
+    down, up = (_SIGNALS[word] for word in side_words(better))
     return down, "", up
 
 
@@ -104,9 +103,9 @@ def method(fit: TrendFit) -> Iterator[str]:
             f"A change is the rise of a straight line through a provider's departures from the "
             f"other providers' course, on the {scale} scale. Its error allows for chance and for "
             "drift, from a variogram of the providers that have not clearly changed, with longer "
-            "tails than the normal. Flags keep "
-            f"the false discovery rate to {FALSE_DISCOVERIES:.0%} (Benjamini and Hochberg), so an "
-            "interval can miss zero without a flag."
+            "tails than the normal. Flags keep the false discovery rate to "
+            f"{FALSE_DISCOVERIES:.0%} (Benjamini and Hochberg), so an interval can miss zero "
+            "without a flag."
         )
         yield (
             "A provider stayed high or low if it was clearly off the average in both halves of "

@@ -8,7 +8,7 @@ import pandas as pd
 
 from provstat.analyses.wrscost import Wrscost
 from provstat.analyses.wrscost.charts import among_peers
-from provstat.analyses.wrscost.exhibits import PERCENTILE
+from provstat.analyses.wrscost.exhibits import PERCENTILE, RATING_NAMES
 from provstat.errors import counted
 from provstat.methods.wrscost.peers import FEWEST_PEERS, LARGEST_SHARE
 from provstat.report.blocks import Block, Document, Facts, Listing, Part, Plot, Section, Table, Text
@@ -17,7 +17,6 @@ from provstat.results.exhibits import Columns, Exhibit, exhibit, group_column
 from provstat.results.fields import MONEY, PEOPLE, Field, number
 from provstat.results.findings import Run
 
-_RATINGS = {-1: "low", 0: "average", 1: "high"}
 _OF_THE_SET = ["expected_cost", "set_rank", "set_episodes", "percentile"]
 _FEW_PEERS = (
     f"sets with fewer than {FEWEST_PEERS} other providers, or where one has over "
@@ -66,8 +65,9 @@ def _in_group(table: Exhibit, own: Comparison) -> Exhibit:
 
 
 def _verdict(settings: Wrscost, own: Comparison) -> str:
+    reason = own.reason[0].replace(" its ", " your ").replace(" it had ", " you had ")
     if np.isnan(side := own.sides[0]):
-        return f"You were not rated. {own.reason[0]}."
+        return f"You were not rated. {reason}."
     mean, low, high = (PERCENTILE.text(x[0]) for x in (own.estimate, own.low, own.high))
     if settings.ratings == "shares":
         why = "The cheapest and costliest quarters are rated low and high, even if by chance."
@@ -75,13 +75,11 @@ def _verdict(settings: Wrscost, own: Comparison) -> str:
         why = f"That difference is {'more than' if side else 'no more than'} chance would explain."
     care = "for comparable care" if settings.treatment_set else "with no allowance for case mix"
     return (
-        f"You are rated {_RATINGS[int(side)]} cost. On a scale where 50 is the typical episode and "
-        f"100 the costliest, {care}, your episodes average {mean} (95% interval {low} to {high}). "
-        f"{why} You are number {own.rank[0]:,.0f} of the {np.isfinite(own.rank).sum():,} rated, "
-        "counting from the cheapest."
-        + f" {own.reason[0].replace(' its ', ' your ')}."
-        * bool(own.reason[0])
-    )
+        f"You are rated {RATING_NAMES[int(side) + 1]} cost. On a scale where 50 is the typical "
+        f"episode and 100 the costliest, {care}, your episodes average {mean} (95% interval {low} "
+        f"to {high}). {why} You are number {own.rank[0]:,.0f} of the "
+        f"{np.isfinite(own.rank).sum():,} rated, counting from the cheapest."
+    ) + f" {reason}." * bool(reason)
 
 
 def _details(

@@ -8,7 +8,7 @@ from provstat.analyses.wrscost.exhibits import PERCENTILE
 from provstat.analyses.wrscost.fitting import Fit
 from provstat.arguments import spelled
 from provstat.methods.arrays import Ints
-from provstat.methods.wrscost.grouping import order_by_group
+from provstat.methods.wrscost.grouping import largest, order_by_group
 from provstat.methods.wrscost.peers import few_peers
 from provstat.methods.wrscost.rank_sums import episode_ranks
 from provstat.results.exhibits import Columns, Exhibit, exhibit
@@ -29,17 +29,15 @@ def _compared(fit: Fit, table: Table) -> Exhibit:
     rank = np.full(len(size), np.nan)
     rank[fit.loads.panels.episodes] = episode_ranks(sets, fit.loads.panels)
 
-    def largest(of_rows: Ints) -> Ints:
-        """Over each episode's lines, some of which may have a gap."""
-        found = np.full(claims.episode_of_row.max() + 1, of_rows.min())
-        np.maximum.at(found, claims.episode_of_row, of_rows)
-        return found[episodes.source]
+    def of_lines(codes: Ints) -> Ints:
+        """The largest on each episode's lines, some of which may have a gap."""
+        return largest(claims.episode_of_row, codes, len(table) + 1)[episodes.source]
 
-    first_row = table.row_numbers[-largest(-np.arange(len(table)))]
+    first_row = table.row_numbers[::-1][of_lines(np.arange(len(table))[::-1])]
     columns: Columns = {"row": (first_row, Field("First row" if settings.episode else "Row", ROW))}
     for name, headers in _identifiers(settings).items():
         ids = table.ids(*headers)
-        columns[name] = _named(ids.names, largest(ids.codes)), Field(name.capitalize())
+        columns[name] = _named(ids.names, of_lines(ids.codes)), Field(name.capitalize())
     names = _named(claims.treatment_sets, episodes.treatment_set)
     columns |= {
         "treatment_set": (names, Field("Treatment set")),

@@ -29,8 +29,7 @@ def figures(fit: Fit) -> dict[str, Figure]:
         "upper_quartile": Figure(upper, "Mean cost percentile, upper quartile", PERCENTILE),
         "same_rating": Figure(same, "Given the same rating by the O:E ratio", SHARE),
     }
-    tested = fit.interaction[~np.isnan(fit.interaction)]
-    differing = int((tested < fit.settings.significance).sum())
+    tested, differing = fit.interaction_tests, fit.differing_by_set
     known = fit.reliability[~np.isnan(fit.reliability)]
     summary |= {
         "median_reliability": Figure(

@@ -7,7 +7,7 @@ import numpy as np
 from provstat import progress
 from provstat.analyses.wrscost import Wrscost
 from provstat.analyses.wrscost.reading.claims import Claims
-from provstat.methods.arrays import Bools, Floats, Ints
+from provstat.methods.arrays import Bools, Floats, Ints, expanded
 from provstat.methods.intervals import two_sided_p
 from provstat.methods.wrscost.interaction import interaction_p_values
 from provstat.methods.wrscost.profiles import Caseloads, Profiles, caseloads, profiles
@@ -39,9 +39,16 @@ class Fit:
 
     def of_everyone(self, values: Floats | Ints) -> Floats:
         """With NaN for each provider that is not rated."""
-        every = np.full(len(self.loads.rated), np.nan)
-        every[self.loads.rated] = values
-        return every
+        return expanded(values, self.loads.rated)
+
+    @property
+    def interaction_tests(self) -> Floats:
+        """The p-values of the providers that could be tested."""
+        return np.asarray(self.interaction[~np.isnan(self.interaction)])
+
+    @property
+    def differing_by_set(self) -> int:
+        return int((self.interaction < self.settings.significance).sum())
 
 
 def fitted(settings: Wrscost, claims: Claims) -> Fit:

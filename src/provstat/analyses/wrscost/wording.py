@@ -2,8 +2,6 @@
 
 from itertools import compress
 
-import numpy as np
-
 from provstat.analyses.wrscost import Wrscost
 from provstat.analyses.wrscost.fitting import Fit
 from provstat.errors import counted, listing
@@ -71,9 +69,8 @@ def add_notes(table: Table, fit: Fit) -> None:
             f"P-values are rough for {counted(len(rough), 'provider')} with fewer than "
             f"{_FEWEST_FOR_Z} episodes: {listing(rough, 20)}."
         )
-    tested = fit.interaction[~np.isnan(fit.interaction)]
+    tested, differing = fit.interaction_tests, fit.differing_by_set
     if (q_values(tested) < 0.05).any():
-        differing = int((tested < fit.settings.significance).sum())
         table.caution(
             f"For {differing:,} of the {counted(len(tested), 'provider')} that could be tested, "
             "standing among peers differs between treatment sets, so one rating does not describe "

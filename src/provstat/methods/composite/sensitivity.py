@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from provstat.methods.arrays import Bools, Floats, Ints
+from provstat.methods.arrays import Bools, Floats, Ints, expanded
 from provstat.methods.ranks import league_ranks
 
 DRAWS = 200
@@ -34,7 +34,7 @@ class Sensitivity:
 
 def ranks_among(scores: Floats, ranked: Bools) -> Floats:
     """NaN for the providers that are not `ranked`."""
-    return _placed(league_ranks(scores[ranked]), ranked)
+    return expanded(league_ranks(scores[ranked]), ranked)
 
 
 def sensitivity(
@@ -57,11 +57,11 @@ def sensitivity(
     variances = (weights @ covariance * weights).sum(axis=1) * covariance.sum()
     correlations = weights @ covariance.sum(axis=1) / np.sqrt(np.maximum(variances, 1e-300))
     return Sensitivity(
-        ranks=_placed(ranks[0], ranked),
-        best=_placed(ranks.min(axis=0), ranked),
-        worst=_placed(ranks.max(axis=0), ranked),
+        ranks=expanded(ranks[0], ranked),
+        best=expanded(ranks.min(axis=0), ranked),
+        worst=expanded(ranks.max(axis=0), ranked),
         cuts=cuts,
-        tier_changes=_placed(changes, ranked),
+        tier_changes=expanded(changes, ranked),
         moves=np.abs(drawn - ranks[0]),
         correlation=float(correlations.mean()),
     )
@@ -78,12 +78,6 @@ def _ranks_by_row(scores: Floats) -> Ints:
     for row in np.flatnonzero((np.diff(scores.take(order)) <= near).any(axis=1)):
         ranks[row] = league_ranks(scores[row])
     return ranks
-
-
-def _placed(values: Floats | Ints, ranked: Bools) -> Floats:
-    placed = np.full(len(ranked), np.nan)
-    placed[ranked] = values
-    return placed
 
 
 def unit_length(scores: Floats) -> Floats:

@@ -59,16 +59,16 @@ def fit_changes(panel: Panel) -> Changes:
 
     Otherwise a few large changes would pass for drift, and hide themselves.
     """
-    course, say = first_course(panel), np.ones(len(panel.values))
+    course, influence = first_course(panel), np.ones(len(panel.values))
     spread = 1 if panel.link != "identity" else np.abs(panel.values).max() or 1
-    least, usual = 1e-14 * spread**2, np.ones(len(say), dtype=bool)
+    least, usual = 1e-14 * spread**2, np.ones(len(influence), dtype=bool)
     drift = Drift(0.01 * spread**2, 0, 1)
     for turn in range(_ROUNDS):
-        found = departures(panel, course, float(drift.semivariance(1.0)), say)
-        course, drift = found.course, fit_drift(found, panel.times, say, least)
-        erratic = volatility(found, panel.times, drift)
+        found = departures(panel, course, float(drift.semivariance(1.0)), influence)
+        course, drift = found.course, fit_drift(found, panel.times, influence, least)
+        multiples = volatility(found, panel.times, drift)
         rise, error, slack = _lines(panel, found, drift)
-        judged, error = error > 0, error * np.sqrt(erratic)
+        judged, error = error > 0, error * np.sqrt(multiples)
         z, basis = ratio(rise, error), usual & judged
         freedom = max(basis.sum() - 1, 1) * min(len(panel.times) - 1, _FREEDOM_EACH)
         # Whatever the variogram misses shows in the spread of the z-scores.
@@ -78,7 +78,7 @@ def fit_changes(panel: Panel) -> Changes:
             usual = _usual(z, judged, None if turn == 1 else excess, freedom)
         if turn > 2 and (before == usual).all():
             break
-        say = np.where(usual, 1, 1e-6) / erratic * _capped(found.weights.max(axis=1))
+        influence = np.where(usual, 1, 1e-6) / multiples * _capped(found.weights.max(axis=1))
 
     error, freedom = np.where(judged, error * excess, np.nan), min(freedom, _MOST_FREEDOM)
     p_values = 2 * stdtr(freedom, -np.maximum(np.abs(rise) - slack, 0) / error)
@@ -88,7 +88,7 @@ def fit_changes(panel: Panel) -> Changes:
     # Beside 0% or 100%, a larger rise adds nothing, and rounding can then reverse them.
     low, high = np.minimum(low, estimate), np.maximum(high, estimate)
     tests = p_values, q_values(p_values)
-    return Changes(estimate, low, high, *tests, found, drift, erratic, freedom, usual)
+    return Changes(estimate, low, high, *tests, found, drift, multiples, freedom, usual)
 
 
 def fit_levels(panel: Panel, drift: Drift) -> Levels:

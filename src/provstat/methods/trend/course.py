@@ -38,13 +38,13 @@ def first_course(panel: Panel) -> Floats:
     return to_link(panel.link, (panel.average + nudge) / (1 + 2 * nudge * (panel.link == "logit")))
 
 
-def departures(panel: Panel, course: Floats, drift: float, say: Floats) -> Departures:
-    """One scoring step from `course`. `say` (providers,) weights each one's part in the course."""
+def departures(panel: Panel, course: Floats, drift: float, influence: Floats) -> Departures:
+    """One scoring step from `course`. `influence` (providers,) weights each provider in it."""
     residuals, noise, slack = _working_residuals(panel, following(panel, course))
     usable = panel.present & ~panel.at_limit[:, None]
     usable &= usable.sum(axis=1, keepdims=True) > 1
     own = usable / np.where(usable, noise + drift, 1)
-    weights = own * say[:, None]
+    weights = own * influence[:, None]
     step = _period_effects(residuals, weights)
     if panel.counted:  # scoring overshoots where next to no events are expected
         step = step.clip(-_LONGEST_STEP, _LONGEST_STEP)

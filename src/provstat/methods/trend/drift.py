@@ -28,13 +28,13 @@ class Drift:
         return np.asarray(self.nugget * (lags > 0) - self.sill * np.expm1(-lags / self.timescale))
 
 
-def fit_drift(found: Departures, times: Floats, say: Floats, least: float) -> Drift:
+def fit_drift(found: Departures, times: Floats, influence: Floats, least: float) -> Drift:
     """By weighted least squares on the squared changes at each lag, less their sampling part.
 
     `least` is the smallest nugget, which keeps a variance positive where nothing varies.
     """
     scale = found.inflation[:, None]
-    values, weights = found.values / np.sqrt(scale), found.weights * say[:, None]
+    values, weights = found.values / np.sqrt(scale), found.weights * influence[:, None]
     lags = np.abs(times - times[:, None]).round().clip(1).astype(int)
     apart = ~np.eye(len(times), dtype=bool)
 

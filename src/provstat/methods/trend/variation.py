@@ -41,7 +41,7 @@ def real_variation(panel: Panel) -> Variation:
         noise = noise * ratio(panel.sizes, panel.sizes - 1)
         present = present & (panel.sizes > 1)
     # Weights that do not depend on the values, and are the same in every period.
-    chance = mean(panel.variances(panel.average) + 0 * noise, present * 1.0)
+    chance = mean(panel.variances(panel.average), present * 1.0)
     rough = mean((panel.values - panel.average) ** 2 - noise, panel.sizes * present).mean()
     weights = present * ratio(np.ones(1), chance + max(rough, 0.1 * chance.mean()))[:, None]
     centre = mean(panel.values, weights, axis=0)
@@ -52,7 +52,7 @@ def real_variation(panel: Panel) -> Variation:
     variances = mean(squares, weights, axis=0)
     sds = np.where(weights.any(axis=0), np.sqrt(variances.clip(0)) * unit, np.nan)
 
-    say = weights.max(axis=1)
+    influence = weights.max(axis=1)
     shares = ratio(weights, np.asarray(weights.sum()))
     overall = float((shares * squares).sum())
     if overall <= _CLEARLY * np.sqrt(2 * np.sum(ratio(shares * noise, unit**2) ** 2)) + 1e-20:
@@ -60,7 +60,9 @@ def real_variation(panel: Panel) -> Variation:
     # Slopes within providers, so that one that opens or closes is not taken for growth.
     centred = (panel.times - mean(panel.times, weights)[:, None]) * present
     information = (centred**2).sum(axis=1)
-    slope, p_value = _mean_and_p(ratio((centred * squares).sum(1), information), say * information)
+    slope, p_value = _mean_and_p(
+        ratio((centred * squares).sum(1), information), influence * information
+    )
 
     lags = np.abs(panel.times - panel.times[:, None]).round()
     products, own = (weights * gaps).T @ gaps, (weights * squares).T @ present

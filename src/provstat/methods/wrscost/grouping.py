@@ -45,5 +45,12 @@ def combinations(first: Ints, second: Ints) -> Ints:
     return np.unique(pairs, return_inverse=True)[1]
 
 
+def largest(groups: Ints, values: Ints, count: int) -> Ints:
+    """Each group's largest code. It is −1 only where all are gaps."""
+    found = np.full(count, -1)
+    np.maximum.at(found, groups, values)
+    return found
+
+
 def totals(groups: Ints, values: Floats | Ints | Bools, count: int = 0) -> Floats:
     return np.bincount(groups, values, count).astype(float, copy=False)

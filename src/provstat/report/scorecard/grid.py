@@ -9,7 +9,7 @@ import pandas as pd
 
 from provstat.errors import listing
 from provstat.methods.arrays import Bools, Floats, Ints
-from provstat.report.values import suited
+from provstat.report.values import suited, verdict_label
 from provstat.results.comparisons import UNKNOWN, Comparison
 from provstat.results.fields import Quantity
 from provstat.results.findings import Run
@@ -87,10 +87,8 @@ class VerdictGrid:
         word, text = self.verdict[row, column], self.measures[column].quantity.text
         low, high = text(self.low[row, column]), text(self.high[row, column])
         notes = [f"{low} to {high}" if low and high else "", self.reason[row, column]]
-        verdict = "Not judged" if word == UNKNOWN else word.capitalize()
-        return verdict + ", outlier" * bool(self.outlier[row, column]), ". ".join(
-            filter(None, notes)
-        )
+        verdict = verdict_label(word) + ", outlier" * bool(self.outlier[row, column])
+        return verdict, ". ".join(filter(None, notes))
 
     def lines(self) -> list[int | str]:
         """A provider's page from the top: each section's heading, and each measure's index."""

@@ -7,6 +7,7 @@ from typing import Any
 from provstat.report.book import (
     Book,
     Sheet,
+    colour_text,
     write_across,
     write_cell,
     write_column,
@@ -15,7 +16,7 @@ from provstat.report.book import (
 from provstat.report.scorecard.grid import MARKS
 from provstat.report.scorecard.parts import GridPage
 from provstat.report.table_sheet import HEADER_ROW
-from provstat.report.theme import INK, MARKED, PANEL, VERDICTS
+from provstat.report.theme import INK, MARKED, OUTLIERS, PANEL, VERDICTS
 
 _FEW = 10  # measures, whose names then have room to be written across
 _UPRIGHT_CHARACTERS = 44  # in one line of a heading that is turned on its side
@@ -47,12 +48,10 @@ def add_grid_sheet(book: Book, name: str, page: GridPage) -> Sheet:
     by_measure = zip(*map(grid.marks, range(len(grid.ids))), strict=True)
     for column, marks in enumerate(by_measure, first):
         write_column(sheet, top + 1, column, marks, [cell if mark else None for mark in marks])
-    bottom = top + len(grid.ids)
-    for word, (fill, ink) in VERDICTS.items():
-        for mark, colours in ((MARKS[word], (fill, ink)), (2 * MARKS[word], (ink, "#FFFFFF"))):
-            look = book.format(bg_color=colours[0], font_color=colours[1], bold=True)
-            rule = {"type": "cell", "criteria": "==", "value": f'"{mark}"', "format": look}
-            sheet.conditional_format(top + 1, first, bottom, last, rule)
+    area = top + 1, first, top + len(grid.ids), last
+    for word, colours in VERDICTS.items():
+        colour_text(book, sheet, area, MARKS[word], colours)
+        colour_text(book, sheet, area, 2 * MARKS[word], OUTLIERS[word])
 
     sheet.hide_gridlines(2)
     sheet.freeze_panes(top + 1, first)

@@ -17,6 +17,7 @@ from provstat.report.book import (
     Book,
     Format,
     Sheet,
+    colour_text,
     text_height,
     write_across,
     write_cell,
@@ -31,7 +32,7 @@ from provstat.report.scorecard.parts import (
     REACH,
     ProviderPage,
 )
-from provstat.report.theme import GREY, INK, PANEL, RULE, VERDICTS
+from provstat.report.theme import ENTRY, GREY, INK, OUTLIERS, PANEL, RULE, VERDICTS
 from provstat.report.values import excel_format
 from provstat.setting_labels import worded
 
@@ -132,7 +133,7 @@ class _Writer:
     def _top(self) -> None:
         book, sheet, ranges = self.book, self.sheet, self.ranges
         write_across(sheet, 0, _PAGE, self.page.title, book.format("subtitle", indent=1))
-        box = {"border": 1, "border_color": INK, "bg_color": "#FFFBE6"} if self.live else {}
+        box = {"border": 1, "border_color": INK, "bg_color": ENTRY} if self.live else {}
         look = book.format("title", num_format="@", shrink=True, valign="vcenter", indent=1, **box)
         write_across(sheet, 1, range(5) if self.live else _PAGE, self.grid.label(self.row), look)
         if self.live:
@@ -237,11 +238,9 @@ class _Writer:
 
     def _colour(self) -> None:
         area = _TOP, 4, _TOP + len(self.lines) - 1, 4
-        for word, (fill, ink) in VERDICTS.items():
-            for text, colours in ((word, (fill, ink)), (f"{word}, outlier", (ink, "#FFFFFF"))):
-                look = self.book.format(bg_color=colours[0], font_color=colours[1], bold=True)
-                rule = {"type": "cell", "criteria": "==", "value": f'"{text}"', "format": look}
-                self.sheet.conditional_format(*area, rule)
+        for word, colours in VERDICTS.items():
+            colour_text(self.book, self.sheet, area, word, colours)
+            colour_text(self.book, self.sheet, area, f"{word}, outlier", OUTLIERS[word])
 
     def _put(self, row: int, column: int, value: _Value, look: Format = None) -> None:
         if self.live:

@@ -14,7 +14,7 @@ from provstat.report.scorecard.parts import (
     GridPage,
     ProviderPage,
 )
-from provstat.report.theme import INK, VERDICTS
+from provstat.report.theme import INK, OUTLIERS, VERDICTS
 from provstat.setting_labels import worded
 
 _ACROSS = 8  # measures, whose names then have room to be written across
@@ -74,7 +74,8 @@ def _grid_table(page: GridPage, columns: slice, most_rows: int) -> str:
 def _look(grid: VerdictGrid, row: int, column: int) -> str:
     word = grid.verdict[row, column]
     if grid.outlier[row, column]:
-        return f' class="{word}" style="background:{VERDICTS[word][1]};color:#fff"'
+        fill, ink = OUTLIERS[word]
+        return f' class="{word}" style="background:{fill};color:{ink}"'
     return f' class="{word}"' if word in VERDICTS else ""
 
 

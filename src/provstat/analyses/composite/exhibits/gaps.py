@@ -4,13 +4,11 @@ import numpy as np
 import pandas as pd
 
 from provstat.analyses.composite.reading.measures import Measures
-from provstat.methods.arrays import Bools, Floats
+from provstat.methods.arrays import Bools, Floats, ratio
 from provstat.methods.composite.imputation import Imputations
 from provstat.methods.composite.non_reporting import differences_elsewhere
 from provstat.results.exhibits import Columns, Exhibit, exhibit
 from provstat.results.fields import COUNT, P_VALUE, SHARE, Field, number
-
-_NUMBER = number(2)
 
 
 def gap_exhibits(
@@ -55,11 +53,10 @@ def _gaps(read: Measures, measures: Measures) -> Exhibit:
 
 def _marks(every: Measures) -> Exhibit:
     counts = every.mark_counts
-    ordered = list(counts)
-    kinds = ["not reported" if withheld else "not applicable" for _, withheld in ordered]
+    kinds = ["not reported" if withheld else "not applicable" for _, withheld in counts]
     return exhibit(
         "How gaps were marked",
-        pd.Index([mark for mark, _ in ordered], name="mark"),
+        pd.Index([mark for mark, _ in counts], name="mark"),
         {
             "kind": (kinds, Field("Read as")),
             "gaps": (list(counts.values()), Field("Gaps", COUNT)),
@@ -92,18 +89,18 @@ def _imputed(measures: Measures, imputations: Imputations) -> Exhibit:
     within = imputations.covariances.summed(1, len(mean))[0].diagonal() / missing.sum(0).clip(1)
     spread = np.sqrt(np.maximum(_mean(squares, missing) - mean**2, 0) + within)
     columns: Columns = {
-        "observed_mean": (measures.centre, Field("Observed mean", _NUMBER)),
-        "observed_sd": (measures.spread, Field("Observed SD", _NUMBER)),
+        "observed_mean": (measures.centre, Field("Observed mean", number(2))),
+        "observed_sd": (measures.spread, Field("Observed SD", number(2))),
         "imputed": (missing.sum(axis=0), Field("Gaps filled", COUNT)),
-        "imputed_mean": (mean, Field("Imputed mean", _NUMBER)),
-        "imputed_sd": (spread, Field("Imputed SD", _NUMBER)),
+        "imputed_mean": (mean, Field("Imputed mean", number(2))),
+        "imputed_sd": (spread, Field("Imputed SD", number(2))),
         "difference": (
             (mean - measures.centre) / measures.spread,
             Field("Difference, SDs", number(2)),
         ),
     }
     for kind, gaps in _kinds(measures).items():
-        columns[f"{kind}_mean"] = (_mean(means, gaps), Field(f"{_words(kind)}: mean", _NUMBER))
+        columns[f"{kind}_mean"] = (_mean(means, gaps), Field(f"{_words(kind)}: mean", number(2)))
     return exhibit(
         "Imputed and observed",
         pd.Index(measures.names, name="measure"),
@@ -113,5 +110,4 @@ def _imputed(measures: Measures, imputations: Imputations) -> Exhibit:
 
 
 def _mean(values: Floats, mask: Bools) -> Floats:
-    counts = mask.sum(axis=0)
-    return np.asarray((values * mask).sum(axis=0) / np.where(counts > 0, counts, np.nan))
+    return ratio((values * mask).sum(axis=0), mask.sum(axis=0), np.nan)

@@ -64,9 +64,9 @@ def choose_composites(layout: Layout, measures: Measures, structure: Structure) 
             "To combine the measures anyway, name the groups in `composites`."
         )
     # Doubt about the factors changes no score where the user named the groups.
-    say = layout.table.note if own else layout.table.caution
+    remark = layout.table.note if own else layout.table.caution
     for note in _factor_notes(measures, structure):
-        say(note, "model")
+        remark(note, "model")
     outside = ~measures.among([name for members in groups.values() for name in members])
     against = outside & (structure.factors.strongest()[1] < -LEAST_LOADING) & (not own)
     if against.any():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from provstat.analyses.composite import Composite
-from provstat.analyses.composite.reading.layout import Layout, lay_out, refuse_strangers
+from provstat.analyses.composite.reading.layout import Layout, lay_out, refuse_unlisted
 from provstat.analyses.composite.reading.measures import Measures
 from provstat.analyses.composite.reading.selection import select, with_data
 from provstat.analyses.composite.reading.values import read_measures
@@ -45,7 +45,7 @@ def read(settings: Composite, table: Table) -> Input:
 
 def _weights(layout: Layout, some: Measures, measures: Measures) -> Floats:
     given = {layout.name(name): weight for name, weight in layout.settings.weights.items()}
-    refuse_strangers("weights", list(given), some.names)
+    refuse_unlisted("weights", list(given), some.names)
     wrong = [name for name, weight in given.items() if weight <= 0]
     if wrong:
         raise InputError(

@@ -48,9 +48,11 @@ class Layout:
     def names(self, given: list[str]) -> list[str]:
         return list(dict.fromkeys(map(self.name, given)))
 
+    def in_composites(self) -> list[str]:
+        return self.names([name for group in self.settings.composites.values() for name in group])
+
     def measures(self) -> list[str]:
-        settings = self.settings
-        named = [each for group in settings.composites.values() for each in group]
+        settings, named = self.settings, self.in_composites()
         every = sorted(self.long.measures) if self.long and not named else []
         names = self.names([*(settings.measures or every), *named, *self._lower()])
         if len(names) < 2:
@@ -103,15 +105,15 @@ class Layout:
                 raise InputError(
                     f"'{name}' in `{setting}` needs a name and measures: NAME=MEASURE."
                 )
-            refuse_strangers(setting, members, names)
+            refuse_unlisted(setting, members, names)
         return groups
 
 
-def refuse_strangers(setting: str, given: list[str], names: list[str]) -> None:
-    strangers = [name for name in given if name not in names]
-    if strangers:
+def refuse_unlisted(setting: str, given: list[str], names: list[str]) -> None:
+    unlisted = [name for name in given if name not in names]
+    if unlisted:
         raise InputError(
-            f"`{setting}` names {listing(strangers)}, which `measures` does not. "
+            f"`{setting}` names {listing(unlisted)}, which `measures` does not. "
             "Add it there, or leave it out."
         )
 

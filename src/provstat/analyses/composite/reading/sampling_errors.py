@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from provstat.analyses.composite.reading.layout import Cells, Layout, refuse_strangers
+from provstat.analyses.composite.reading.layout import Cells, Layout, refuse_unlisted
 from provstat.errors import InputError, listing
 from provstat.inputs.estimates import read_estimates
 from provstat.inputs.per_measure import own_and_shared
 from provstat.inputs.percentages import Unit
-from provstat.methods.arrays import Floats
+from provstat.methods.arrays import Floats, expanded
 
 Sources = dict[str, str]
 """The columns that give one measure's sampling error, by the setting that named them."""
@@ -33,7 +33,7 @@ def _by_measure(layout: Layout, setting: str, names: list[str]) -> dict[str, str
     own, shared = own_and_shared(setting, getattr(layout.settings, setting))
     columns = dict.fromkeys(names, shared) if shared else {}
     columns |= {layout.name(key): column for key, column in own.items()}
-    refuse_strangers(setting, list(columns), names)
+    refuse_unlisted(setting, list(columns), names)
     return columns
 
 
@@ -56,8 +56,8 @@ def _totals(cells: Cells, name: str, column: str, points: Floats, unit: Unit) ->
             f"A denominator gives the error of a percentage, and '{name}' does not look like one. "
             "Give it `standard_errors` instead or, if it is one, set `scale` to 'percent'."
         )
-    present, totals = ~np.isnan(points), np.full(len(points), np.nan)
-    totals[present] = cells.table.take(present).counts(column)
+    present = ~np.isnan(points)
+    totals = expanded(cells.table.take(present).counts(column), present)
     problem = f"has a denominator below 1 beside a value of '{name}'"
     cells.table.refuse(column, totals < 1, problem, "Correct it, or blank the value.")
     return totals

@@ -38,7 +38,7 @@ def select(layout: Layout, read: Measures) -> Measures:
 
 def _usable_measures(layout: Layout, read: Measures, lacking: Floats) -> Bools:
     settings = layout.settings
-    named = read.among([layout.name(x) for group in settings.composites.values() for x in group])
+    named = read.among(layout.in_composites())
     empty = lacking == 1
     if (empty & named).any():
         raise InputError(
@@ -80,8 +80,7 @@ def _duplicates(layout: Layout, measures: Measures) -> Bools:
     Where the user's groups, weights or directions bear on the choice, both stay, to be refused.
     """
     settings, names = layout.settings, measures.names
-    grouped = [name for group in settings.composites.values() for name in group]
-    named = measures.among(layout.names([*grouped, *settings.weights]))
+    named = measures.among([*layout.in_composites(), *layout.names([*settings.weights])])
     repeats = exact_pairs(measures.values) * np.outer(measures.signs, measures.signs) > 0
     kept, pairs = np.zeros(len(names), dtype=bool), []
     for each in np.lexsort((np.array(names), measures.missing.sum(axis=0), ~named)):

@@ -143,8 +143,8 @@ def _with_usable_counts(settings: Standardise, table: Table, size: str) -> Table
     placed = np.all([table.gaps(each).gaps for each in settings.stratum], axis=0)
     table = table.drop(~placed & (events == 0) & np.isnan(sizes), "It has no stratum or events")
     ids, whole = table.ids(settings.provider), table.drop_gaps(settings.events, size)
-    spoilt = np.isnan(table.counts(settings.events) + table.counts(size))
-    lost = np.isin(ids.codes, ids.codes[spoilt])[~spoilt]
+    incomplete = np.isnan(table.counts(settings.events) + table.counts(size))
+    lost = np.isin(ids.codes, ids.codes[incomplete])[~incomplete]
     return whole.drop(lost, "Another of the provider's counts is missing or suppressed")
 
 

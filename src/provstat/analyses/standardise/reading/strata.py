@@ -1,7 +1,7 @@
 """Each row's stratum, and each stratum's weight in the standard population."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -158,8 +158,6 @@ def _built_in(population: Population, table: Table, strata: Strata) -> tuple[Str
     strata = Strata.of(strata.others, strata.age_header, bands, ages)
     band = ages[first_rows(Labels(strata.codes, strata.names))]
     weights = (population.between(edges) / np.bincount(band))[band]
-    standard = Standard(population.name, weights / weights.sum(), None, bool(strata.others))
     whole = edges[0] == 0 and edges[-1] > population.starts[-1]
-    return strata, standard if whole else replace(
-        standard, ages=Band(bands[0].start, bands[-1].end)
-    )
+    covered = None if whole else Band(bands[0].start, bands[-1].end)
+    return strata, Standard(population.name, weights / weights.sum(), covered, bool(strata.others))

@@ -9,7 +9,7 @@ from provstat.analyses.wrscost.reading.columns import Columns, read_columns
 from provstat.errors import counted, listing
 from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.methods.wrscost.attribution import Attribution, attribute
-from provstat.methods.wrscost.grouping import totals
+from provstat.methods.wrscost.grouping import largest, totals
 from provstat.tables import Labels, Table
 
 
@@ -21,10 +21,9 @@ class _Lines:
     attribution: Attribution
 
     def largest(self, codes: Ints) -> Ints:
-        """Of the codes on each episode's lines. It is −1 only if all are gaps."""
-        found = np.full(len(self.attribution.cost), -1)
-        np.maximum.at(found, self.episode, np.where(self.identified, codes, -1))
-        return found
+        """Of the codes on each episode's lines."""
+        count = len(self.attribution.cost)
+        return largest(self.episode, np.where(self.identified, codes, -1), count)
 
     def leader(self) -> Ints:
         return self.largest(np.where(self.attribution.leads, self.columns.provider.codes, -1))
