@@ -5,7 +5,7 @@ from functools import cache
 
 from pyopenvba.apps.excel import Application, Range, Workbook
 from pyopenvba.apps.excel._dimensions import SheetDimensions
-from pyopenvba.apps.excel._engine_book import scalar
+from pyopenvba.apps.excel._engine_book import EngineBook, scalar
 from pyopenvba.apps.excel._evaluate import _range
 from pyopenvba.apps.excel._worksheet_functions import answer
 from pyopenvba.formula._calc.evaluator import Context
@@ -31,6 +31,7 @@ def fill_gaps():
     _let_cells_call_vba()
     _keep_the_addin_apart()
     _save_time()
+    _read_constants_directly()
     Range._values = _values
 
 
@@ -79,6 +80,20 @@ def _save_time():
     """Parse each module once, and do not work out the heights of rows, which nothing reads."""
     SheetDimensions._settle = lambda _: None
     _runtime.parse_module = cache(_runtime.parse_module)
+
+
+def _read_constants_directly():
+    """The model puts every cell that a worksheet function reads through its calculator."""
+    calculated = EngineBook.cell
+
+    def cell(engine, name, row, column):
+        sheet = engine.book.sheet_named(name)
+        held = sheet.cells_.get((row, column))
+        if held and not (held.formula or sheet.spills or sheet.array_formulas):
+            return scalar(held.value)
+        return calculated(engine, name, row, column)
+
+    EngineBook.cell = cell
 
 
 def _record(name, *parameters):
