@@ -18,6 +18,7 @@ from benchmarks.calibration.checks import Check
 from benchmarks.calibration.designs import DESIGNS, Design
 from provstat.analyses.tiers import Tiers
 from provstat.analyses.tiers.evidence import of_fit
+from provstat.analyses.tiers.evidence import of_result as evidence_of_result
 from provstat.analyses.tiers.fitting import fit
 from provstat.analyses.tiers.reading import Given
 from provstat.methods.midrange.counts import Counts
@@ -26,6 +27,7 @@ from provstat.results.comparisons import comparison
 from provstat.results.fields import SHARE
 
 SD = 0.5
+ANY_SD = "0.1 to 1"
 _NEARLY_EMPTY = 0.05
 _STEP = 0.05
 _EFFECTS = np.arange(-9, 11, _STEP)[:, None]
@@ -78,6 +80,8 @@ def ids(providers):
 
 
 def counts(design, rng, sd=SD):
+    if sd == ANY_SD:
+        sd = 10 ** rng.uniform(-1, 0)
     sizes, centre = design.sizes(rng), logit(design.rate)
     events = rng.binomial(sizes, expit(centre + sd * design.effects(rng)))
 
@@ -114,9 +118,8 @@ def of_result(result, truth, rng, **rule):
     return claims(*placed(found, truth.below.shape[1]), truth, rng, ends if rule else None)
 
 
-def of_counts(design, rng, sd=SD):
+def tierings(design, frame):
     """By the code that `provstat.tiers` calls, with one fit for the three rules."""
-    frame, truth = counts(design, rng, sd)
     events, sizes = frame[["events", "total"]].to_numpy(float).T
     data = Counts(np.arange(len(sizes)), np.empty((len(sizes), 0)), "logit", events, events, sizes)
     part = comparison(
@@ -125,22 +128,41 @@ def of_counts(design, rng, sd=SD):
     evidence = of_fit(part, np.ones(len(sizes), bool), data, real_variation(data))
     rules = {"Cuts": {"cuts": cuts(design)}, "Shares": {}, "Stars": {"stars": 5}}
     for what, rule in list(rules.items())[: 2 + (design.providers > 8)]:
-        found = fit(Tiers(**rule), Given(evidence, None, len(sizes), []))
-        yield (
-            what,
-            claims(found.tier, found.chances.T, truth, rng, found.placing.cuts if rule else None),
-        )
+        yield what, fit(Tiers(**rule), Given(evidence, None, len(sizes), []))
 
 
-def of_any_sd(design, rng):
-    return of_counts(design, rng, sd=10 ** rng.uniform(-1, 0))
+def of_counts(design, rng, sd=SD):
+    frame, truth = counts(design, rng, sd)
+    for what, found in tierings(design, frame):
+        ends = None if what == "Shares" else found.placing.cuts
+        yield what, claims(found.tier, found.chances.T, truth, rng, ends)
 
 
-def of_analyses(design, rng):
-    frame, truth = counts(design, rng)
+def analysed(name, frame):
+    """Every row is a provider and every count is real, whatever they happen to look like."""
+    answers = {"keep": {"id": list(frame["id"])}, "missing": {"events": [], "total": []}}
+    return getattr(provstat, name)(frame, **_COUNTS, **answers)
+
+
+def of_analyses(design, rng, sd=SD):
+    frame, truth = counts(design, rng, sd)
     for name in ("midrange", "funnel"):
-        result = getattr(provstat, name)(frame, **_COUNTS)
+        result = analysed(name, frame)
         yield f"Cuts, from {name.upper()}", of_result(result, truth, rng, cuts=cuts(design))
+
+
+def without_variation(design, sets):
+    """Shares of identical providers would be tiers of pure luck."""
+    rng, runs = np.random.default_rng(1), []
+    for _ in range(sets):
+        frame = counts(design, rng, 0)[0]
+        part = analysed("midrange", frame).measures[0]
+        shrunken = Given(evidence_of_result(part, part.providers), None, len(frame), [])
+        found = dict(tierings(design, frame))["Shares"], fit(Tiers(), shrunken)
+        runs.append([each.tiered.any() for each in found])
+    for source, rate in zip(("counts", "MIDRANGE"), np.mean(runs, axis=0), strict=True):
+        what = f"Anyone tiered with no real variation, from {source}"
+        yield Check(what, design.name, "test", 0.05, rate, sets)
 
 
 def skewed(design, rng):
@@ -270,9 +292,11 @@ def checks(effort):
     for design in DESIGNS:
         sets = 250 if design.name == "rare events" else min(3000 // design.providers, 150)
         yield from run(of_counts, design, sets)
+        yield from run(of_counts, design, sets, sd=ANY_SD)
+        yield from run(of_analyses, design, min(sets, 100), sd=ANY_SD)
+        yield from without_variation(design, max(round(effort * 100), 2))
     yield from run(of_counts, _NAMED["rare events"], 80, sd=1)
     yield from run(of_counts, _NAMED["rare events"], 600, sd=0.25)
-    yield from run(of_any_sd, Design("rare events, any SD from 0.1 to 1", 50, rate=0.01), 200)
     yield from run(of_counts, Design("rare events, 400 providers", 400, rate=0.01), 30)
     yield from run(of_counts, Design("30 providers, rate 3%", 30, rate=0.03), 100, sd=0.7)
     yield from run(of_counts, Design("12 large providers", 12, size=2000), 120, sd=0.15)

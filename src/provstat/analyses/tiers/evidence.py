@@ -25,7 +25,7 @@ from provstat.methods.midrange.real_variation import (
     real_variation,
     shrunken_reliability,
 )
-from provstat.methods.tiers.shrunken import by_size, symmetric_posterior, unshrunken
+from provstat.methods.tiers.shrunken import by_size, differ, symmetric_posterior, unshrunken
 from provstat.methods.tiers.true_values import TrueValues, true_values
 from provstat.results.comparisons import Comparison
 from provstat.results.fields import Better
@@ -37,7 +37,8 @@ class Evidence:
     """Arrays are (providers,). Only the `known` have an estimate to judge, and `true_values`.
 
     Those are times the sign, on the link scale of a value over `per`. `outliers` are the places of
-    those too far from the rest to be shrunk towards them.
+    those too far from the rest to be shrunk towards them. `differ` is whether the rest differ by
+    more than chance.
     """
 
     part: Comparison
@@ -47,6 +48,7 @@ class Evidence:
     link: Link
     per: float
     outliers: Sequence[int] = ()
+    differ: bool = True
 
     @property
     def sign(self) -> int:
@@ -54,7 +56,8 @@ class Evidence:
         return 1 if self.part.better == "lower" else -1
 
     def reliable(self, least: float) -> Bools:
-        return self.known & (self.reliability >= least)
+        """Among identical providers, chance alone often gives the largest a fair reliability."""
+        return self.known & (self.reliability * self.differ >= least)
 
     def on_link(self, values: Floats) -> Floats:
         """From the units shown to the posterior's, both times the sign."""
@@ -103,7 +106,9 @@ def of_fit(
     information = likelihoods.at(np.full(data.providers, fit.mean))[2]
     reliability = fit.sd**2 / (fit.sd**2 + 1 / information)
     found = _evidence(part, rows, true_values(likelihoods, real), reliability, fit.link, per)
-    return replace(found, outliers=np.flatnonzero(rows)[real.set_aside].tolist())
+    return replace(
+        found, outliers=np.flatnonzero(rows)[real.set_aside].tolist(), differ=real.differ
+    )
 
 
 def _as_indicator(part: Comparison, rows: Bools, scale: Scale | None) -> Indicator:
@@ -137,10 +142,12 @@ def _of_shrunken(part: Comparison, rows: Bools) -> Evidence:
     given = np.array([part.estimate, part.low, part.high])[:, rows]
     posterior, link = symmetric_posterior(given, whole)
     reliability = shrunken_reliability(posterior.estimates, posterior.errors)[1]
+    differs = differ(reliability)
     if link != "identity" and (part.size[rows] > 0).all():
         reliability = by_size(reliability, part.size[rows])
     part = replace(part, shrunken=True)
-    return _evidence(part, rows, TrueValues.normal(posterior), reliability, link, whole)
+    found = _evidence(part, rows, TrueValues.normal(posterior), reliability, link, whole)
+    return replace(found, differ=differs)
 
 
 def _evidence(

@@ -129,6 +129,7 @@ def _reasons(found: Tiering, placing: Placing) -> list[str]:
         "": placing.tier >= 0,
         f"No interval{which}": ~evidence.known & unexplained,
         f"Too little evidence{which}": evidence.reliability < found.min_reliability,
+        f"No clear differences between providers{which}": evidence.known & (not evidence.differ),
         "Too few others have enough evidence": evidence.known,
     }
     own = np.select(list(cases.values()), list(cases), "").tolist()

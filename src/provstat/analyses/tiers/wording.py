@@ -104,6 +104,7 @@ def method(found: Tiering, *, from_results: bool) -> list[str]:
         sentences.append("Verdicts are those of a funnel plot's 99.8% limits.")
     sentences.append(
         f"A provider has no tier if its reliability is below {found.min_reliability:g}"
+        + " or providers do not differ at the 5% level" * (found.min_reliability > 0)
         + f", unless it is {CLEAR_OF_CUT:.0%} sure of its side of a fixed cut"
         * (rule.kind == "cuts" or bool(found.gate))
         + ". Reliability is the share of the variation in figures like its own that is real."

@@ -1,6 +1,7 @@
 """Estimates that are posterior means already, wholly or in their imputed part."""
 
 import numpy as np
+from scipy.special import ndtri
 
 from provstat.methods.arrays import Floats
 from provstat.methods.intervals import normal_interval
@@ -34,6 +35,15 @@ def symmetric_posterior(limits: Floats, whole: float) -> tuple[Posterior, Link]:
         ends = normal_interval(posterior.estimates, posterior.errors)
         posterior = Posterior(posterior.estimates, *ends)
     return posterior, link
+
+
+def differ(reliability: Floats) -> bool:
+    """At the 5% level, by the likelihood ratio that such reliabilities imply, against an SD of 0.
+
+    The most reliable provider goes to fix the centre.
+    """
+    rest = np.minimum(np.sort(reliability)[:-1], 1 - 1e-12)
+    return bool(np.sum(rest / (1 - rest) + np.log1p(-rest)) > ndtri(0.95) ** 2)
 
 
 def by_size(reliability: Floats, sizes: Floats) -> Floats:
