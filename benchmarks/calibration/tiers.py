@@ -293,7 +293,7 @@ def checks(effort):
         sets = 250 if design.name == "rare events" else min(3000 // design.providers, 150)
         yield from run(of_counts, design, sets)
         yield from run(of_counts, design, sets, sd=ANY_SD)
-        yield from run(of_analyses, design, min(sets, 100), sd=ANY_SD)
+        yield from run(of_analyses, design, 300 if design.providers == 8 else sets, sd=ANY_SD)
         yield from without_variation(design, max(round(effort * 100), 2))
     yield from run(of_counts, _NAMED["rare events"], 80, sd=1)
     yield from run(of_counts, _NAMED["rare events"], 600, sd=0.25)

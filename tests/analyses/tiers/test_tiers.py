@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 from scipy.special import expit, logit
-from scipy.stats import binom, norm, t
+from scipy.stats import binom, chi2_contingency, norm, t
 
 import provstat
 from benchmarks.calibration import tiers as simulations
@@ -164,8 +164,9 @@ def test_no_events_at_all_give_no_tiers(counts):
 def test_a_shrunken_result_is_not_shrunk_again(counts):
     settings = {"cuts": [0.08, 0.13], "min_reliability": 0}
     result = provstat.midrange(counts, **COUNTS)
-    low, high = logit(result.providers.sort_index()[["shrunken_low", "shrunken_high"]].to_numpy().T)
-    given = norm((low + high) / 2, (high - low) / 2 / norm.ppf(0.975))
+    own = result.providers.sort_index()[["shrunken", "shrunken_low", "shrunken_high"]]
+    estimate, low, high = logit(own.to_numpy().T)
+    given = norm(estimate, (high - low) / 2 / norm.ppf(0.975))
     for data in (result, result.comparisons):
         once = provstat.tiers(data, **settings).providers[CHANCES].sort_index()
         assert once["p_1"].to_numpy() == pytest.approx(given.cdf(logit(0.08)))
@@ -288,3 +289,17 @@ def test_the_cms_hospitals_get_stars(real_data):
     assert starred["estimate"].is_monotonic_decreasing
     unknown = scores.comparisons.query("measure == 'overall' and verdict == 'unknown'")
     assert set(found.loc[unknown["provider"], "tier"]) == {"Not tiered"}
+
+
+def test_providers_that_do_not_clearly_differ_get_no_tiers():
+    """The three large ones look reliable, by luck."""
+    total = np.array([100] * 9 + [5000] * 3)
+    events = np.array([8, 9, 9, 10, 10, 10, 11, 11, 12, 464, 500, 539])
+    assert chi2_contingency([events, total - events]).pvalue > 0.5
+    frame = pd.DataFrame({"id": simulations.ids(12), "events": events, "total": total})
+    for data, roles in (frame, COUNTS), (provstat.midrange(frame, **COUNTS), {}):
+        found = provstat.tiers(data, **roles)
+        assert (found.providers["reliability"] > 0.4).sum() == 3
+        assert found.summary["tiered"] == 0
+        assert "chance could explain" in found.verdict
+    assert provstat.tiers(frame, **COUNTS, min_reliability=0).summary["tiered"] == 12

@@ -142,7 +142,7 @@ def _of_shrunken(part: Comparison, rows: Bools) -> Evidence:
     given = np.array([part.estimate, part.low, part.high])[:, rows]
     posterior, link = symmetric_posterior(given, whole)
     reliability = shrunken_reliability(posterior.estimates, posterior.errors)[1]
-    differs = differ(reliability)
+    differs = differ(posterior.estimates, posterior.errors, reliability)
     if link != "identity" and (part.size[rows] > 0).all():
         reliability = by_size(reliability, part.size[rows])
     part = replace(part, shrunken=True)

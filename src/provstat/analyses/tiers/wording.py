@@ -17,10 +17,10 @@ _MANY_UNTIERED = 0.25
 def verdict(found: Tiering, figures: Mapping[str, Figure]) -> str:
     measure, tiered, everyone = found.part.measure, int(found.tiered.sum()), len(found.tier)
     if not tiered:
-        return (
-            f"None of the {everyone:,} providers can be given a tier on '{measure}': too few have "
-            "enough evidence to tell real differences from chance."
-        )
+        why = "too few have enough evidence to tell real differences from chance"
+        if not found.placing.evidence.differ:
+            why = "chance could explain the differences between most or all of them"
+        return f"None of the {everyone:,} providers can be given a tier on '{measure}': {why}."
     who = f"{tiered:,} of {everyone:,}" if tiered < everyone else f"All {everyone:,}"
     what = f"{'are given stars' if found.rule.kind == 'stars' else 'are tiered'} on '{measure}'"
     rest = f"; evidence is lacking for {everyone - tiered:,}" * (tiered < everyone)

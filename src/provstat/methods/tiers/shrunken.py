@@ -7,7 +7,6 @@ from provstat.methods.arrays import Floats
 from provstat.methods.intervals import normal_interval
 from provstat.methods.midrange.links import Link, to_link
 from provstat.methods.midrange.posterior import Posterior
-from provstat.methods.tiers.true_values import USUAL_LOG_SD
 
 _LEAST_OBSERVED = 0.1  # of the scores' variance
 
@@ -28,22 +27,20 @@ def symmetric_posterior(limits: Floats, whole: float) -> tuple[Posterior, Link]:
         return round(abs(float(np.mean((each.centres - each.estimates) / each.errors))), 9)
 
     link = min(links, key=lean)
-    posterior = found[link]
-    if link != "identity" and np.median(posterior.errors) > USUAL_LOG_SD:
-        # With so few events, intervals lean away from the average, to allow for a large SD. That
-        # is safe for an interval, but would make a tier too sure.
-        ends = normal_interval(posterior.estimates, posterior.errors)
-        posterior = Posterior(posterior.estimates, *ends)
-    return posterior, link
+    # Intervals lean away from the average, to allow for a large SD. That is safe for an interval,
+    # but would make a tier too sure.
+    estimates = found[link].estimates
+    return Posterior(estimates, *normal_interval(estimates, found[link].errors)), link
 
 
-def differ(reliability: Floats) -> bool:
-    """At the 5% level, by the likelihood ratio that such reliabilities imply, against an SD of 0.
+def differ(values: Floats, errors: Floats, reliability: Floats) -> bool:
+    """At the 5% level, by the likelihood ratio against an SD of 0 that these posteriors imply.
 
-    The most reliable provider goes to fix the centre.
+    Each gives its prior's density at the centre over its own. One goes to fix the centre.
     """
-    rest = np.minimum(np.sort(reliability)[:-1], 1 - 1e-12)
-    return bool(np.sum(rest / (1 - rest) + np.log1p(-rest)) > ndtri(0.95) ** 2)
+    centre = np.average(values, weights=errors**-2)
+    narrowing = np.log1p(-np.sort(reliability)[:-1].clip(max=1 - 1e-12))
+    return bool(np.sum(((values - centre) / errors) ** 2) + narrowing.sum() > ndtri(0.95) ** 2)
 
 
 def by_size(reliability: Floats, sizes: Floats) -> Floats:

@@ -13,8 +13,7 @@ from provstat.methods.midrange.posterior import Posterior
 from provstat.methods.midrange.real_variation import RealVariation
 from provstat.methods.midrange.variation import Variation
 
-USUAL_LOG_SD = 0.35  # puts 95% of providers within a factor of two of the centre
-
+_USUAL_LOG_SD = 0.35  # puts 95% of providers within a factor of two of the centre
 _NODES = np.linspace(-5, 5, 28)[:, None]  # in posterior SDs
 _MANY_PROVIDERS = 300
 _GRID = ((16, 5), (6, 3))  # SDs and centres: for few providers, and for many
@@ -124,7 +123,7 @@ def _models(fit: Variation, values: Floats, variances: Floats) -> tuple[Floats, 
     errors = precision[:-1, None] ** -0.5
     z, widths = hermegauss(1 if fit.reliability.sum() > _CENTRE_IS_KNOWN else centre_count)
     centres = (fit.mean + means[:-1] - means[-1])[:, None] + errors * z
-    scale = min(1.5 * typical, np.inf if fit.link == "identity" else USUAL_LOG_SD)
+    scale = min(1.5 * typical, np.inf if fit.link == "identity" else _USUAL_LOG_SD)
     of_sds = np.cosh(places) * (4 + (sds / scale) ** 2) ** -2.5
     prior = of_sds[:, None] * errors * widths * np.exp(z**2 / 2)
     return centres.ravel(), sds.repeat(len(z)), prior.ravel()
