@@ -7,13 +7,13 @@ import numpy as np
 
 from provstat.analyses.tiers import MOST_TIERS, Tiers
 from provstat.errors import InputError, counted, listing
+from provstat.inputs.settings_checks import tier_shares
 from provstat.methods.arrays import Floats
 from provstat.results.comparisons import Comparison
 
 NOT_TIERED = "Not tiered"
 _BELOW_GATE = "Quality not met"
 _USUAL_SHARES = (0.25, 0.5, 0.25)
-_ROUNDING = 0.0101  # three thirds may be written as 33
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +37,11 @@ def read_rule(settings: Tiers, part: Comparison, *, gated: bool) -> Rule:
             )
         stars = [counted(count, "star") for count in range(settings.stars, 0, -1)]
         return Rule("stars", settings.stars, np.empty(0), _names(settings, stars, gated=gated))
-    values = _cuts(settings.cuts, part) if settings.cuts else _shares(settings.shares)
+    values = (
+        _cuts(settings.cuts, part)
+        if settings.cuts
+        else tier_shares(settings.shares or _USUAL_SHARES)
+    )
     tiers = len(values) + bool(settings.cuts)
     if tiers > MOST_TIERS:
         raise InputError(f"{given[0]} would make {tiers} tiers. Ask for at most {MOST_TIERS}.")
@@ -61,16 +65,6 @@ def _cuts(cuts: list[float], part: Comparison) -> Floats:
         )
     check_units("cuts", cuts, part)
     return np.array(cuts, float)
-
-
-def _shares(given: list[float]) -> Floats:
-    shares = np.array(given or _USUAL_SHARES, float)
-    remedy = "Give two or more, best tier first, that add up to 1 or to 100, such as 25, 50 and 25."
-    if len(shares) < 2 or shares.min() <= 0:
-        raise InputError(f"`shares` cannot be {_listed(given)}: each tier needs some. {remedy}")
-    if all(abs(shares.sum() / whole - 1) > _ROUNDING for whole in (1, 100)):
-        raise InputError(f"`shares` add up to {shares.sum():g}. {remedy}")
-    return np.asarray(shares / shares.sum())
 
 
 def _names(settings: Tiers, usual: list[str], *, gated: bool) -> list[str]:

@@ -10,6 +10,7 @@ from provstat.analyses.composite.reading.measures import Measures
 from provstat.analyses.composite.reading.selection import select, with_data
 from provstat.analyses.composite.reading.values import read_measures
 from provstat.errors import InputError, listing
+from provstat.inputs.settings_checks import tier_shares
 from provstat.methods.arrays import Floats
 from provstat.tables import Table
 
@@ -40,7 +41,8 @@ def read(settings: Composite, table: Table) -> Input:
             )
     if settings.min_measures and not settings.overall:
         raise InputError("`min_measures` is a rule for the overall score: give `overall` too.")
-    return Input(layout, every, some, measures, _weights(layout, some, measures), _shares(settings))
+    shares = tier_shares(settings.shares or _FIFTHS)
+    return Input(layout, every, some, measures, _weights(layout, some, measures), shares)
 
 
 def _weights(layout: Layout, some: Measures, measures: Measures) -> Floats:
@@ -53,13 +55,3 @@ def _weights(layout: Layout, some: Measures, measures: Measures) -> Floats:
             "`lower`; to ignore it, leave it out."
         )
     return np.array([given.get(name, np.nan) for name in measures.names], dtype=float)
-
-
-def _shares(settings: Composite) -> Floats:
-    shares = np.array(settings.shares or _FIFTHS, dtype=float)
-    if len(shares) < 2 or shares.min() <= 0 or not np.isclose(shares.sum(), [1, 100], 0.011).any():
-        raise InputError(
-            "`shares` needs two or more shares above 0 that add up to 1 or to 100, such as 0.25, "
-            "0.5 and 0.25."
-        )
-    return shares
