@@ -16,8 +16,9 @@ from provstat.methods.lottery.coefficients import slope_errors
 from provstat.methods.lottery.estimates import FULL, Plan, bootstrap
 from provstat.methods.lottery.indices import comparative_quality, indices, lottery_index
 from provstat.methods.lottery.precision import bootstrap_precision, precision, weighted_sizes
-from provstat.methods.lottery.sample import Answers, Sample, effective_sizes
+from provstat.methods.lottery.sample import Answers, Sample, effective_sizes, no_covariates
 from provstat.methods.lottery.standardisation import standardise
+from provstat.methods.model_matrix import ModelMatrix
 from provstat.methods.ranks import league_ranks
 
 DRAWS = 19  # the fewest that give a test at 5%
@@ -53,7 +54,7 @@ def grouped(counts):
     count = len(counts)
     groups = np.arange(count) * np.clip(count // 5, 2, 20) // count
     rows = np.arange(count)
-    return Sample(Answers.of_table(counts), counts.sum(axis=1), rows, groups, np.empty((count, 0)))
+    return Sample(Answers.of_table(counts), counts.sum(axis=1), rows, groups, no_covariates(count))
 
 
 def _precision(amounts, responses):
@@ -94,7 +95,7 @@ def weighted_checks(design, name, trials):
         providers, levels = np.divmod(cells, count)
         weights = weights[levels] * rng.lognormal(0, spread, len(levels))
         answers, groups = Answers.of_levels(levels, count), np.zeros(design.providers, int)
-        sample = Sample(answers, weights, providers, groups, np.empty((len(levels), 0)))
+        sample = Sample(answers, weights, providers, groups, no_covariates(len(levels)))
         found = comparative_quality(amounts := sample.profiles())
         found = _precision(amounts, weighted_sizes(sample, found))
         rates.append(covered(found, comparative_quality(truth * amounts.sum(axis=1)[:, None])))
@@ -170,7 +171,7 @@ def coefficient_checks(design, trials):
     t = stdtrit(design.providers - 1, 0.975)
     for _ in range(trials):
         sample = grouped(survey(design, rng, 0.3 * design.effects(rng))[0])
-        covariates = rng.normal(size=(design.providers, 1))
+        covariates = ModelMatrix.of(rng.normal(size=(design.providers, 1)))
         sample = replace(sample, covariates=covariates, trials=sample.weights)
         for link, own in held.items():
             fit = standardise(sample, sample.groups, link)

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ import provstat
 from benchmarks.lottery import peers
 from benchmarks.lottery.surveys import SETTINGS, STUDY, survey
 from benchmarks.measuring import added_megabytes, report_peer, report_target, seconds
+from benchmarks.midrange.workloads import case_mix
 
 REPLICATES = 1000
 RELEASE = "26c6f3e"
@@ -27,7 +29,7 @@ print(index, time.perf_counter() - start, provstat.__file__)
 """
 
 
-def categories():
+def levels():
     frame = survey(7000, 195, seed=11)
     found = provstat.lottery(frame, **SETTINGS).summary["lottery"]
     assert np.isclose(found, peers.dense_formula(frame))
@@ -78,10 +80,23 @@ def bootstrap():
     report_peer(f"LOTTERY, {REPLICATES:,} bootstraps", ours, peer, loop, target=20)
 
 
+def categories():
+    def rated(number):
+        frame = case_mix(500_000, 1, number)
+        frame["score"] = pd.qcut(frame["score"], 5, labels=False)
+        return partial(provstat.lottery, frame, **SCORES, covariates=["group", "x0"])
+
+    few, many = rated(20), rated(499)
+    case = "LOTTERY, ratings, 499 categories on 500,000 rows"
+    report_target(f"{case}: time over 20's", seconds(many, 2) / seconds(few, 2), at_most=3)
+    report_target(f"{case}: MB", added_megabytes(many), at_most=1000)
+
+
 def main():
-    categories()
+    levels()
     continuous_score()
     bootstrap()
+    categories()
 
 
 if __name__ == "__main__":

@@ -140,23 +140,31 @@ def design_matrix(table: Table, names: Sequence[str]) -> Design:
 
 
 def identified(
-    table: Table, design: Design | SparseDesign, outcome: str = "", rows: Ints | None = None
+    table: Table,
+    design: Design | SparseDesign,
+    outcome: str = "",
+    rows: Ints | None = None,
+    groups: Ints | None = None,
 ) -> Bools:
     """Which terms can be fitted beside an intercept, judged on the `rows` that have no gap.
 
-    A category that follows from the other terms is left to them, which changes no prediction. A
-    whole covariate that does is more likely a mistake, and is refused.
+    With `groups` (rows,), each has an intercept of its own. A category that follows from the other
+    terms is left to them, which changes no prediction. A whole covariate that does is more likely
+    a mistake, and is refused.
     """
     matrix = ModelMatrix.of(design.matrix)
     rows = np.arange(matrix.shape[0]) if rows is None else rows
+    groups = np.zeros(matrix.shape[0], np.intp) if groups is None else groups
     # Terms that can be told apart in some of the rows can be told apart in all of them.
     for step in (len(rows) // max(_SAMPLE, 30 * matrix.width) + 1, 1):
-        some = matrix[rows[::step]]
-        if np.isnan(some.extremes[0]).any():
-            some = some[np.flatnonzero(~np.isnan(some.numbers).any(axis=0))]
-        if step > 1 and not some.shape[0]:
+        some = rows[::step]
+        some = some[~np.isnan(matrix[some].numbers).any(axis=0)]
+        if step > 1 and not len(some):
             continue
-        if 0 in some.shape or _is_full_rank(correlations := _correlations(some)):
+        some = some[np.argsort(groups[some], kind="stable")]
+        if not (len(some) and matrix.width) or _is_full_rank(
+            correlations := _correlations(matrix[some], groups[some])
+        ):
             return np.ones(len(design.terms), dtype=bool)
     aliases = _aliases(correlations, np.argsort(design.indicators, kind="stable"))
     fitted = ~np.isin(np.arange(len(design.terms)), list(aliases))
@@ -247,10 +255,10 @@ def _is_smooth(levels: Floats, sizes: Ints) -> bool:
     return bool(spread[1:] @ spread[:-1] > 0.5 * (spread @ spread))
 
 
-def _correlations(matrix: ModelMatrix) -> Floats:
-    """Between the terms. One that is constant has none, even with itself."""
-    varies = matrix.ranges > 0
-    products = matrix.within_groups(np.zeros(1, np.intp))[1] * np.outer(varies, varies)
+def _correlations(matrix: ModelMatrix, groups: Ints) -> Floats:
+    """Between the terms, within sorted groups. A constant one has none, even with itself."""
+    varies, starts = matrix.varies_within(groups), np.flatnonzero(np.diff(groups, prepend=-1))
+    products = matrix.within_groups(starts)[1] * np.outer(varies, varies)
     scale = np.sqrt(np.diag(products).clip(1e-300))
     return np.asarray(products / np.outer(scale, scale))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from provstat.errors import InputError, listing
-from provstat.inputs.covariates import Design
+from provstat.inputs.covariates import SparseDesign
 from provstat.inputs.rating_scales import no_opinion, places_on_scale, totals
 from provstat.inputs.ratings import Scale, refuse_order_reversed
 from provstat.methods.arrays import Bools, Floats
@@ -124,18 +124,18 @@ def refuse_broken_shares(table: Table, columns: LevelColumns) -> None:
             )
 
 
-def without_reference_shares(table: Table, design: Design) -> Design:
+def without_reference_shares(table: Table, design: SparseDesign) -> SparseDesign:
     """Of each set of shares that add up to the whole, such as age bands, the last is left out."""
-    complete = design.matrix[~np.isnan(design.matrix).any(axis=1)]
-    kept: list[int] = []
-    for term in range(len(design.terms)):
-        others = [each for each in kept if design.terms[each] == design.columns[each]]
+    numbers, places = design.matrix.numbers, design.matrix.places
+    complete = numbers.compress(~np.isnan(numbers).any(axis=0), axis=1).T
+    terms, kept = [design.terms[place] for place in places], np.ones(len(design.terms), bool)
+    for term, name in enumerate(terms):
+        others = np.flatnonzero((kept & ~design.indicators)[places[:term]]).tolist()
         if partners := _completing(complete, term, others):
-            names = listing([design.terms[each] for each in [*partners, term]])
-            table.note(f"{names} add up to the whole, so '{design.terms[term]}' is the reference.")
-        else:
-            kept.append(term)
-    return design.only(np.isin(range(len(design.terms)), kept))
+            names = listing([terms[each] for each in [*partners, term]])
+            table.note(f"{names} add up to the whole, so '{name}' is the reference.")
+            kept[places[term]] = False
+    return design.only(kept)
 
 
 def _completing(matrix: Floats, term: int, others: list[int]) -> list[int]:

@@ -36,12 +36,12 @@ class Imputed:
     sizes: Floats
     patterns: list[tuple[Ints, Floats]]  # rows with the same gaps, and a root of their covariance
 
-    def drawn_errors(self, normals: Floats) -> Floats:
-        """(rows, terms): how far the true values might be, given standard normals (rows, q)."""
-        errors = np.zeros(self.filled.shape)
+    def drawn_errors(self, normals: Floats) -> ModelMatrix:
+        """How far the true values might be from `filled`, given standard normals (rows, q)."""
+        errors = np.zeros(normals.shape)
         for rows, root in self.patterns:
-            errors[rows[:, None], self.terms] = normals[rows] @ root
-        return errors
+            errors[rows] = normals[rows] @ root
+        return replace(ModelMatrix.of(errors), places=self.terms, width=self.filled.width)
 
     def added_covariance(self, slopes: Floats) -> Floats:
         """What the gaps add to providers' mean outcomes (providers, K, K), given slopes (K, q).

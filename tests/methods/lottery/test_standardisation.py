@@ -6,6 +6,7 @@ import statsmodels.api as sm
 from scipy.special import ndtr
 
 from provstat.analyses.lottery.example import shifted_profiles
+from provstat.methods.lottery import coefficients
 from provstat.methods.lottery.coefficients import slope_errors
 from provstat.methods.lottery.estimates import (
     FULL,
@@ -16,13 +17,14 @@ from provstat.methods.lottery.estimates import (
 )
 from provstat.methods.lottery.sample import Answers, Sample
 from provstat.methods.lottery.standardisation import probit_fit, standardise
+from provstat.methods.model_matrix import ModelMatrix
 
 
 def sample_of(amounts, covariates, groups, weights=None):
     count = len(amounts)
     weights = np.ones(count) if weights is None else weights
     answers = Answers.of_table(amounts)
-    return Sample(answers, weights, np.arange(count), groups, covariates)
+    return Sample(answers, weights, np.arange(count), groups, ModelMatrix.of(covariates))
 
 
 def plan_of(sample, *links):
@@ -77,7 +79,9 @@ def test_errors_of_patient_rows_match_refits_without_each_provider(link, toleran
     strata, covariates = providers // per_stratum, rng.normal(size=(1200, 2))
     low = rng.random(1200) < ndtr(0.4 * covariates[:, 0] + rng.normal(0, 0.3, 30)[providers])
     answers = Answers.of_levels(1 - low, 2)
-    sample = Sample(answers, np.ones(1200), providers, np.zeros(30, int), covariates)
+    sample = Sample(
+        answers, np.ones(1200), providers, np.zeros(30, int), ModelMatrix.of(covariates)
+    )
 
     def slopes(rows):
         dummies = strata[rows, None] == np.unique(strata[rows])
@@ -87,6 +91,29 @@ def test_errors_of_patient_rows_match_refits_without_each_provider(link, toleran
     moves = [slopes(providers != each) for each in range(30)] - slopes(providers >= 0)
     errors = slope_errors(sample, strata, link, standardise(sample, strata, link))
     assert errors[:, 0] == pytest.approx(np.linalg.norm(moves, axis=0), rel=tolerance)
+
+
+@pytest.mark.parametrize("per_stratum", [1, 10, 30])
+def test_categories_held_as_codes_match_refits_on_dummies(per_stratum, monkeypatch):
+    monkeypatch.setattr(coefficients, "_CELLS_AT_ONCE", 1000)
+    rng, providers = np.random.default_rng(8), np.repeat(np.arange(30), 40)
+    strata, weights, age = providers // per_stratum, *rng.uniform(1, 9, (2, 1200))
+    codes = rng.integers(2, 14, 1200)  # 13 is the reference
+    codes[:5] = 1  # which only the first provider has
+    matrix = ModelMatrix(age[None], np.array([0]), codes[None], 13)
+    low = rng.random(1200) < ndtr(age / 9 - codes / 13)
+    sample = Sample(Answers.of_levels(1 - low, 2), weights, providers, np.zeros(30, int), matrix)
+    design = np.hstack([age[:, None], np.eye(14)[codes, 1:13], np.eye(30)[strata]])
+
+    def slopes(rows):
+        roots = np.sqrt(weights * rows)
+        return np.linalg.lstsq(design * roots[:, None], low * roots)[0][:13]
+
+    fit = standardise(sample, strata, "linear")
+    assert fit.slopes[:, 0] == pytest.approx(slopes(True), rel=1e-8)
+    errors = np.linalg.norm([slopes(providers != x) for x in range(30)] - slopes(True), axis=0)
+    errors[1] = np.nan
+    assert slope_errors(sample, strata, "linear", fit)[:, 0] == pytest.approx(errors, nan_ok=True)
 
 
 def test_a_slope_that_rests_on_one_provider_has_no_error():
@@ -100,14 +127,14 @@ def test_a_slope_that_rests_on_one_provider_has_no_error():
 def test_a_group_on_one_side_of_the_cut_does_not_derail_the_probit():
     covariates, strata = np.random.default_rng(2).normal(size=(90, 1)), np.repeat([0, 1, 2], 30)
     outcome = np.where(strata == 2, 0, ndtr(0.7 * covariates[:, 0] + strata))
-    intercepts, slopes = probit_fit(covariates, outcome, np.ones(90), strata)
+    intercepts, slopes = probit_fit(ModelMatrix.of(covariates), outcome, np.ones(90), strata)
     assert [*intercepts, *slopes] == pytest.approx([0, 1, np.nan, 0.7], abs=1e-7, nan_ok=True)
 
 
 def test_a_covariate_that_separates_the_cut_has_no_probit():
     covariates = np.linspace(-1, 1, 40)[:, None]
     outcome = (covariates[:, 0] > 0).astype(float)
-    assert probit_fit(covariates, outcome, np.ones(40), np.zeros(40, int)) is None
+    assert probit_fit(ModelMatrix.of(covariates), outcome, np.ones(40), np.zeros(40, int)) is None
 
 
 @pytest.mark.parametrize("link", ["linear", "probit"])

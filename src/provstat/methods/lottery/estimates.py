@@ -9,6 +9,7 @@ from provstat.methods.arrays import Floats, Ints
 from provstat.methods.lottery.indices import Indices, indices
 from provstat.methods.lottery.sample import Profiles, Sample, starts_of
 from provstat.methods.lottery.standardisation import Link, Standardised, standardise
+from provstat.methods.model_matrix import ModelMatrix
 from provstat.progress import OnStep, silent
 
 FULL = "full"
@@ -26,7 +27,7 @@ class Plan:
     rounding: Ints
     links: tuple[Link, ...]
     strata: Ints  # (rows,): which share an intercept
-    draw_errors: Callable[[np.random.Generator], Floats] | None = None  # of imputed covariates
+    draw_errors: Callable[[np.random.Generator], ModelMatrix] | None = None  # of imputations
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,18 +83,26 @@ def with_permuted_covariates(sample: Sample, plan: Plan, seed: int) -> Indices:
     """The mean linear standardised index when the covariates are shuffled, and so mean nothing."""
     rng = np.random.default_rng(seed)
     sample = sample.on_scale(plan.rounding)
-    firsts = sample.covariates[starts_of(sample.providers)]
-    of_provider = (sample.covariates == firsts[sample.providers]).all(axis=0)
+    covariates, providers = sample.covariates, sample.providers
+    firsts, varies = starts_of(providers), covariates.varies_within(providers)
+    varying_numbers = varies[covariates.places, None]
+    varying_codes = np.append(varies, False)[covariates.codes].any(axis=1, keepdims=True)
     found = []
     for _ in range(_SHUFFLES):
-        by_provider = rng.permutation(firsts)[sample.providers]
-        permuted = np.where(of_provider, by_provider, rng.permutation(sample.covariates))
+        # A provider's own covariates are shuffled among providers, and the others among rows.
+        by_provider = covariates[rng.permutation(firsts)[providers]]
+        by_row = covariates[rng.permutation(len(providers))]
+        permuted = replace(
+            covariates,
+            numbers=np.where(varying_numbers, by_row.numbers, by_provider.numbers),
+            codes=np.where(varying_codes, by_row.codes, by_provider.codes),
+        )
         fit = standardise(replace(sample, covariates=permuted), plan.strata, "linear")
         found.append(indices(fit.profiles, sample.groups))
     return _mean(found)
 
 
-def _drawn_errors(plan: Plan, seed: int, draws: int) -> Iterator[Floats]:
+def _drawn_errors(plan: Plan, seed: int, draws: int) -> Iterator[ModelMatrix]:
     if plan.draw_errors:
         yield from map(plan.draw_errors, np.random.default_rng(seed).spawn(draws))
 

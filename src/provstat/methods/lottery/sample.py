@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from provstat.methods.arrays import Floats, Ints
+from provstat.methods.model_matrix import ModelMatrix
 
 Profiles = Any
 """(units, levels), worst level first: an array, or a sparse one where that would be too large."""
@@ -73,7 +74,7 @@ class Sample:
     weights: Floats
     providers: Ints
     groups: Ints
-    covariates: Floats
+    covariates: ModelMatrix
     trials: Floats | float = 1.0
 
     @property
@@ -113,7 +114,8 @@ class Sample:
         """Rows by provider, then by content, so that random draws ignore the file's order."""
         keys = [
             self.row_trials,
-            *self.covariates.T,
+            *self.covariates.codes,
+            *self.covariates.numbers,
             self.weights,
             self.row_scores(),
             self.providers,
@@ -129,6 +131,10 @@ class Sample:
             covariates=self.covariates[order],
             trials=self.row_trials[order],
         )
+
+
+def no_covariates(rows: int) -> ModelMatrix:
+    return ModelMatrix.of(np.empty((rows, 0)))
 
 
 def effective_sizes(owners: Ints, weights: Floats, responses: Floats | float = 1) -> Floats:

@@ -8,7 +8,9 @@ import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri
 
 from provstat.methods.arrays import Floats, Ints
+from provstat.methods.lottery.least_squares import Regression, predictions, within_strata
 from provstat.methods.lottery.sample import Sample, starts_of
+from provstat.methods.model_matrix import ModelMatrix
 
 Link = Literal["linear", "probit"]
 
@@ -26,34 +28,33 @@ class Standardised:
 
 
 def standardise(
-    sample: Sample, strata: Ints, link: Link, errors: Iterable[Floats] = ()
+    sample: Sample, strata: Ints, link: Link, errors: Iterable[ModelMatrix] = ()
 ) -> Standardised:
     """Fit every cut with an intercept per stratum, then predict with the strata's mean."""
     rows = np.flatnonzero(sample.weights)
     at_or_below, trials = cumulative_shares(sample)[rows], sample.row_trials[rows]
     weights, strata = sample.weights[rows] / sample.weights.sum(), strata[rows]
-    centre = weights @ sample.covariates[rows]
-    centred = sample.covariates[rows] - centre
-    means = weights @ at_or_below
+    covariates, means = sample.covariates[rows], weights @ at_or_below
 
-    linear = within_slopes(centred, at_or_below, weights, strata)
+    linear = Regression.of(covariates, weights, strata).slopes(at_or_below)
+    linear_intercepts = means - covariates.totals(weights) @ linear
     slopes, linear_cuts, probit_intercepts, mean_intercepts = linear.copy(), 0, {}, {}
     for cut in range(len(means) if link == "probit" else 0):
-        fit = probit_fit(centred, at_or_below[:, cut], trials, strata)
+        fit = probit_fit(covariates, at_or_below[:, cut], trials, strata)
         if fit is None:
             slopes[:, cut] = np.nan
             linear_cuts += 1
         else:
             intercepts, slopes[:, cut] = fit
-            probit_intercepts[cut] = intercepts - centre @ slopes[:, cut]
+            probit_intercepts[cut] = intercepts
             known = ~np.isnan(intercepts)
             populations = np.bincount(strata, weights)
             mean_intercepts[cut] = np.average(intercepts[known], weights=populations[known])
 
-    def expected(covariates: Floats) -> Floats:
-        predicted = means + covariates @ linear
+    def expected(*parts: ModelMatrix) -> Floats:
+        predicted = linear_intercepts + sum(predictions(each, linear) for each in parts)
         for cut, intercept in mean_intercepts.items():
-            predicted[:, cut] = ndtr(intercept + covariates @ slopes[:, cut])
+            predicted[:, cut] = ndtr(intercept + sum(each @ slopes[:, cut] for each in parts))
         amounts = _as_shares(predicted, weights, means) * sample.weights[rows, None]
         providers = sample.providers[rows]
         profiles = np.zeros((sample.provider_count, sample.answers.level_count))
@@ -61,8 +62,8 @@ def standardise(
         profiles[providers[starts]] = np.add.reduceat(amounts, starts)
         return profiles
 
-    drawn = [expected(centred + each[rows]) for each in errors]
-    return Standardised(expected(centred), drawn, slopes, linear_cuts, probit_intercepts)
+    drawn = [expected(covariates, each[rows]) for each in errors]
+    return Standardised(expected(covariates), drawn, slopes, linear_cuts, probit_intercepts)
 
 
 def cumulative_shares(sample: Sample) -> Floats:
@@ -71,28 +72,8 @@ def cumulative_shares(sample: Sample) -> Floats:
     return sample.answers.table(rows, np.ones(len(rows)), len(rows)).cumsum(axis=1)[:, :-1]
 
 
-def within_strata(values: Floats, weights: Floats, strata: Ints) -> Floats:
-    """(rows, columns), less the weighted mean of each row's stratum."""
-    starts = starts_of(strata)
-    totals = np.add.reduceat(weights, starts)[:, None]
-    means = np.add.reduceat(values * weights[:, None], starts) / totals
-    return np.asarray(values - np.repeat(means, np.diff(starts, append=len(strata)), axis=0))
-
-
-def within_slopes(covariates: Floats, outcomes: Floats, weights: Floats, strata: Ints) -> Floats:
-    """Weighted least squares, with the intercepts swept out instead of fitted as dummies."""
-    swept = within_strata(covariates, weights, strata)
-    # Scaled before sweeping, so that a covariate that a resample leaves constant gets no slope.
-    sizes = np.sqrt(weights @ covariates**2)
-    swept /= np.where(sizes > 0, sizes, np.inf)
-    weighted = swept.T * weights
-    values, vectors = np.linalg.eigh(weighted @ swept)
-    inverse = (vectors / np.where(values > 1e-12, values, np.inf)) @ vectors.T
-    return np.asarray(inverse @ (weighted @ outcomes) / np.where(sizes > 0, sizes, 1)[:, None])
-
-
 def probit_fit(
-    covariates: Floats, outcome: Floats, weights: Floats, strata: Ints
+    covariates: ModelMatrix, outcome: Floats, weights: Floats, strata: Ints
 ) -> tuple[Floats, Floats] | None:
     """The strata's intercepts and the slopes, by Newton's method, or None if they are infinite.
 
@@ -100,8 +81,8 @@ def probit_fit(
     """
     totals = np.maximum(np.bincount(strata, weights), np.finfo(float).tiny)
     rates = (np.bincount(strata, weights * outcome) / totals)[strata]
-    mixed = (rates > _CERTAIN) & (rates < 1 - _CERTAIN)
-    if not mixed.any():
+    mixed = np.flatnonzero((rates > _CERTAIN) & (rates < 1 - _CERTAIN))
+    if not len(mixed):
         return None
     covariates, outcome, strata = covariates[mixed], outcome[mixed], strata[mixed]
     weights, index = weights[mixed] / weights[mixed].sum(), ndtri(rates[mixed])
@@ -109,8 +90,8 @@ def probit_fit(
         score, curvature = probit_derivatives(index, outcome)
         working = weights * curvature
         target = (index + score / curvature)[:, None]
-        slopes = within_slopes(covariates, target, working / working.sum(), strata)
-        residual = within_strata(target - covariates @ slopes, working, strata)
+        slopes = Regression.of(covariates, working / working.sum(), strata).slopes(target)
+        residual = within_strata(target - predictions(covariates, slopes), working, strata)
         index, previous = (target - residual)[:, 0], index
         if np.abs(index - previous).max() < 1e-7:
             intercepts = np.full(len(totals), np.nan)

@@ -8,41 +8,42 @@ from provstat.analyses.lottery import Lottery
 from provstat.analyses.lottery.reading.survey import Survey
 from provstat.errors import InputError, counted, listing
 from provstat.inputs.covariate_gaps import with_gaps_filled
-from provstat.inputs.covariates import Design, design_matrix, identified
+from provstat.inputs.covariates import SparseDesign, identified, sparse_design
 from provstat.inputs.levels import without_reference_shares
-from provstat.methods.arrays import Bools, Floats, Ints
-from provstat.methods.lottery.standardisation import within_strata
+from provstat.methods.arrays import Bools, Ints
+from provstat.methods.lottery.sample import starts_of
+from provstat.methods.model_matrix import ModelMatrix
 from provstat.methods.regression_calibration import Imputed
 from provstat.tables import Table
 
 
 @dataclass(frozen=True, slots=True)
 class CaseMix:
-    design: Design
+    design: SparseDesign
     strata: Ints  # (providers,): which share an intercept
     intercepts: str  # the same in words
     imputed: Imputed | None
     kept: Bools  # which of the terms that were imputed with are in the design
 
-    def drawn_errors(self, order: Ints, rng: np.random.Generator) -> Floats:
-        """(rows, terms), for the rows in this order."""
+    def drawn_errors(self, order: Ints, rng: np.random.Generator) -> ModelMatrix:
+        """In the design's terms, for the rows in this order."""
         assert self.imputed
         normals = np.empty(self.imputed.gaps.shape)
         normals[order] = rng.normal(size=normals.shape)
-        return self.imputed.drawn_errors(normals)[np.ix_(order, self.kept)]
+        return self.imputed.drawn_errors(normals).only(self.kept)[order]
 
 
 def read_case_mix(survey: Survey, settings: Lottery) -> CaseMix:
     table, sample = survey.table, survey.sample
-    design = without_reference_shares(table, design_matrix(table, settings.covariates))
+    design = without_reference_shares(table, sparse_design(table, settings.covariates))
     clusters = sample.providers if sample.pools_rows else sample.groups[sample.providers]
     filled, imputed = with_gaps_filled(table, design, clusters, sample.row_scores)
     design = filled.only(identified(table, filled))
     if survey.groups:
-        design = _within(table, design, sample.groups[sample.providers])
+        design = _within_groups(table, design, sample.groups[sample.providers])
         strata, intercepts = sample.groups, "an intercept for each group"
-    elif sample.pools_rows and _swept(design.matrix, sample.providers).any(axis=0).all():
-        design = _within(table, design, sample.providers)
+    elif sample.pools_rows and _varies_within(design.matrix, sample.providers).all():
+        design = design.only(identified(table, design, groups=sample.providers))
         strata, intercepts = np.arange(sample.provider_count), "an intercept for each provider"
     else:
         strata, intercepts = np.zeros(sample.provider_count, dtype=np.intp), "one intercept"
@@ -54,20 +55,19 @@ def read_case_mix(survey: Survey, settings: Lottery) -> CaseMix:
     return CaseMix(design, strata, intercepts, imputed, np.isin(filled.terms, design.terms))
 
 
-def _swept(matrix: Floats, strata: Ints) -> Floats:
+def _varies_within(matrix: ModelMatrix, strata: Ints) -> Bools:
+    """Which terms do, by more than rounding error."""
     order = np.argsort(strata, kind="stable")
-    swept = within_strata(matrix[order], np.ones(len(order)), strata[order])
-    return np.where(np.abs(swept) > 1e-9 * np.abs(matrix).max(axis=0), swept, 0.0)
+    matrix, strata = matrix[order], strata[order]
+    squares = matrix.within_groups(starts_of(strata))[1].diagonal()
+    clearly: Bools = squares > 1e-18 * np.square(matrix.extremes).max(axis=0)
+    return clearly & matrix.varies_within(strata)
 
 
-def _within(table: Table, design: Design, strata: Ints) -> Design:
-    swept = Design(_swept(design.matrix, strata), design.terms, design.columns, design.indicators)
-    fixed = [
-        term for term, values in zip(swept.terms, swept.matrix.T, strict=True) if not values.any()
-    ]
-    if fixed:
+def _within_groups(table: Table, design: SparseDesign, groups: Ints) -> SparseDesign:
+    if fixed := np.array(design.terms)[~_varies_within(design.matrix, groups)].tolist():
         raise InputError(
             f"{listing(fixed)} does not vary within any group, so its effect cannot be told from "
             "the group's own. Leave it out of `covariates`, or leave out `group`."
         )
-    return design.only(identified(table, swept))
+    return design.only(identified(table, design, groups=groups))

@@ -28,7 +28,7 @@ from provstat.inputs.providers import provider_ids, refuse_repeats
 from provstat.inputs.rating_scales import described
 from provstat.inputs.ratings import Scale, drop_unrated, read_scores
 from provstat.methods.arrays import Floats, Ints
-from provstat.methods.lottery.sample import Answers, Sample, effective_sizes
+from provstat.methods.lottery.sample import Answers, Sample, effective_sizes, no_covariates
 from provstat.tables import Labels, Table
 
 _ID_HEADER = re.compile(
@@ -94,7 +94,7 @@ def read_survey(table: Table, settings: Lottery, everyone: Table | None = None) 
     weights, responses = _weights_and_responses(rows, settings, ids.codes)
     weights = made_up(weights, table if everyone is None else everyone, kept, settings)
     trials = 1.0 if responses is None else responses
-    sample = Sample(rows.answers, weights, ids.codes, group_of, np.empty((len(kept), 0)), trials)
+    sample = Sample(rows.answers, weights, ids.codes, group_of, no_covariates(len(kept)), trials)
     subject = table.header(settings.score[0]) if settings.score else described(rows.scale.names)
     group_names = groups.names if groups else []
     survey = Survey(kept, sample, rows.scale, subject, ids.names, group_names, None)
