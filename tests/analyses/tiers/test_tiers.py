@@ -164,12 +164,11 @@ def test_no_events_at_all_give_no_tiers(counts):
 def test_a_shrunken_result_is_not_shrunk_again(counts):
     settings = {"cuts": [0.08, 0.13], "min_reliability": 0}
     result = provstat.midrange(counts, **COUNTS)
-    own = result.providers.sort_index()[["shrunken", "shrunken_low", "shrunken_high"]]
-    estimate, low, high = logit(own.to_numpy().T)
-    given = norm(estimate, (high - low) / 2 / norm.ppf(0.975))
-    for data in (result, result.comparisons):
-        once = provstat.tiers(data, **settings).providers[CHANCES].sort_index()
-        assert once["p_1"].to_numpy() == pytest.approx(given.cdf(logit(0.08)))
+    direct = provstat.tiers(counts, **COUNTS, **settings).providers[CHANCES].sort_index()
+    once = provstat.tiers(result, **settings).providers[CHANCES].sort_index()
+    assert once.to_numpy() == pytest.approx(direct.to_numpy(), abs=0.02)
+    saved = provstat.tiers(result.comparisons, **settings).providers[CHANCES].sort_index()
+    assert_frame_equal(saved, once)
     twice = provstat.tiers(result.comparisons.drop(columns="shrunken"), **settings).providers
     assert (twice[CHANCES] - once).abs().max(axis=None) > 0.05
 

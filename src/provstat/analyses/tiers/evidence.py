@@ -25,7 +25,13 @@ from provstat.methods.midrange.real_variation import (
     real_variation,
     shrunken_reliability,
 )
-from provstat.methods.tiers.shrunken import by_size, differ, symmetric_posterior, unshrunken
+from provstat.methods.tiers.shrunken import (
+    by_size,
+    differ,
+    of_proportions,
+    symmetric_posterior,
+    unshrunken,
+)
 from provstat.methods.tiers.true_values import TrueValues, true_values
 from provstat.results.comparisons import Comparison
 from provstat.results.fields import Better
@@ -143,10 +149,13 @@ def _of_shrunken(part: Comparison, rows: Bools) -> Evidence:
     posterior, link = symmetric_posterior(given, whole)
     reliability = shrunken_reliability(posterior.estimates, posterior.errors)[1]
     differs = differ(posterior.estimates, posterior.errors, reliability)
+    values = TrueValues.normal(posterior)
+    if link != "identity" and given.max() < 1:
+        values = of_proportions(posterior, reliability, link)
     if link != "identity" and (part.size[rows] > 0).all():
         reliability = by_size(reliability, part.size[rows])
     part = replace(part, shrunken=True)
-    found = _evidence(part, rows, TrueValues.normal(posterior), reliability, link, whole)
+    found = _evidence(part, rows, values, reliability, link, whole)
     return replace(found, differ=differs)
 
 

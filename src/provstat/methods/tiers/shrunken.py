@@ -5,10 +5,12 @@ from scipy.special import ndtri
 
 from provstat.methods.arrays import Floats
 from provstat.methods.intervals import normal_interval
-from provstat.methods.midrange.links import Link, to_link
+from provstat.methods.midrange.links import Link, to_link, to_natural
 from provstat.methods.midrange.posterior import Posterior
+from provstat.methods.tiers.true_values import TrueValues
 
 _LEAST_OBSERVED = 0.1  # of the scores' variance
+_POINTS = np.linspace(-5, 5, 21)[:, None]  # in posterior SDs
 
 
 def symmetric_posterior(limits: Floats, whole: float) -> tuple[Posterior, Link]:
@@ -31,6 +33,16 @@ def symmetric_posterior(limits: Floats, whole: float) -> tuple[Posterior, Link]:
     # but would make a tier too sure.
     estimates = found[link].estimates
     return Posterior(estimates, *normal_interval(estimates, found[link].errors)), link
+
+
+def of_proportions(posterior: Posterior, reliability: Floats, link: Link) -> TrueValues:
+    """With the binomial's skew, to first order: with few events, the upper tail is the shorter."""
+    errors = posterior.errors
+    skewness = reliability * errors * (1 - 2 * to_natural(link, posterior.estimates))
+    skewness = skewness.clip(-1, 1)
+    scores = _POINTS * np.exp(skewness * _POINTS / 6) + skewness / 3
+    first, step = posterior.estimates + _POINTS[0] * errors, np.ptp(_POINTS[:2]) * errors
+    return TrueValues(first, step, scores[None], np.ones(1))
 
 
 def differ(values: Floats, errors: Floats, reliability: Floats) -> bool:
