@@ -27,7 +27,9 @@ def verdict(found: Tiering, figures: Mapping[str, Figure]) -> str:
     sentences = [f"{who} providers {what}, {_rule(found)}{rest}."]
     if found.gate:
         failed = int((found.tier == found.rule.tiers).sum())
-        sentences.append(f"Of those tiered, {failed:,} miss the gate of {_needed(found.gate)}.")
+        sentences.append(
+            f"Of those tiered, {failed:,} miss the gate, which needs {_needed(found.gate)}."
+        )
     wrong = figures["misplaced"].value
     count = f" (about {wrong * tiered:,.0f})" * (wrong * tiered >= 1)
     sentences.append(f"By chance, {wrong:.0%}{count} are expected to be in the wrong tier.")
