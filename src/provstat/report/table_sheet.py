@@ -145,7 +145,7 @@ def _lay_out(book: Book, sheet: Sheet, table: Table, widths: list[float]) -> Non
     folded = len(table.columns) - len(widths)
     more = f" For {folded} more columns, press + above the last." if folded > 1 else ""
     if caption := (table.caption + more).strip():
-        span = max(sum(each <= _LANDSCAPE for each in accumulate(widths)), 1)
+        span = max(sum(each <= _LANDSCAPE for each in accumulate(x + 1 for x in widths)), 1)
         spare = 0 if folded else max(0, math.ceil((90 - sum(widths)) / 9))
         room = 1.05 * (sum(widths[:span]) + 9 * spare)
         write_paragraph(sheet, 1, range(span + spare), caption, book.format("quiet"), room)
