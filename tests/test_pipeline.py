@@ -3,6 +3,7 @@
 import dataclasses
 import inspect
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -13,6 +14,7 @@ from provstat.cli.demo import demo_result
 from provstat.declaration import Role
 from provstat.report.blocks import Table
 from provstat.report.page_one import page_one
+from provstat.results.order import lowest_first
 
 CALL = {"provider": "id", "levels": ["Poor", "Good"]}
 
@@ -156,3 +158,8 @@ def test_the_verdict_says_when_a_tenth_of_the_providers_were_left_out(gaps, said
     frame = pd.DataFrame({"id": range(20), "events": [None] * gaps + [5] * (20 - gaps), "n": 50})
     verdict = provstat.funnel(frame, provider="id", events="events", total="n").verdict
     assert (f"leaves out {gaps} of 20 providers" in verdict) == said
+
+
+def test_providers_are_ordered_by_value_and_then_by_id():
+    values = np.array([0.3, np.nan, 0.1 + 0.2, -1, 0.3, 2])
+    assert lowest_first(values, list("cabzde")).tolist() == [3, 2, 0, 4, 5]

@@ -1,4 +1,5 @@
 import datetime
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -217,3 +218,13 @@ def test_a_name_that_is_part_of_several_headers_is_refused(cases):
     with pytest.raises(InputError, match="more than one column: 'Cost centre' and 'Total cost'"):
         table.header("Cost")
     assert table.header("Total") == table.whole.found["Total"].header == "Total cost"
+
+
+def test_a_few_cells_read_alone_are_as_in_the_whole_column():
+    rows = [["id", "code"], ["a", 7.0], [None, None], ["b", "All"], ["c", 42.0], ["d", None]]
+    formats = [None, None, None, None, "0000", None]
+    grid = replace(Grid.from_rows(rows, top=5), read_format=lambda _: formats)
+    column = read_table(grid).whole.column("code")
+    assert column.text_at(np.array([2, 0, 3])).text.tolist() == ["0042", "7", ""]
+    assert "cells" not in vars(column)
+    assert column.labels.text.tolist() == ["7", "All", "0042", ""]

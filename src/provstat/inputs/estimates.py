@@ -63,6 +63,12 @@ def are_shrunken(values: Floats, errors: Floats) -> bool:
     return bool(q < _SHRUNKEN_VARIANCE * freedom and chdtr(freedom, q) < _SHRUNKEN_P)
 
 
+def rates_are_shrunken(rates: Floats, sizes: Floats, *, shares: bool) -> bool:
+    """With errors at the common rate, since a small count's own error misstates chance."""
+    common = np.average(rates, weights=sizes)
+    return are_shrunken(rates, np.sqrt(max(common * (1 - common * shares), 0) / sizes))
+
+
 def _error_factor(table: Table, column: str, name: str, values: Floats, errors: Floats) -> float:
     """Beside 76%, a plain standard error may be written as 2.1 or as 0.021."""
     known, marked = ~np.isnan(errors), table.holds_percentages(column)

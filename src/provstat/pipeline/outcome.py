@@ -9,7 +9,7 @@ from provstat.errors import counted
 from provstat.inputs.preparing import all_code_problems
 from provstat.pipeline.hiding import run_protected
 from provstat.pipeline.omissions import omissions
-from provstat.pipeline.providers import name_lost_providers, with_names
+from provstat.pipeline.providers import name_lost_providers, with_names, with_provider_names
 from provstat.results.findings import Findings
 from provstat.results.notes import Note
 from provstat.tables import Table
@@ -24,6 +24,7 @@ class Outcome:
 
 
 def run_once(settings: Analysis, table: Table) -> Outcome:
+    table = with_provider_names(table, settings)
     if settings.hide_below:
         with all_code_problems(table, settings):
             findings, notes = run_protected(settings, table, settings.hide_below)

@@ -19,11 +19,18 @@ from provstat.tables import Table
 _MOST_NAMED = 12
 
 
+def with_provider_names(table: Table, settings: Analysis) -> Table:
+    """For each run, since `by` groups may use one id for different providers."""
+    if settings.label is None:
+        return table
+    return replace(table, names=provider_names(table, _provider(settings, "label"), settings.label))
+
+
 def with_names(findings: Findings, table: Table, settings: Analysis) -> Findings:
     """Each table and comparison of providers gains their names."""
     if settings.label is None:
         return findings
-    names = provider_names(table, _provider(settings, "label"), settings.label)
+    names = table.names
 
     def named(parts: Sequence[Comparison]) -> list[Comparison]:
         return [replace(x, names=[names.get(each, each) for each in x.providers]) for x in parts]

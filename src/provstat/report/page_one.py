@@ -7,7 +7,7 @@ from typing import cast
 
 import numpy as np
 
-from provstat.errors import counted, listing
+from provstat.errors import capitalised, counted, listing
 from provstat.report.blocks import Block, Figures, Section, Style, Table, Text
 from provstat.report.plots import plots
 from provstat.report.scorecard.grid import VerdictGrid, verdict_grid
@@ -133,7 +133,7 @@ def subject(run: Run) -> str:
     scope = f"{what}, for {counted(len(providers), 'provider')}" if measures else ""
     kind = run.analysis if run.analysis not in run.title else ""
     parts = filter(None, (run.scope, scope, kind))
-    return " ".join(f"{each[0].upper()}{each[1:].rstrip('.')}." for each in parts)
+    return " ".join(f"{capitalised(each).rstrip('.')}." for each in parts)
 
 
 def _is_index(findings: Findings, comparison: Comparison) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from itertools import zip_longest
 
+from provstat.errors import capitalised
 from provstat.report.blocks import Plot
 from provstat.results.charts import Chart, XYChart
 from provstat.results.findings import Findings, Run
@@ -21,7 +22,7 @@ def plots(run: Run, findings: Findings) -> list[Plot]:
         queues = [[each.providers[row] for row in x.rows] for each in own for x in standouts(each)]
         in_turn = [each for turn in zip_longest(*queues) for each in turn if each is not None]
         labelled = list(dict.fromkeys(in_turn))
-        chart = replace(chart, title=chart.title[:1].upper() + chart.title[1:])
+        chart = replace(chart, title=capitalised(chart.title))
         made.append(Plot(_with_unit(chart, findings, run.unit), names, run.highlight, labelled))
     return made
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from provstat.errors import listing
+from provstat.errors import capitalised, listing
 from provstat.results.comparisons import Comparison, side_words
 from provstat.results.findings import Findings
 from provstat.results.order import lowest_first
@@ -69,7 +69,7 @@ def with_standouts(findings: Findings) -> str:
         measure = f" on '{each.comparison.measure}'" if len(comparisons) > 1 else ""
         names = names_of(each.names, _NAMED_IN_A_VERDICT).rstrip(".")
         phrase = each.phrase or each.verdict + measure
-        sentences.append(f"{phrase[0].upper()}{phrase[1:]}: {names}.")
+        sentences.append(f"{capitalised(phrase)}: {names}.")
     if len(found) > _MEASURES_IN_A_VERDICT:
         sentences.append("Providers stand out on other measures too.")
     return " ".join(sentences)

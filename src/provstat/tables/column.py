@@ -43,7 +43,7 @@ class Column:
 
     heading: Heading
     place: Place
-    load: Callable[[], Cells]
+    load: Callable[[Ints | slice], Cells]  # the cells of some rows
     decimal_mark: DecimalMark = "."
     missing: Sequence[Any] | None = None
     categorical: bool = False
@@ -64,7 +64,7 @@ class Column:
 
     @cached_property
     def cells(self) -> Cells:
-        return self.load()
+        return self.load(slice(None))
 
     @cached_property
     def numerals(self) -> Numerals:
@@ -173,11 +173,15 @@ class Column:
             self._apart[counts] = codes_apart(self.numerals.values, counts=counts)
         return self._apart[counts]
 
+    def cells_at(self, rows: Ints | slice) -> Cells:
+        """Without the cost of loading the rest."""
+        return self.cells.take(rows) if "cells" in vars(self) else self.load(rows)
+
     def text_at(self, rows: Ints) -> Labels:
         """Some cells as labels, without the cost of labelling a long column of numbers."""
         if not len(rows):
             return Labels(np.arange(0), [])
-        codes, names, _ = spellings(self.cells.take(rows).distinct, as_typed=self.as_typed)
+        codes, names, _ = spellings(self.cells_at(rows).distinct, as_typed=self.as_typed)
         return Labels(codes, names.to_pylist())
 
     @cached_property

@@ -137,10 +137,12 @@ def _moved(column: Column, origin: str, ids: Labels, owners: Ints, *, clashes: b
     )
 
 
-def _matched_cells(column: Column, ids: Labels, first: Ints, owners: Ints) -> Cells:
+def _matched_cells(
+    column: Column, ids: Labels, first: Ints, owners: Ints, rows: Ints | slice
+) -> Cells:
     distinct, labels = column.cells.distinct, column.labels.codes
     blank, conflict = len(distinct.text), len(distinct.text) + 1
     codes = np.append(distinct.codes[first], blank)
     codes[ids.codes[~ids.gaps & (labels != labels[first][ids.codes])]] = conflict
     text = pa.concat_arrays([distinct.text, pa.array(["", marks.CONFLICT])])
-    return Cells(np.append(distinct.typed, [np.nan, np.nan]), text).take(codes[owners])
+    return Cells(np.append(distinct.typed, [np.nan, np.nan]), text).take(codes[owners[rows]])

@@ -67,6 +67,7 @@ class Table:
     ledger: Ledger
     categories: frozenset[str] = frozenset()  # headers whose numbers were found to be codes
     total_rows: Ints = field(default_factory=lambda: np.arange(0))
+    names: Mapping[str, str] = field(default_factory=dict)  # providers', by id; from the pipeline
 
     @classmethod
     def of(cls, source: Source) -> "Table":
@@ -169,13 +170,13 @@ class Table:
         """With some of a column's labels replaced by others."""
         old = self.whole.column(name)
         names = text_array([spellings.get(each, each) for each in old.labels.names])
-        whole = self.whole.changed(old, load=lambda: Cells(text=names.take(old.labels.codes)))
+        whole = self.whole.changed(old, load=Cells(text=names.take(old.labels.codes)).take)
         return replace(self, whole=whole)
 
     def as_typed(self, name: str) -> "Table":
         """With case telling a column's labels apart."""
         old = self.whole.column(name)
-        return replace(self, whole=self.whole.changed(old, load=lambda: old.cells, as_typed=True))
+        return replace(self, whole=self.whole.changed(old, load=old.cells.take, as_typed=True))
 
     def rebuilt(
         self, kept: Bools | bool, values: Mapping[str, Any], donors: Mapping[str, Ints] = {}
@@ -191,10 +192,10 @@ class Table:
             rows = self._positions[donors.get(old.header, slice(None))][mask]
             columns[old.header] = replace(old, place=place, load=partial(_cells_at, old, rows))
         for header, cells in values.items():
-            added = Column(Heading(header, ""), place, partial(Cells.of, cells[mask].tolist()))
+            added = Column(Heading(header, ""), place, Cells.of(cells[mask].tolist()).take)
             columns[header] = replace(columns.get(header, added), load=added.load, decimal_mark=".")
         source = Source(list(columns.values()), place.row_numbers, self.source)
-        return Table.of(source).as_categories(list(self.categories))
+        return replace(Table.of(source), categories=self.categories, names=self.names)
 
     def refuse(self, name: str, mask: ArrayLike, problem: str, remedy: str) -> None:
         """Raise an InputError if the mask marks any row.
@@ -287,5 +288,5 @@ class Table:
         return np.arange(len(self)) if isinstance(self.rows, slice) else self.rows
 
 
-def _cells_at(column: Column, rows: Ints) -> Cells:
-    return column.cells.take(rows)
+def _cells_at(column: Column, rows: Ints, wanted: Ints | slice) -> Cells:
+    return column.cells.take(rows[wanted])

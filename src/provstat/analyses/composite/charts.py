@@ -8,6 +8,7 @@ from provstat.analyses.composite.fitting.factors import Structure
 from provstat.analyses.composite.fitting.scores import ABOVE, BELOW, SAME, UNKNOWN, UNTESTED, Scored
 from provstat.analyses.composite.reading.measures import Measures
 from provstat.analyses.composite.wording import adjustment
+from provstat.errors import capitalised
 from provstat.results.caterpillar import caterpillar
 from provstat.results.charts import Axis, Chart, Series, Tone, XYChart
 from provstat.results.fields import NUMBER
@@ -27,7 +28,7 @@ def charts(settings: Composite, measures: Measures, found: Fit) -> list[Chart]:
 
 
 def _scores(settings: Composite, measures: Measures, each: Scored) -> XYChart:
-    scores, label = each.scores, each.label[:1].upper() + each.label[1:]
+    scores, label = each.scores, capitalised(each.label)
     bars = f"95% intervals for {settings.error} error"
     return caterpillar(
         f"{label}: {adjustment(settings)}scores" + f", with {bars}" * each.tested,

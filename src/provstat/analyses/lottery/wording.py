@@ -6,7 +6,7 @@ import numpy as np
 
 from provstat.analyses.lottery.fitting import Chance, Fit
 from provstat.analyses.lottery.reading.survey import Survey
-from provstat.errors import counted, listing
+from provstat.errors import capitalised, counted, listing
 from provstat.methods.lottery.estimates import FULL
 
 
@@ -165,4 +165,4 @@ def _context(fit: Fit) -> str:
     if fit.unadjusted is not None:
         parts.append(f"before standardising for {_strata(fit)}, it is {fit.unadjusted:.3f} overall")
     sentence = "; ".join(parts)
-    return sentence and f"{sentence[0].upper()}{sentence[1:]}."
+    return sentence and f"{capitalised(sentence)}."

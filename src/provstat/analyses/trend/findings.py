@@ -5,14 +5,13 @@ from provstat.analyses.trend.charts import charts
 from provstat.analyses.trend.figures import figures
 from provstat.analyses.trend.fitting import TrendFit
 from provstat.analyses.trend.reading import read
-from provstat.inputs.providers import provider_names
 from provstat.results.findings import Findings
 from provstat.tables import Table
 
 
 def findings(settings: Trend, table: Table) -> Findings:
     fit = TrendFit.of(settings, read(settings, table))
-    names = provider_names(table, settings.provider, settings.label) if settings.label else {}
+    names = table.names
     for caution in wording.cautions(fit, names):
         table.caution(caution)
     change = exhibits.compared(fit)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from provstat.errors import InputError
-from provstat.inputs.estimates import Estimates, are_shrunken, read_estimates
+from provstat.inputs.estimates import Estimates, are_shrunken, rates_are_shrunken, read_estimates
 from provstat.inputs.indicator import IndicatorAnalysis
 from provstat.inputs.indicator.case_mix import Arranged, arranged
 from provstat.inputs.indicator.indicator import Indicator, Kind, Units
@@ -160,9 +160,7 @@ def _on_scale(
 def _is_shrunken(data: Counts | Measurements) -> bool:
     if isinstance(data, Measurements):
         return data.errors is not None and are_shrunken(data.values, data.errors)
-    # Errors at the common rate, since a small count's own interval overstates chance.
-    variance = data.pooled_rate * (1 - data.pooled_rate * (data.link == "logit"))
-    return are_shrunken(data.events / data.size, np.sqrt(max(variance, 0) / data.size))
+    return rates_are_shrunken(data.events / data.size, data.size, shares=data.link == "logit")
 
 
 def _error_columns(settings: IndicatorAnalysis) -> list[str]:

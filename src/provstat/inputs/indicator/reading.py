@@ -12,7 +12,6 @@ from provstat.inputs.indicator.measurements import (
     read_standardised_rates,
 )
 from provstat.inputs.indicator.overall import overall_value
-from provstat.inputs.providers import provider_names
 from provstat.inputs.settings_checks import refuse_double_roles
 from provstat.tables import Table
 
@@ -41,8 +40,7 @@ def read_indicator(settings: IndicatorAnalysis, table: Table) -> Indicator:
     _refuse_strays(settings, forms)
     _refuse_shared_columns(settings, table)
     indicator = _READERS[forms](settings, table.drop_gaps(settings.provider))
-    names = provider_names(table, settings.provider, settings.label) if settings.label else {}
-    return replace(indicator, names=names, overall=overall_value(settings, table, indicator))
+    return replace(indicator, names=table.names, overall=overall_value(settings, table, indicator))
 
 
 def _refuse_strays(settings: IndicatorAnalysis, forms: tuple[str, ...]) -> None:

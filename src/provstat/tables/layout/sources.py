@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cache, partial
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -35,11 +36,7 @@ def _read_grid(grid: Grid, header_rows: int | None) -> Source:
     layout = find_layout(grid, header_rows)
     body = slice(layout.start, layout.stop)
 
-    @cache
-    def cells(index: int) -> Cells:
-        formats = grid.read_format(index) if grid.read_format else None
-        each = formats if formats is None or isinstance(formats, str) else formats[body]
-        return Cells.of(grid.read_column(index)[body], each)
+    cells = cache(partial(_cells_of, grid, body))
 
     used = [at for at in range(grid.width) if layout.used[at] or not cells(at).blank_or("").all()]
     blank, repeated = _rows_without_data(grid, layout, used, cells)
@@ -50,8 +47,10 @@ def _read_grid(grid: Grid, header_rows: int | None) -> Source:
         raise InputError("There are no rows of data below the header.")
     place = Place(numbers[kept], grid.sheet, hides_superscripts=grid.hides_superscripts)
 
-    def load(index: int) -> Cells:
-        return cells(index).take(kept)
+    def load(index: int, rows: Ints | slice) -> Cells:
+        if isinstance(rows, slice):
+            return cells(index).take(kept).take(rows)
+        return _cells_of(grid, place.row_numbers[rows] - grid.top, index)
 
     headings = name_columns(layout.header[:, used].tolist(), [grid.letter(at) for at in used])
     columns = [
@@ -90,14 +89,25 @@ def from_frame(frame: pd.DataFrame, *, first_row: int = 0) -> Source:
         for level in range(depth)
     ]
 
-    def load(at: int) -> Cells:
+    def load(at: int, rows: Ints | slice) -> Cells:
         if at < len(named):
-            return Cells.of(pd.Series(index.get_level_values(named[at])))
-        return Cells.of(frame.iloc[:, at - len(named)])
+            return Cells.of(pd.Series(index.get_level_values(named[at]))).take(rows)
+        return Cells.of(frame.iloc[:, at - len(named)]).take(rows)
 
     headings = name_columns(header, [column_letter(at + 1) for at in range(len(labels))])
     columns = [Column(heading, place, partial(load, at)) for at, heading in enumerate(headings)]
     return Source(columns, place.row_numbers, f"a table of {counted(len(frame), 'row')}")
+
+
+def _cells_of(grid: Grid, rows: Ints | slice, index: int) -> Cells:
+    def picked(column: Any) -> Any:
+        if isinstance(rows, slice):
+            return column[rows]
+        return column.take(rows) if hasattr(column, "take") else [column[x] for x in rows.tolist()]
+
+    formats = grid.read_format(index) if grid.read_format else None
+    each = formats if formats is None or isinstance(formats, str) else picked(formats)
+    return Cells.of(picked(grid.read_column(index)), each)
 
 
 def _rows_without_data(

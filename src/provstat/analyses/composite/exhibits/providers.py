@@ -10,7 +10,7 @@ import pandas as pd
 from provstat.analyses.composite.fitting.scores import ABOVE, BELOW, SAME, UNTESTED, Scored
 from provstat.analyses.composite.reading import Input
 from provstat.analyses.composite.reading.measures import Measures
-from provstat.errors import InputError, listing
+from provstat.errors import InputError, capitalised, listing
 from provstat.methods.arrays import Floats
 from provstat.methods.composite.sensitivity import ranks_among
 from provstat.methods.ranks import rank_intervals
@@ -84,7 +84,7 @@ def against_mean(measures: Measures, each: Scored) -> Comparison:
 def _reason(caution: str, untested: bool, withheld: bool) -> str:
     parts = caution, "no sampling error was given" * untested, "did not report a measure" * withheld
     reason = "; ".join(filter(None, parts))
-    return reason[:1].upper() + reason[1:]
+    return capitalised(reason)
 
 
 def _refuse_clashes(names: list[str]) -> None:

@@ -12,7 +12,7 @@ from provstat.analyses.composite.reading.measures import Measures
 from provstat.analyses.composite.reading.sampling_errors import error_columns, sampling_errors
 from provstat.errors import InputError, listing
 from provstat.inputs.covariates import Design, design_matrix, identified
-from provstat.inputs.estimates import are_shrunken
+from provstat.inputs.estimates import are_shrunken, rates_are_shrunken
 from provstat.inputs.percentages import Unit, unit_of
 from provstat.inputs.providers import first_rows
 from provstat.inputs.ratings import rating_scores
@@ -99,9 +99,7 @@ def _by_provider(
 def _is_shrunken(points: Floats, variances: Floats, totals: Floats) -> bool:
     counted = ~np.isnan(totals)
     if counted.any():
-        # At the common rate, since a small count's own error misstates chance.
-        common = np.average(points[counted], weights=totals[counted])
-        variances = common * (100 - common) / totals
+        return rates_are_shrunken(points[counted] / 100, totals[counted], shares=True)
     return are_shrunken(points, np.sqrt(np.maximum(variances, 0)))
 
 
