@@ -4,28 +4,26 @@ A row's predictor is its design times the coefficients, plus sd × z, where z is
 standard normal effect. z is integrated out by adaptive Gauss-Hermite quadrature.
 """
 
-import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from provstat.methods.arrays import Floats, Ints
 from provstat.methods.midrange import marginal
 from provstat.methods.midrange.count_likelihood import CountLikelihood
+from provstat.methods.midrange.count_nodes import ROOM_TO_MOVE, Nodes
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.links import to_link
 from provstat.methods.midrange.profile import Point, Surface, best_others
 from provstat.methods.midrange.variation import NO_SD
-from provstat.methods.quadrature import adaptive_gauss_hermite, normalised
+from provstat.methods.quadrature import adaptive_gauss_hermite
 from provstat.progress import OnStep, silent
 
 _BLOCK_PROVIDERS = 2048  # each has a score for every term at every node
 _NEAR_MODE = 0.04  # on the link scale; a step this short centres the nodes well enough
 _AT_MODE = 2e-4
 _CERTAIN = 25.0  # on the link scale
-_SKEW_PER_SHIFT = 0.6  # δx equals sx³/6 where the outer nodes lie, at x² = 10
-_FARTHEST_MOVE = 0.1
+_MOST_KEPT = 200_000  # numbers at the nodes of one block, which bounds the memory
 
 
 class MarginalLikelihood:
@@ -59,8 +57,10 @@ class MarginalLikelihood:
         variances = 1 / np.maximum(information, 1e-9)
         return score * variances, variances
 
-    def surface(self, coefficients: Floats, sd: float) -> Surface:
-        return self._total(block.surface(coefficients, sd) for block in self._blocks)
+    def surface(self, coefficients: Floats, sd: float, *, error: float = 0.0) -> Surface:
+        """Where an `error` in the log-likelihood is allowed, more of the last pass may serve."""
+        each = error / len(self._blocks)
+        return self._total(block.surface(coefficients, sd, each) for block in self._blocks)
 
     def posterior(self, coefficients: Floats, sd: float) -> Floats:
         """Each provider's most likely z, and the information that its rows hold there."""
@@ -81,44 +81,18 @@ class MarginalLikelihood:
 def _alike_in_size(counts: Counts) -> Iterator[Ints]:
     """Those with as many rows need little padding, and those as large need as many nodes."""
     rows, matrix = counts.rows_each, counts.matrix
-    order = np.lexsort((-counts.sums(counts.size), -rows))
+    sizes = counts.sums(counts.size)
+    order = np.argsort(-rows - sizes / (2 * sizes.max()))
     while len(order):
         taken = min(matrix.block_rows // rows[order[0]], _BLOCK_PROVIDERS) or 1
         yield order[:taken]
         order = order[taken:]
 
 
-@dataclass(frozen=True, slots=True)
-class _Nodes:
-    """Some providers' likelihoods at the nodes that suit this intercept and SD."""
-
-    intercept: float
-    sd: float
-    modes: Floats  # (providers,): the most likely effects
-    errors: Floats  # and their posterior SDs
-    effects: Floats  # (nodes, providers)
-    height: float  # the part of the log-likelihood that every node shares
-    log_terms: Floats  # (nodes, providers): the rest, with the quadrature's weights
-    scores: Floats  # (terms, nodes, providers)
-    information: Floats  # (nodes, providers, rows of each)
-
-    def suit(self, intercept: float, sd: float) -> bool:
-        """Whether there are still enough nodes, now that the posteriors have moved off them.
-
-        A shift or a stretch adds to the error of quadrature as skewness does.
-        """
-        sharper = sd**-2 - self.sd**-2
-        shift = self.errors * np.abs((intercept - self.intercept) / sd**2 - sharper * self.modes)
-        moved = _SKEW_PER_SHIFT * shift + abs(sharper) * self.errors**2
-        needed = marginal.nodes_for(self.errors.max() + math.sqrt(moved @ moved / len(moved)))
-        return bool(moved.max() < _FARTHEST_MOVE and needed <= len(self.effects))
-
-
 class _Block:
     """Arrays are (providers, rows of each), padded with rows of no size.
 
-    The providers' effects are kept, as the start of the next search. Without covariates so are the
-    nodes, because the parameters then change only their weights.
+    The providers' effects are kept, as the start of the next search, and so are the last nodes.
     """
 
     def __init__(self, counts: Counts, providers: Ints) -> None:
@@ -129,7 +103,7 @@ class _Block:
         self.providers = providers
         self._likelihood = CountLikelihood.of(counts.link, *columns)
         self._design = counts.design(rows)
-        self._nodes: _Nodes | None = None
+        self._nodes: Nodes | None = None
         self._effects: Floats | None = None
         self.score = self.information = np.zeros(len(providers))  # as `at_zero` last found
 
@@ -146,33 +120,22 @@ class _Block:
         effects, information, *_ = self._near_modes(coefficients, sd, _AT_MODE)
         return effects / sd, np.maximum(information, 0)  # rounding, in a suppressed count
 
-    def surface(self, coefficients: Floats, sd: float) -> Surface:
-        design, nodes = self._design, self._nodes
-        if not (nodes and nodes.suit(coefficients[0], sd)):
-            nodes = self._nodes_for(coefficients, sd)
-            self._nodes = nodes if design.width == 1 else None
-        z = (nodes.effects + (nodes.intercept - coefficients[0])) * (1 / sd)
-        log_sums, weights = normalised(nodes.log_terms - 0.5 * z * z)
+    def surface(self, coefficients: Floats, sd: float, error: float) -> Surface:
+        nodes = self._nodes
+        if not (nodes and nodes.serve(coefficients, sd, error)):
+            nodes = self._new_nodes(coefficients, sd)
+            self._nodes = nodes if nodes.size <= _MOST_KEPT else None
+        return nodes.surface(coefficients, sd)
 
-        scores = np.vstack([nodes.scores, nodes.scores[:1] * z])
-        gradient, hessian = marginal.score_moments(scores, weights)
-        information, by_z = nodes.information, weights * z
-        hessian[:-1, :-1] -= design.products(np.einsum("qk,qkr->kr", weights, information))
-        cross = design.totals(np.einsum("qk,qkr->kr", by_z, information))
-        hessian[-1, :-1] -= cross
-        hessian[:-1, -1] -= cross
-        hessian[-1, -1] -= np.einsum("qk,qkr->", by_z * z, information)
-        value = nodes.height + log_sums.sum() - len(log_sums) * math.log(sd)
-        return Surface(float(value), gradient, hessian)
-
-    def _nodes_for(self, coefficients: Floats, sd: float) -> _Nodes:
+    def _new_nodes(self, coefficients: Floats, sd: float) -> Nodes:
         modes, information, near, height, step = self._near_modes(coefficients, sd, _NEAR_MODE)
         errors = 1 / np.sqrt(sd**-2 + information)
-        nodes, log_weights = adaptive_gauss_hermite(marginal.nodes_for(errors.max()))
+        nodes, log_weights = adaptive_gauss_hermite(marginal.nodes_for(errors.max() + ROOM_TO_MOVE))
         distances = nodes * errors
         value, score, information = near.shifted(step + distances)
-        return _Nodes(
-            intercept=coefficients[0],
+        return Nodes(
+            design=self._design,
+            coefficients=coefficients,
             sd=sd,
             modes=modes,
             errors=errors,

@@ -1,12 +1,14 @@
 """Logistic and Poisson random-intercept models, by maximum likelihood."""
 
+from functools import partial
+
 import numpy as np
 
 from provstat.methods.arrays import Floats
 from provstat.methods.midrange.count_blocks import MarginalLikelihood
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.links import to_link, to_natural
-from provstat.methods.midrange.profile import Point, Profile, Surface
+from provstat.methods.midrange.profile import NEGLIGIBLE_ERROR, Point, Profile, Surface
 from provstat.methods.midrange.variation import NO_SD, Variation, likely_sds, maxima, sd_interval
 from provstat.progress import OnStep, silent
 
@@ -21,12 +23,14 @@ def fit_counts(counts: Counts, on_step: OnStep = silent, *, restricted: bool = T
     """
     likelihood = MarginalLikelihood(counts, on_step)
     null = likelihood.without_variation()
-    starts = likely_sds(*likelihood.normal_approximation(), null, restricted=False)
-    profile = Profile(likelihood.surface, _first_coefficients(counts, null, starts))
+    first, starts = _starts(counts, likelihood, null)
+    profile = Profile(likelihood.surface, first)
     peaks = maxima(profile, null, starts, LARGEST_SD)
     best = peaks[0]
     modes, information = likelihood.posterior(best.others, best.at)
-    sd, low, high = sd_interval(profile, null, peaks, LARGEST_SD)
+    # The limits need only the likelihood's height, where the peak needs its shape too.
+    heights = Profile(partial(likelihood.surface, error=NEGLIGIBLE_ERROR), best)
+    sd, low, high = sd_interval(heights, null, peaks, LARGEST_SD)
     if restricted and high < LARGEST_SD:
         high = _restricted_limit(likelihood, counts, information, null, (sd, high))
     coefficients = counts.in_given_units(best.others)
@@ -48,10 +52,15 @@ def fit_counts(counts: Counts, on_step: OnStep = silent, *, restricted: bool = T
     )
 
 
-def _first_coefficients(counts: Counts, null: Point, sds: list[float]) -> Floats:
-    """The median provider's rate is further from a half than the pooled rate is."""
+def _starts(
+    counts: Counts, likelihood: MarginalLikelihood, null: Point
+) -> tuple[Floats, list[float]]:
+    """Coefficients and SDs: the normal approximation's, with the link's bend to second order."""
     bend = 1 - 2 * counts.pooled_rate if counts.link == "logit" else 1.0
-    return np.append(null.others[0] - bend * min(sds, default=0.0) ** 2 / 2, null.others[1:])
+    linear = likely_sds(*likelihood.normal_approximation(), null, restricted=False)
+    sds = [sd * (1 + sd**2) ** (0.25 - bend**2 / 2) for sd in linear]
+    intercept = null.others[0] - bend * min(sds, default=0.0) ** 2 / 2
+    return np.append(intercept, null.others[1:]), sds
 
 
 def _restricted_limit(

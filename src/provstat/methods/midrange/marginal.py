@@ -5,7 +5,7 @@ import numpy as np
 from provstat.methods.arrays import Floats
 
 # A posterior's skew grows with its SD on the link scale: (widest SD, nodes that it needs).
-_NODES = ((1e-4, 3), (0.1, 5), (0.25, 7), (0.45, 11), (0.7, 17), (1.0, 25), (1.5, 45))
+_NODES = ((1e-4, 3), (0.1, 5), (0.25, 7), (0.35, 9), (0.45, 11), (0.7, 17), (1.0, 25), (1.5, 45))
 _MOST_NODES = 121
 
 MOST_MODE_STEPS = 100

@@ -14,7 +14,7 @@ from provstat.methods.newton import uphill_inverse
 _MOST_STEPS = 200
 _STEPS_BEFORE_BISECTION = 25
 _LONGEST_STEP = 2.0
-_NEGLIGIBLE_ERROR = 1e-5  # in log-likelihood
+NEGLIGIBLE_ERROR = 1e-5  # in log-likelihood
 _JOINT_STEPS = 8
 _CLOSE = 1e-4  # of the parameter's size; what is left after a step this short is its square
 NO_CONVERGENCE = (
@@ -124,7 +124,7 @@ class Profile:
         for _ in range(_JOINT_STEPS):
             here = self._surface(others, at)
             point, error = _quadratic(here, others, at)
-            if here.value < before - _NEGLIGIBLE_ERROR or not point.curvature < 0:
+            if here.value < before - NEGLIGIBLE_ERROR or not point.curvature < 0:
                 break
             step = -point.slope / point.curvature
             if low >= 0 and abs(step) < at / 2:  # the likelihood is nearer quadratic in log SD
@@ -132,7 +132,7 @@ class Profile:
             if abs(step) > size / 2 or not low < at + step < high:
                 break
             point = point.moved(step)
-            if abs(step) < _CLOSE * size and error < _NEGLIGIBLE_ERROR / 10:
+            if abs(step) < _CLOSE * size and error < NEGLIGIBLE_ERROR / 10:
                 return point
             others, at, before = point.others, point.at, here.value
         return None
@@ -149,7 +149,7 @@ def best_others(
     here = surface(others, at)
     for _ in range(_MOST_STEPS):
         point, error = _quadratic(here, others, at)
-        if error <= (tolerance or _NEGLIGIBLE_ERROR):
+        if error <= (tolerance or NEGLIGIBLE_ERROR):
             return point
         for share in 0.25 ** np.arange(8):
             moved = others + share * (point.others - others)
