@@ -23,7 +23,7 @@ _BLOCK_PROVIDERS = 2048  # each has a score for every term at every node
 _NEAR_MODE = 0.04  # on the link scale; a step this short centres the nodes well enough
 _AT_MODE = 2e-4
 _CERTAIN = 25.0  # on the link scale
-_MOST_KEPT = 200_000  # numbers at the nodes of one block, which bounds the memory
+_MOST_KEPT = 32  # numbers at the nodes for each row of a full block, which bounds the memory
 
 
 class MarginalLikelihood:
@@ -79,10 +79,11 @@ class MarginalLikelihood:
 
 
 def _alike_in_size(counts: Counts) -> Iterator[Ints]:
-    """Those with as many rows need little padding, and those as large need as many nodes."""
-    rows, matrix = counts.rows_each, counts.matrix
-    sizes = counts.sums(counts.size)
-    order = np.argsort(-rows - sizes / (2 * sizes.max()))
+    """Those with as many rows need little padding, and those with as many events as many nodes."""
+    rows, matrix, events = counts.rows_each, counts.matrix, counts.sums(counts.events)
+    if counts.link == "logit":
+        events = np.minimum(events, counts.sums(counts.size) - events)
+    order = np.argsort(-rows - events / (events.max() + 1))
     while len(order):
         taken = min(matrix.block_rows // rows[order[0]], _BLOCK_PROVIDERS) or 1
         yield order[:taken]
@@ -124,25 +125,27 @@ class _Block:
         nodes = self._nodes
         if not (nodes and nodes.serve(coefficients, sd, error)):
             nodes = self._new_nodes(coefficients, sd)
-            self._nodes = nodes if nodes.size <= _MOST_KEPT else None
+            self._nodes = nodes if nodes.size <= _MOST_KEPT * self._design.block_rows else None
         return nodes.surface(coefficients, sd)
 
     def _new_nodes(self, coefficients: Floats, sd: float) -> Nodes:
         modes, information, near, height, step = self._near_modes(coefficients, sd, _NEAR_MODE)
         errors = 1 / np.sqrt(sd**-2 + information)
         nodes, log_weights = adaptive_gauss_hermite(marginal.nodes_for(errors.max() + ROOM_TO_MOVE))
-        distances = nodes * errors
-        value, score, information = near.shifted(step + distances)
+        value, score, information = near.shifted(step + nodes * errors)
+        value += log_weights
+        derivatives = np.array([self._design.totals_along_rows(x) for x in (score, information)])
+        derivatives[1] = derivatives[0] * derivatives[0, 0] - derivatives[1]
         return Nodes(
             design=self._design,
             coefficients=coefficients,
             sd=sd,
             modes=modes,
             errors=errors,
-            effects=modes + distances,
+            powers=nodes.T ** np.arange(3)[:, None],
             height=height + np.log(errors).sum(),
-            log_terms=value + log_weights,
-            scores=self._design.totals_along_rows(score),
+            log_terms=value,
+            derivatives=derivatives,
             information=information,
         )
 

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from provstat.methods.arrays import Floats
-from provstat.methods.midrange import marginal
 from provstat.methods.midrange.profile import Surface
 from provstat.methods.model_matrix import ModelMatrix
 from provstat.methods.quadrature import normalised
@@ -23,22 +22,26 @@ _FARTHEST_MOVE = 0.25
 
 @dataclass(frozen=True, slots=True)
 class Nodes:
-    """Made for these `coefficients` and this `sd`. `design` has (providers, rows of each)."""
+    """Made for these `coefficients` and this `sd`. `design` has (providers, rows of each).
+
+    `derivatives` are the likelihood's, over the likelihood: by each term, and then by each term and
+    the intercept.
+    """
 
     design: ModelMatrix
     coefficients: Floats
     sd: float
     modes: Floats  # (providers,): the most likely effects
     errors: Floats  # and their posterior SDs
-    effects: Floats  # (nodes, providers)
+    powers: Floats  # (3, nodes): 1, x and x², where a node's effect is mode + error × x
     height: float  # the part of the log-likelihood that every node shares
     log_terms: Floats  # (nodes, providers): the rest, with the quadrature's weights
-    scores: Floats  # (terms, nodes, providers)
+    derivatives: Floats  # (2, terms, nodes, providers)
     information: Floats  # (nodes, providers, rows of each)
 
     @property
     def size(self) -> int:
-        return self.scores.size + self.information.size
+        return self.derivatives.size + self.information.size
 
     def serve(self, coefficients: Floats, sd: float, error: float) -> bool:
         """Whether the posteriors moved little, and the slopes' change costs at most `error`."""
@@ -49,29 +52,44 @@ class Nodes:
         if moves @ moves > len(moves) * room**2 or moves.max() > _FARTHEST_MOVE:
             return False
         changes = np.abs(self.design @ self._slope_changes(coefficients))
-        cubic = np.vdot(self.information[len(self.effects) // 2] * changes, changes**2) / 6
+        cubic = np.vdot(self.information[len(self.log_terms) // 2] * changes, changes**2) / 6
         return bool(cubic <= error and changes.max() < _FARTHEST_MOVE)
 
     def surface(self, coefficients: Floats, sd: float) -> Surface:
         """Exact in the intercept and the SD, and quadratic in the slopes."""
-        design, information = self.design, self.information
-        z = (self.effects + (self.coefficients[0] - coefficients[0])) * (1 / sd)
-        log_sums, weights = normalised(self.log_terms - 0.5 * z * z)
-        value = self.height + log_sums.sum() - len(log_sums) * math.log(sd)
+        # z = centre + width × x, so that sums over z come from those over powers of x.
+        centres = (self.modes + (self.coefficients[0] - coefficients[0])) / sd
+        widths = self.errors / sd
+        log_terms = self.powers[1:].T @ (widths * np.array([-centres, -widths / 2]))
+        log_terms += self.log_terms
+        log_sums, weights = normalised(log_terms)
+        value = self.height + log_sums.sum() - centres @ centres / 2 - len(widths) * math.log(sd)
 
-        scores, by_z = np.concatenate([self.scores, self.scores[:1] * z]), weights * z
-        gradient, hessian = marginal.score_moments(scores, weights)
-        hessian[:-1, :-1] -= design.products(np.einsum("qk,qkr->kr", weights, information))
-        cross = design.totals(np.einsum("qk,qkr->kr", by_z, information))
-        hessian[-1, :-1] -= cross
-        hessian[:-1, -1] -= cross
-        hessian[-1, -1] -= np.einsum("qk,qkr->", by_z * z, information)
+        plain, by_x, by_square = np.moveaxis(self.powers @ (self.derivatives * weights), 2, 0)
+        by_z = centres * plain + widths * by_x
+        scores = np.concatenate([plain[0], by_z[0, :1]])
+        second = self._among_slopes(weights)
+        second[0, :-1] = second[:-1, 0] = plain[1].sum(axis=1)
+        second[-1, :-1] = second[:-1, -1] = by_z[1].sum(axis=1)
+        second[-1, -1] = centres @ by_z[1, 0] + widths @ (
+            centres * by_x[1, 0] + widths * by_square[1, 0]
+        )
+        gradient, hessian = scores.sum(axis=1), second - scores @ scores.T
 
         changes = self._slope_changes(coefficients)
         bend = hessian[:, :-1] @ changes
         return Surface(
             float(value + changes @ (gradient + bend / 2)[:-1]), gradient + bend, hessian
         )
+
+    def _among_slopes(self, weights: Floats) -> Floats:
+        """The likelihood's mean second derivatives, in a border for the intercept and the SD."""
+        second = np.zeros((self.design.width + 1, self.design.width + 1))
+        if slopes := self.design.width - 1:
+            rooted = (self.derivatives[0, 1:] * np.sqrt(weights)).reshape(slopes, -1)
+            information = self.design.products(np.einsum("qk,qkr->kr", weights, self.information))
+            second[1:-1, 1:-1] = rooted @ rooted.T - information[1:, 1:]
+        return second
 
     def _slope_changes(self, coefficients: Floats) -> Floats:
         changes = coefficients - self.coefficients

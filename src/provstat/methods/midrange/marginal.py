@@ -21,7 +21,8 @@ def score_moments(scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
     `scores` is (parameters, nodes, providers), and `weights` the posterior, (nodes, providers).
     """
-    roots = np.sqrt(weights)
-    rooted = scores * roots
-    means, rooted = np.einsum("pqk,qk->pk", rooted, roots), rooted.reshape(len(scores), -1)
-    return means.sum(axis=1), rooted @ rooted.T - means @ means.T
+    means = np.einsum("pqk,qk->pk", scores, weights)
+    spread = scores - means[:, None]
+    spread *= np.sqrt(weights)
+    spread = spread.reshape(len(scores), -1)
+    return means.sum(axis=1), spread @ spread.T
