@@ -4,9 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import optimize, special, stats
+from statsmodels.tools.numdiff import approx_fprime, approx_hess
 
+from provstat.methods.midrange.count_blocks import MarginalLikelihood
 from provstat.methods.midrange.count_model import fit_counts
 from provstat.methods.midrange.counts import Counts
+from provstat.methods.midrange.fit_checks import outliers
 from provstat.methods.midrange.normal_model import Measurements, fit_measurements
 from provstat.methods.midrange.periods import Period, true_correlation
 from provstat.methods.midrange.real_variation import real_variation
@@ -159,3 +162,59 @@ def test_the_correlation_with_a_giant_is_by_restricted_likelihood():
     rises = [best(lambda x, at=at: deviance([*x, at]), [-1, -1]).fun - found.fun for at in ends]
     assert rises and rises == pytest.approx([rises[0]] * len(rises), abs=1e-3)
     assert 1 - 1e-3 < rises[0] / stats.t.ppf(0.975, 18) ** 2 < 1.3
+
+
+def test_nodes_that_are_reused_give_the_likelihood_and_its_derivatives():
+    random = np.random.default_rng(6)
+    provider, age = np.repeat(np.arange(30), 20), random.uniform(-0.5, 0.5, 600)
+    died = random.binomial(1, special.expit(age - 1 + random.normal(0, 0.5, 30)[provider])) * 1.0
+    counts = Counts(provider, age[:, None], "logit", died, died, np.ones(600))
+    design = counts.design(np.arange(600)).dense()
+
+    def height(parameters):
+        predictor = design @ parameters[:2] + parameters[2] * GRID[::10, None]
+        by_provider = counts.sums(died * predictor - np.logaddexp(0, predictor))
+        return special.logsumexp(by_provider, b=10 * WEIGHTS[::10, None], axis=0).sum()
+
+    likelihood, there = MarginalLikelihood(counts), np.array([-0.98, 1.005, 0.52])
+    here = likelihood.surface(np.array([-1.0, 1.0]), 0.5)
+    found = likelihood.surface(there[:2], there[2], error=1e-5)
+    assert found.value - here.value == pytest.approx(height(there) - height([-1, 1, 0.5]), abs=1e-5)
+    assert found.gradient == pytest.approx(approx_fprime(there, height, centered=True), abs=1e-4)
+    there[1] = 1.0  # the Hessian is that of the slopes that the nodes were made for
+    found = likelihood.surface(there[:2], there[2], error=1e-5)
+    assert found.hessian == pytest.approx(approx_hess(there, height), abs=1e-3)
+
+
+def test_the_interval_for_many_providers_is_that_of_restricted_likelihood():
+    """They are enough for REML's derivatives to be continued from the peak to the limits."""
+    random = np.random.default_rng(2)
+    sizes = random.integers(20, 40, 1500)
+    provider = np.repeat(np.arange(1500), sizes)
+    term = random.normal(size=len(provider)) + random.normal(size=1500)[provider]
+    scores = term + random.normal(size=len(provider)) + random.normal(size=1500)[provider]
+    fit = fit_measurements(Measurements(provider, term[:, None], "identity", scores))
+    columns = np.array([np.ones(len(term)), term, scores])
+    sums = np.array([np.bincount(provider, each) for each in columns])
+
+    def deviance(noise, sd):
+        whole = noise + sizes * sd**2
+        products = (columns @ columns.T - sums * (sd**2 / whole) @ sums.T) / noise
+        logs = np.linalg.slogdet(products[:2, :2])[1]
+        squares = np.exp(np.linalg.slogdet(products)[1] - logs)
+        return (sizes - 1).sum() * np.log(noise) + np.log(whole).sum() + logs + squares
+
+    peak = best(lambda x: deviance(*x), [1, 1])
+    assert fit.sd == pytest.approx(peak.x[1], abs=2e-6)
+    for sd in fit.sd_low, fit.sd_high:
+        rise = best(lambda x, sd=sd: deviance(x[0], sd), [1]).fun - peak.fun
+        assert rise == pytest.approx(stats.chi2.ppf(0.95, 1), abs=1e-4)
+
+
+@pytest.mark.parametrize("share", [0.94, 1.06])
+def test_an_outlier_among_thousands_is_judged_by_the_others_sd(share):
+    """So many leave little doubt about the SD, and the limit is Bonferroni's."""
+    for sd in np.geomspace(1, 2, 6):
+        values = np.append(sd * stats.norm.ppf((np.arange(2000) + 0.5) / 2000), 0)
+        values[-1] = share * sd * stats.norm.isf(0.01 / 2 / len(values))
+        assert len(outliers(values, np.full(len(values), 0.01), values / sd)) == (share > 1)

@@ -164,7 +164,7 @@ class _Likelihood:
         within = (squares - between + _POOLED_SAY * pooled) / (
             max(freedom - len(deviations), 0) + _POOLED_SAY
         )
-        at_zero, at_peak = np.log([[pooled], [within]]) if self._freedom else np.empty((2, 0))
+        at_zero, at_peak = (np.log([x] * int(self._freedom > 0)) for x in (pooled, within))
         surface = partial(self._surface, restricted)
         null, profile = best_others(surface, at_zero, NO_SD), Profile(surface, at_peak)
         starts = likely_sds(deviations, self.variances(at_peak), null, restricted=restricted)
