@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 Kind = Literal["interval", "test", "limits", "probability"]
 
@@ -45,3 +46,20 @@ def errors_from_bound(check, outcomes):
 
 def is_settled(check, outcomes):
     return errors_from_bound(check, outcomes) > 2
+
+
+def settled_checks(design, trial, batch, most_batches):
+    """Batches of data sets are added until every rate is settled.
+
+    `trial()` gives one data set's outcomes by (what, kind, stated), with NaN where there is none.
+    """
+    runs = []
+    for _ in range(most_batches):
+        runs += [trial() for _ in range(batch)]
+        found = {}
+        for (what, *claim), column in pd.DataFrame(runs, dtype=float).items():
+            if len(outcomes := column.dropna().to_numpy()):
+                found[Check(what, design, *claim, outcomes.mean(), len(outcomes))] = outcomes
+        if all(is_settled(*each) for each in found.items()):
+            break
+    return list(found)

@@ -3,11 +3,10 @@
 from itertools import product
 
 import numpy as np
-import pandas as pd
 from scipy import stats
 from scipy.special import expit, logit, ndtri, stdtrit
 
-from benchmarks.calibration.checks import Check, is_settled
+from benchmarks.calibration.checks import settled_checks
 from benchmarks.calibration.designs import DESIGNS, Design, Shaped
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.normal_model import Measurements
@@ -160,18 +159,9 @@ TRIALS = (with_variation, without_variation, with_covariates, in_two_periods)
 
 
 def design_checks(design, form, trial, batch, most_batches=1):
-    """Batches of data sets are added until every rate is settled."""
-    rng, runs = np.random.default_rng([design.providers, TRIALS.index(trial)]), []
-    for _ in range(most_batches):
-        runs += [trial(rng, design, form) for _ in range(batch)]
-        found = {}
-        for (what, *claim), column in pd.DataFrame(runs, dtype=float).items():
-            if len(outcomes := column.dropna().to_numpy()):
-                name = f"{design.name}, {form}"
-                found[Check(what, name, *claim, outcomes.mean(), len(outcomes))] = outcomes
-        if all(is_settled(*each) for each in found.items()):
-            break
-    return list(found)
+    rng = np.random.default_rng([design.providers, TRIALS.index(trial)])
+    name = f"{design.name}, {form}"
+    return settled_checks(name, lambda: trial(rng, design, form), batch, most_batches)
 
 
 def checks(effort):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from benchmarks.calibration.checks import Check
+from benchmarks.calibration.checks import Check, is_settled
 from benchmarks.calibration.designs import DESIGNS, Design
 from provstat.analyses.standardise import Standardise
 from provstat.analyses.standardise.fitting import fit_rates
@@ -26,6 +26,12 @@ FEW_EVENTS = (
     Design("about 5 events", 200, size=50),
     Design("about 10 events", 200, size=100, size_spread=0.2),
 )
+# Where an effect for each provider would most overstate the risk model's coefficients.
+FEW_PATIENTS = (
+    Design("500 of 25 patients", 500, size=25),
+    Design("300 of 8 patients, common events", 300, size=8, rate=0.4),
+)
+MOST_BATCHES = 5
 
 
 def areas(rng, design, effects):
@@ -98,20 +104,30 @@ def trial(rng, form, design, sd):
 FORMS = direct, direct_shares, indirect, risk_model
 
 
-def checks(effort, forms=FORMS, designs=(*DESIGNS, *FEW_EVENTS), fewest=200):
+def slope_check(design, runs):
+    slopes = np.array(runs)[:, -1]
+    return Check("coefficient", design.name, "interval", 0.95, slopes.mean(), len(runs)), slopes
+
+
+def checks(effort, forms=FORMS, designs=(*DESIGNS, *FEW_EVENTS, *FEW_PATIENTS), fewest=200):
+    only = dict.fromkeys(FEW_EVENTS, direct) | dict.fromkeys(FEW_PATIENTS, risk_model)
     for form, design, sd in product(forms, designs, (0, SD)):
-        if (design.shape != "normal" and not sd) or (design in FEW_EVENTS and form is not direct):
+        if (design.shape != "normal" and not sd) or only.get(design, form) is not form:
             continue
-        trials = 2500 / design.providers
+        batch = 2500 / design.providers
         if sd and (form is risk_model or (form is not indirect and design.rate < 0.05)):
-            trials = max(trials, fewest)  # a table has one slope, and with rare events one rate
-        rng, trials = np.random.default_rng(1), max(round(effort * trials), 2)
-        runs = [trial(rng, form, design, sd) for _ in range(trials)]
-        rated, covered, judged, flagged, slopes = np.sum(runs, axis=0)
+            batch = max(batch, fewest)  # a table has one slope, and with rare events one rate
+        rng, batch, runs = np.random.default_rng(1), max(round(effort * batch), 2), []
+        has_slope = sd and form is risk_model and batch >= 100  # fewer cannot tell 92% from 95%
+        for _ in range(MOST_BATCHES):
+            runs += [trial(rng, form, design, sd) for _ in range(batch)]
+            if not has_slope or is_settled(*slope_check(design, runs)):
+                break
+        (rated, covered, judged, flagged, _), trials = np.sum(runs, axis=0), len(runs)
         what = form.__name__.replace("_", " ")
         if not sd:
             yield Check(f"{what}: verdicts", design.name, "limits", 0.002, flagged / judged, trials)
             continue
         yield Check(f"{what}: interval", design.name, "interval", 0.95, covered / rated, trials)
-        if form is risk_model and trials >= 100:  # fewer cannot tell 92% from 95%
-            yield Check("coefficient", design.name, "interval", 0.95, slopes / trials, trials)
+        if has_slope:
+            yield slope_check(design, runs)[0]

@@ -20,6 +20,8 @@ from scipy.special import expit
 
 import provstat
 from benchmarks.measuring import added_megabytes, report_peer, report_target
+from provstat.methods.midrange.counts import Counts
+from provstat.methods.standardise.risk_model import fit_risk_model
 
 PEERS = {
     "pyfixest": (os.environ.get("PYFIXEST_PYTHON", sys.executable), "pyfixest_peer.py"),
@@ -44,11 +46,19 @@ def own(frame):
     times = []
     for _ in range(3):
         start = time.process_time()
-        result = provstat.standardise(
+        provstat.standardise(
             frame, provider="provider", events="died", covariates=list(frame.columns[2:])
         )
         times.append(time.process_time() - start)
-    return result.tables["coefficients"]["coefficient"].to_numpy()[1:], min(times)
+    return min(times)
+
+
+def plain_coefficients(frame):
+    """Without the correction for bias, which the peers do not make."""
+    frame = frame.sort_values("provider")
+    provider, died = pd.factorize(frame["provider"])[0], frame["died"].to_numpy(float)
+    counts = Counts(provider, frame.iloc[:, 2:].to_numpy(), "logit", died, died, np.ones(len(died)))
+    return fit_risk_model(counts, modified=False).coefficients
 
 
 def diagnoses(levels, rows=500_000):
@@ -60,7 +70,7 @@ def diagnoses(levels, rows=500_000):
 
 
 def main():
-    coefficients, seconds = own(frame := patients())
+    seconds, coefficients = own(frame := patients()), plain_coefficients(frame)
     with tempfile.TemporaryDirectory() as folder:
         frame.to_csv(path := Path(folder) / "patients.csv", index=False)
         for name, (program, script) in PEERS.items():
@@ -71,9 +81,9 @@ def main():
                 continue
             *theirs, their_seconds = map(float, printed.splitlines()[-1].split())
             report_peer("STANDARDISE, a million patients", seconds, name, their_seconds, target=3)
-            print(f"Coefficients are within {np.abs(coefficients - theirs).max():.0e}.")
+            print(f"Uncorrected coefficients are within {np.abs(coefficients - theirs).max():.0e}.")
     few, many = diagnoses(20), diagnoses(499)
-    report_target("Times as long, 499 categories against 20", own(many)[1] / own(few)[1], at_most=3)
+    report_target("Times as long, 499 categories against 20", own(many) / own(few), at_most=3)
     report_target("Megabytes, 499 categories", added_megabytes(lambda: own(many)), at_most=1000)
 
 

@@ -5,6 +5,7 @@ import pytest
 import statsmodels.api as sm
 from scipy.special import expit
 from scipy.stats import mannwhitneyu
+from statsmodels.discrete.conditional_models import ConditionalLogit
 
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.model_matrix import ModelMatrix
@@ -26,7 +27,8 @@ def test_it_is_the_regression_with_a_column_for_each_provider(link, block_rows, 
     events[np.isin(provider, [0, 7])] = 0
     # The first term is held as numbers, and the second as codes.
     matrix = ModelMatrix(terms.T[:1], np.array([0]), 2 - terms.T[1:].astype(int), 2)
-    found = risk_model.fit_risk_model(Counts(provider, matrix, link, events, events, sizes))
+    counts = Counts(provider, matrix, link, events, events, sizes)
+    found = risk_model.fit_risk_model(counts, modified=link == "log")
 
     used = (np.bincount(provider, events) > 0)[provider]
     design = np.column_stack([terms, provider[:, None] == np.unique(provider[used])])[used]
@@ -40,6 +42,19 @@ def test_it_is_the_regression_with_a_column_for_each_provider(link, block_rows, 
     assert found.risks @ sizes == pytest.approx(events.sum())
     inverse = expit if link == "logit" else np.exp
     assert found.risks == pytest.approx(inverse(found.intercept + terms @ found.coefficients))
+
+
+def test_logistic_coefficients_are_nearly_those_of_the_conditional_likelihood():
+    rng, provider = np.random.default_rng(1), np.repeat(np.arange(60), 12)
+    terms = rng.normal(size=(len(provider), 2))
+    events = rng.binomial(1, expit(terms @ [1, -0.5] + rng.normal(size=60)[provider])) * 1.0
+    counts = Counts(provider, terms, "logit", events, events, np.ones(len(events)))
+    with pytest.warns(UserWarning, match="Dropped"):  # providers with no events, or nothing else
+        peer = ConditionalLogit(events, terms, groups=provider).fit()
+    assert risk_model.fit_risk_model(counts).coefficients == pytest.approx(peer.params, rel=0.01)
+    assert (
+        risk_model.fit_risk_model(counts, modified=False).coefficients / peer.params > 1.1
+    ).all()
 
 
 def test_the_c_statistic_is_mann_and_whitneys_with_ties():

@@ -15,7 +15,7 @@ from provstat.methods.standardise.performance import Performance, performance
 from provstat.methods.standardise.risk_model import RiskModel, fit_risk_model, informative
 from provstat.tables import Table
 
-_FEWEST_EACH = 20
+_FEWEST_EACH = 6
 _EVENTS_PER_TERM = 10
 
 

@@ -1,6 +1,8 @@
 """Logistic or Poisson regression with a fixed effect for each provider.
 
-The effects are profiled out, so the cost grows with the rows and not with the providers.
+The effects are profiled out, so the cost grows with the rows and not with the providers. That
+overstates logistic coefficients by about one part in a provider's patients, however many providers
+there are. Barndorff-Nielsen's modified profile likelihood removes the bias.
 """
 
 from dataclasses import dataclass, replace
@@ -16,6 +18,7 @@ _BLOCK_ROWS = 8_000  # a block's arrays stay in the processor's cache
 _ROWS_PER_TERM = 20  # enough to repay a block's terms × terms information
 _PILOT_BLOCKS = 8  # one in this many gives the starting point
 _RIDGE = 1e-8  # keeps a coefficient finite where the data do not, so that it can be named
+_SMALL_CORRECTION = 0.01  # of the largest coefficient: one step of this size is nearly exact
 _UNBOUNDED = 300  # a standard error, across the term's whole range, that only the ridge limits
 
 
@@ -35,8 +38,11 @@ class RiskModel:
     rows_each: float
 
 
-def fit_risk_model(counts: Counts) -> RiskModel:
-    """Some provider must have events and, under a logit link, patients without them."""
+def fit_risk_model(counts: Counts, *, modified: bool = True) -> RiskModel:
+    """Some provider must have events and, under a logit link, patients without them.
+
+    Unless `modified`, the coefficients are those of plain maximum likelihood.
+    """
     ranges, size = counts.matrix.ranges, max(_BLOCK_ROWS, _ROWS_PER_TERM * counts.matrix.width)
     starts = counts.starts[np.unique(counts.starts // size, return_index=True)[1]]
     blocks = [_Block(counts, rows) for rows in map(slice, starts, [*starts[1:], None])]
@@ -46,6 +52,10 @@ def fit_risk_model(counts: Counts) -> RiskModel:
         point, errors = _fit(blocks[::_PILOT_BLOCKS], point, tolerance=0.01)
         point[errors > _UNBOUNDED / 10] = 0
     point, errors = _fit(blocks, point, tolerance=1e-4)
+    # Only the plain fit shows a term that parts the events from the rest.
+    if modified and counts.link == "logit" and (errors <= _UNBOUNDED).all():
+        tolerance = _SMALL_CORRECTION * np.abs(point).max(initial=1)
+        point, errors = _fit(blocks, point, tolerance=tolerance, modified=True)
     intercept, risks = _calibrated(counts, counts.matrix @ (point / ranges))
     patients = sum(block.counts.size.sum() for block in blocks)
     each = patients / sum(len(block.effects) for block in blocks)
@@ -76,7 +86,7 @@ class _Block:
         self.means = counts.matrix.group_totals(counts.size, counts.starts) / sizes
         self.point = np.zeros(design.width)
 
-    def profile(self, point: Floats) -> tuple[float, Floats, Floats]:
+    def profile(self, point: Floats, *, modified: bool) -> tuple[float, Floats, Floats]:
         """The log-likelihood at the best effects, with its gradient and information."""
         counts, design, case_mix = self.counts, self.counts.matrix, self.counts.matrix @ point
         effects = self.effects - (point - self.point) @ self.means
@@ -92,21 +102,26 @@ class _Block:
         self.point, self.effects, self.means = point, effects, crossed / weights
         between = crossed / np.sqrt(weights)  # a product with its own transpose takes half the time
         # The last step is too small to need another pass: a quadratic allows for it.
-        return (
-            value.sum() + scores @ step.clip(-1e-3, 1e-3) / 2,
-            design.totals(score) - crossed @ step,
-            design.products(weight) - between @ between.T,
-        )
+        height = value.sum() + scores @ step.clip(-1e-3, 1e-3) / 2
+        if modified:  # by half the log of each effect's information
+            skews = weight * (1 - 2 * (counts.least - score) / counts.size)
+            pulls = skews / counts.repeated(2 * weights)
+            height += (np.log(weights).sum() + counts.sums(skews) / weights @ step) / 2
+            score, step = score + pulls, step + counts.sums(pulls) / weights
+        gradient = design.totals(score) - crossed @ step
+        return height, gradient, design.products(weight) - between @ between.T
 
 
-def _fit(blocks: list[_Block], start: Floats, tolerance: float) -> tuple[Floats, Floats]:
+def _fit(
+    blocks: list[_Block], start: Floats, tolerance: float, *, modified: bool = False
+) -> tuple[Floats, Floats]:
     """The coefficients and their errors, which are infinite for any that would not settle."""
 
     def objective(point: Floats) -> tuple[float, Floats, Floats]:
         value, gradient = -_RIDGE * point @ point / 2, -_RIDGE * point
         information = _RIDGE * np.eye(len(point))
         for block in blocks:
-            own = block.profile(point)
+            own = block.profile(point, modified=modified)
             value, gradient, information = value + own[0], gradient + own[1], information + own[2]
         return float(value), gradient, information
 
@@ -114,7 +129,9 @@ def _fit(blocks: list[_Block], start: Floats, tolerance: float) -> tuple[Floats,
         return start, start
     best = maximise(objective, start, tolerance=tolerance, most_steps=40)
     errors = np.sqrt(np.diag(uphill_inverse(best.information)))
-    return best.point + best.step, np.where(np.abs(best.step) < 0.01, errors, np.inf)
+    return best.point + best.step, np.where(
+        np.abs(best.step) < max(tolerance, 0.01), errors, np.inf
+    )
 
 
 def _calibrated(counts: Counts, case_mix: Floats) -> tuple[float, Floats]:
