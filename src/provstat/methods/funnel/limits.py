@@ -56,7 +56,7 @@ class Funnel:
     def limits(self, size: Floats, tail: float) -> Limits:
         if not self.is_of_counts:
             reach = -stdtrit(self.freedom, tail) * np.sqrt(self.variances(size))
-            return self._round_target(*long_side(reach, self._stretch(size, tail)))
+            return self._round_target(size, *long_side(reach, self._stretch(size, tail)))
         fewest, most = self._chance(size).limits(tail)
         return fewest / size, most / size
 
@@ -71,13 +71,12 @@ class Funnel:
         of_chance = self._stretch(size, tail) * self.variances(size)
         below, above = long_side(reach, (of_truth + of_chance) / variances)
         offset = spread.offset
-        low, high = self._round_target(below - min(offset, 0), above + max(offset, 0))
+        low, high = self._round_target(size, below - min(offset, 0), above + max(offset, 0))
         return np.minimum(low, limits[0]), np.maximum(high, limits[1])
 
     def z_scores(self, values: Floats, size: Floats) -> Floats:
         """On the scale where chance has the same variance at any value."""
-        distance = self._stabilised(values) - self._stabilised(self.target)
-        return distance / np.sqrt(self.variances(size))
+        return self._distances(values, size) / np.sqrt(self.variances(size))
 
     def p_values(self, values: Floats, size: Floats) -> Floats:
         if not self.is_of_counts:
@@ -95,7 +94,8 @@ class Funnel:
         Pearson's do not, so they too must show an excess.
         """
         own = replace(self, target=float(np.average(values, weights=size)))
-        found = overdispersion.winsorised(own._stabilised(values), own.variances(size), winsorise)
+        stabilised = own._stabilised(own.target) + own._distances(values, size)
+        found = overdispersion.winsorised(stabilised, own.variances(size), winsorise)
         if found.variance and self.is_of_counts:
             pearson = own._chance(size).residuals(values * size)
             phi = overdispersion.mean_square(pearson, winsorise)
@@ -113,7 +113,7 @@ class Funnel:
             curvature = (1 - 2 * share) / np.sqrt(mean * (1 - share))
             if self.trials is not None:  # a ratio of common events has a ceiling
                 risk = min(mean * size.sum() / self.trials.sum(), _SURE)
-                curvature *= (1 - 3 * risk) / (1 - risk)
+                curvature *= (1 - (2 if self._is_near_ceiling(size) else 3) * risk) / (1 - risk)
         offset = is_average * float(found.centre - self._stabilised(self.target))
         return Spread(found.variance, _FREEDOM * (len(size) - 1), curvature, offset)
 
@@ -125,9 +125,28 @@ class Funnel:
         """Cornish and Fisher's term for a mean of skewed scores."""
         return np.asarray(self.skew / size * max(stdtrit(self.freedom, tail) ** 2 - 1, 0) / 6)
 
-    def _round_target(self, below: Floats, above: Floats) -> Limits:
-        centre = self._stabilised(self.target)
-        return self._restored(centre - below), self._restored(centre + above)
+    def _distances(self, values: Floats, size: Floats) -> Floats:
+        """From the target, on the scale of the z-scores."""
+        if self._is_near_ceiling(size):
+            risks, centre, slope = self._as_proportions(size)
+            return (_angle(np.minimum(values / self.target * risks, 1)) - centre) / slope
+        return self._stabilised(values) - self._stabilised(self.target)
+
+    def _round_target(self, size: Floats, below: Floats, above: Floats) -> Limits:
+        low, high = self._restored(self._stabilised(self.target) + np.array([-below, above]))
+        if self._is_near_ceiling(size):  # not above, where events can outnumber the `trials`
+            risks, centre, slope = self._as_proportions(size)
+            low = _proportion(centre - slope * below) * self.target / risks
+        return low, high
+
+    def _is_near_ceiling(self, size: Floats) -> bool:
+        """Whether most patients have a ratio's event, so that its square root is too skewed."""
+        return self.trials is not None and 2 * self.target * size.sum() > self.trials.sum()
+
+    def _as_proportions(self, size: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each provider's risk at the target, its angle, and that angle's slope by √ratio."""
+        risks = np.asarray(self._risks(size))
+        return risks, _angle(risks), np.sqrt(risks / (1 - risks) / self.target)
 
     def _chance(self, size: Floats) -> Chance:
         if self.trials is None:
@@ -140,14 +159,14 @@ class Funnel:
     def _stabilised(self, values: Floats | float) -> Floats:
         values = np.asarray(values)
         if self.kind == "proportion":
-            return np.arcsin(np.sqrt(values))
+            return _angle(values)
         if self.kind == "rate":
             return np.sqrt(values)
         return np.log(values) if self.kind == "lognormal" else values
 
     def _restored(self, values: Floats) -> Floats:
         if self.kind == "proportion":
-            return np.sin(np.clip(values, 0, np.pi / 2)) ** 2
+            return _proportion(values)
         if self.kind == "rate":
             return np.maximum(values, 0) ** 2
         return np.exp(np.minimum(values, 700)) if self.kind == "lognormal" else values
@@ -184,3 +203,11 @@ def tail_of(level: float) -> float:
 def sides(values: Floats, limits: Limits) -> Ints:
     """−1 below the limits, 1 above them and 0 between."""
     return (values > limits[1]).astype(np.intp) - (values < limits[0])
+
+
+def _angle(proportions: Floats) -> Floats:
+    return np.arcsin(np.sqrt(proportions))
+
+
+def _proportion(angles: Floats) -> Floats:
+    return np.asarray(np.sin(np.clip(angles, 0, np.pi / 2)) ** 2)
