@@ -25,12 +25,25 @@ OTHER_DESIGNS = {
     Design("200 small", 200, size=15, size_spread=0.9, rate=0.2): 0.5,
     Design("a giant among 60", 60, size=60, giant=True, rate=0.05): 0.5,
     Design("150 near 100%", 150, size=400, rate=0.96): 0.7,
+    Design("100 at 99%", 100, size=800, rate=0.99): 0.8,
+    Design("60 at 88%", 60, size=250, size_spread=1, rate=0.88): 1.0,
 }
 
 
 def proportions(rng, design, effects):
     sizes, truth = design.sizes(rng), expit(logit(design.rate) + effects)
     return {"events": rng.binomial(sizes, truth), "total": sizes}, truth
+
+
+def counts_under_11_hidden(rng, design, effects):
+    columns, truth = proportions(rng, design, effects)
+    return columns | {"events": _hidden(columns["events"], 0, 11)}, truth
+
+
+def rates_of_1_to_4_hidden(rng, design, effects):
+    """Zeros are shown."""
+    sizes, truth = design.sizes(rng), design.rate * np.exp(effects)
+    return {"events": _hidden(rng.poisson(sizes * truth), 1, 5), "exposure": sizes}, truth
 
 
 def published_percentages(rng, design, effects):
@@ -80,6 +93,8 @@ def skewed_scores(rng, design, effects):
 
 FORMS = (
     proportions,
+    counts_under_11_hidden,
+    rates_of_1_to_4_hidden,
     published_percentages,
     published_rates,
     published_means,
@@ -96,18 +111,25 @@ def _published(estimate, low, high):
     return {"estimate": estimate, "interval_low": low, "interval_high": high}
 
 
+def _hidden(events, least, below):
+    return np.where((events >= least) & (events < below), f"<{below}", events.astype(str))
+
+
 def _patients(rng, design):
     sizes = design.sizes(rng)
     return np.repeat(np.arange(len(sizes)), np.minimum(sizes, MOST_PATIENTS))
 
 
+def indicator(columns):
+    no_codes = {name: [] for name in columns}  # a count of 999 is real
+    table = read_table(pd.DataFrame(columns), provider="provider", missing=no_codes)
+    return read(Funnel(**{name: name for name in columns}), table)
+
+
 def trial(rng, form, design, sd):
     """The share outside each pair of limits, and the share of own intervals that cover."""
     columns, truth = form(rng, design, sd * design.effects(rng))
-    columns = {"provider": range(design.providers)} | columns
-    no_codes = {name: [] for name in columns}  # a count of 999 is real
-    table = read_table(pd.DataFrame(columns), provider="provider", missing=no_codes)
-    fit = fit_funnel(read(Funnel(**{name: name for name in columns}), table))
+    fit = fit_funnel(indicator({"provider": range(design.providers)} | columns))
     per, (low, high) = fit.indicator.units.per, fit.interval
     truth = truth[np.array(fit.indicator.providers, int)] / per
     outside = [sum(fit.outside(Level(level, sd > 0))) / len(truth) for level in LEVELS]
