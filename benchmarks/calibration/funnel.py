@@ -18,7 +18,8 @@ from provstat.tables import read_table
 SD = 0.3  # of true values: log odds, log rates, or scores whose patients have an SD of 2
 MOST_PATIENTS = 3000  # for each provider, where there is a row per patient
 
-# With the SD of true values in each. The corrections were chosen on `DESIGNS`, and not on these.
+# With the SD of true values in each. Only the allowances for skewed scores, for ratios near their
+# ceiling and for suppression were chosen on these, and none on the last two.
 OTHER_DESIGNS = {
     Design("12 large, far apart", 12, size=3000, rate=0.03): 0.6,
     Design("35 large, close", 35, size=1500, size_spread=1.1, rate=0.3): 0.08,
@@ -26,7 +27,9 @@ OTHER_DESIGNS = {
     Design("a giant among 60", 60, size=60, giant=True, rate=0.05): 0.5,
     Design("150 near 100%", 150, size=400, rate=0.96): 0.7,
     Design("100 at 99%", 100, size=800, rate=0.99): 0.8,
+    Design("300 that are mostly hidden", 300, size=60, size_spread=0.1): 0.5,
     Design("60 at 88%", 60, size=250, size_spread=1, rate=0.88): 1.0,
+    Design("120 with about 8 events", 120, size=400, size_spread=0.4, rate=0.02): 0.35,
 }
 
 
@@ -103,6 +106,9 @@ FORMS = (
     scores,
     skewed_scores,
 )
+PUBLISHED = published_percentages, published_rates, published_means
+NORMAL_DESIGNS = [each for each in (*DESIGNS, *OTHER_DESIGNS) if each.shape == "normal"]
+_HIDDEN = counts_under_11_hidden, rates_of_1_to_4_hidden
 # These are tried on the other designs only.
 _BRIEFLY = published_percentages, published_means, counts_with_rates, skewed_scores
 
@@ -127,26 +133,52 @@ def indicator(columns):
 
 
 def trial(rng, form, design, sd):
-    """The share outside each pair of limits, and the share of own intervals that cover."""
+    """Counts of providers: in all, outside each pair of limits, with an interval, and covered."""
     columns, truth = form(rng, design, sd * design.effects(rng))
+    if form in _HIDDEN and np.char.startswith(columns["events"], "<").all():
+        return np.zeros(5)  # it would be refused
     fit = fit_funnel(indicator({"provider": range(design.providers)} | columns))
-    per, (low, high) = fit.indicator.units.per, fit.interval
+    per, (low, high) = fit.indicator.units.per, fit.interval + fit.indicator.hidden
     truth = truth[np.array(fit.indicator.providers, int)] / per
-    outside = [sum(fit.outside(Level(level, sd > 0))) / len(truth) for level in LEVELS]
-    return [*outside, np.mean(((low <= truth) & (truth <= high))[~np.isnan(low)])]
+    outside = [sum(fit.outside(Level(level, sd > 0))) for level in LEVELS]
+    return [len(truth), *outside, np.sum(~np.isnan(low)), np.sum((low <= truth) & (truth <= high))]
 
 
-def checks(effort, forms=FORMS, designs=(*DESIGNS, *OTHER_DESIGNS), seed=2):
+def is_called_shrunken(rng, form, design):
+    """Providers do not differ, so these raw estimates vary as little as any can."""
+    columns, _ = form(rng, design, np.zeros(design.providers))
+    return indicator({"provider": range(design.providers)} | columns).shrunken
+
+
+def shrunken_checks(effort):
+    """So rare an alarm takes many data sets. `benchmarks.funnel.shrunken` parts the designs."""
+    for form in PUBLISHED:
+        rng, designs = np.random.default_rng(3), NORMAL_DESIGNS * max(round(effort * 100), 1)
+        share = np.mean([is_called_shrunken(rng, form, design) for design in designs])
+        what = f"{form.__name__.replace('_', ' ')}: called shrunken, though raw"
+        yield Check(what, "every normal design", "limits", 0.001, share, len(designs))
+
+
+def limit_checks(effort, forms=FORMS, designs=(*DESIGNS, *OTHER_DESIGNS), seed=2):
     for form, design, varied in product(forms, designs, (False, True)):
         if (design.shape != "normal" and not varied) or (form in _BRIEFLY and design in DESIGNS):
             continue
         rng, trials = np.random.default_rng(seed), max(round(effort * 3000 / design.providers), 2)
         sd = varied * OTHER_DESIGNS.get(design, SD)
-        *outside, covered = np.mean([trial(rng, form, design, sd) for _ in range(trials)], axis=0)
+        runs = [trial(rng, form, design, sd) for _ in range(trials)]
+        providers, *outside, shown, covered = np.sum(runs, axis=0)
         what = form.__name__.replace("_", " ")
         if design.shape == "normal":  # in the others, some providers really are unusual
-            for level, share in zip(LEVELS, outside, strict=True):
+            for level, count in zip(LEVELS, outside, strict=True):
                 limits = f"{what}: {'widened ' * varied}{level:g}% limits"
-                yield Check(limits, design.name, "limits", 1 - level / 100, share, trials)
+                yield Check(
+                    limits, design.name, "limits", 1 - level / 100, count / providers, trials
+                )
         if varied:
-            yield Check(f"{what}: own interval", design.name, "interval", 0.95, covered, trials)
+            own = f"{what}: own interval"
+            yield Check(own, design.name, "interval", 0.95, covered / shown, trials)
+
+
+def checks(effort):
+    yield from limit_checks(effort)
+    yield from shrunken_checks(effort)

@@ -1,7 +1,7 @@
 """95% intervals for a proportion or a count of events. Fractional counts are accepted."""
 
 import numpy as np
-from scipy.special import betaincinv, gammaincinv
+from scipy.special import betaincinv, gammainc, gammaincinv
 
 from provstat.methods.arrays import Floats
 from provstat.methods.intervals import Z_95
@@ -9,6 +9,7 @@ from provstat.methods.intervals import Z_95
 TAIL = 0.025
 
 _FEWEST_FOR_BYAR = 10
+_BISECTIONS = 40
 
 
 def wilson_interval(events: Floats, total: Floats) -> tuple[Floats, Floats]:
@@ -39,6 +40,19 @@ def byar_interval(events: Floats) -> tuple[Floats, Floats]:
     high = _gamma_quantile(events + 1, Z_95)
     low[few], high[few] = exact_poisson_interval(events[few])
     return low, high
+
+
+def truncated_lower_limit(events: Floats, fewest: float) -> Floats:
+    """The exact limit for a Poisson count that is seen only if it reaches the `fewest`.
+
+    The usual limit is too high for such a count. From 10, the two are nearly the same by 25.
+    """
+    low, high = np.zeros(len(events)), events
+    for _ in range(_BISECTIONS):
+        mean = (low + high) / 2
+        plausible = gammainc(events, mean) >= TAIL * gammainc(fewest, mean)
+        low, high = np.where(plausible, low, mean), np.where(plausible, mean, high)
+    return low
 
 
 def _gamma_quantile(shape: Floats, z: float) -> Floats:

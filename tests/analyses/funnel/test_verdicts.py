@@ -15,7 +15,7 @@ ENDS = {"interval_low": "Lower", "interval_high": "Upper"}
 
 
 def test_widened_limits_and_intervals_hold_their_rates():
-    checks = list(calibration.checks(1, [calibration.proportions], [Design("100", 100)]))
+    checks = list(calibration.limit_checks(1, [calibration.proportions], [Design("100", 100)]))
     assert [check for check in checks if not check.holds] == []
     widened = next(check for check in checks if "widened 95%" in check.what)
     assert widened.measured > 0.035
@@ -23,11 +23,17 @@ def test_widened_limits_and_intervals_hold_their_rates():
 
 @pytest.mark.parametrize(
     ("form", "name"),
-    [(calibration.skewed_scores, "200 small"), (calibration.ratios, "150 near 100%")],
+    [
+        (calibration.skewed_scores, "200 small"),
+        (calibration.ratios, "100 at 99%"),
+        (calibration.counts_under_11_hidden, "300 that are mostly hidden"),
+    ],
 )
-def test_skewed_scores_and_ratios_of_very_common_events_hold_their_rates(form, name):
+def test_awkward_forms_hold_their_rates(form, name):
     designs = [each for each in calibration.OTHER_DESIGNS if each.name == name]
-    assert [check for check in calibration.checks(1, [form], designs) if not check.holds] == []
+    assert [
+        check for check in calibration.limit_checks(1, [form], designs) if not check.holds
+    ] == []
 
 
 @pytest.mark.parametrize("sign", [1, -1])

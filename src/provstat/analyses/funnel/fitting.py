@@ -200,6 +200,12 @@ def _of_counts(indicator: Indicator, data: Counts, *, exact: bool) -> FunnelFit:
     else:
         method = count_intervals.exact_poisson_interval if exact else count_intervals.byar_interval
         low, high = (end / size for end in method(least))
+    if (small := (data.most > data.least) & (data.least <= 1)).any():
+        # One that expects a suppressed count is shown only because its count is high.
+        fewest = data.most[small].max() + 1
+        selected = (least >= fewest) & (pooled * size < fewest)
+        truncated = count_intervals.truncated_lower_limit(least[selected], fewest)
+        low[selected] = np.minimum(low[selected], truncated / size[selected])
     return FunnelFit(
         indicator=indicator,
         funnel=Funnel("proportion" if data.link == "logit" else "rate", pooled, trials),

@@ -3,14 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import gammainc
 
 from provstat.methods.arrays import Bools, Floats
-from provstat.methods.count_intervals import TAIL, byar_interval
+from provstat.methods.count_intervals import byar_interval, truncated_lower_limit
 
 FEWEST_EVENTS = 10
-
-_BISECTIONS = 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +33,7 @@ def direct_rates(events: Floats, expected: Floats, sizes: Floats, weights: Float
     rate, variance = (each * events).sum(axis=1), (each**2 * events).sum(axis=1)
     selected = ~np.isnan(rate) & (due.round(6) < FEWEST_EVENTS)
     fewest, most = byar_interval(observed)
-    fewest[selected] = _truncated_lower_limit(observed[selected])
+    fewest[selected] = truncated_lower_limit(observed[selected], FEWEST_EVENTS)
     scale = np.sqrt(variance / observed)
     low, high = (rate + scale * (limit - observed) for limit in (fewest, most))
     return DirectRates(rate, np.sqrt(variance), np.maximum(low, 0), high, selected)
@@ -45,16 +42,3 @@ def direct_rates(events: Floats, expected: Floats, sizes: Floats, weights: Float
 def event_weights(sizes: Floats, weights: Floats) -> Floats:
     """What one event in each stratum adds to a provider's rate."""
     return np.where(weights > 0, weights / np.where(sizes > 0, sizes, np.nan), 0.0)
-
-
-def _truncated_lower_limit(events: Floats) -> Floats:
-    """The exact limit for a Poisson count that is seen only if it reaches the fewest events.
-
-    The usual limit is too high for such a count. By 25 events the two are nearly the same.
-    """
-    low, high = np.zeros(len(events)), events
-    for _ in range(_BISECTIONS):
-        mean = (low + high) / 2
-        plausible = gammainc(events, mean) > TAIL * gammainc(FEWEST_EVENTS, mean)
-        low, high = np.where(plausible, low, mean), np.where(plausible, mean, high)
-    return low
