@@ -88,8 +88,8 @@ def test_the_pair_correction_is_exact_without_provider_effects(outcomes, settled
         return np.log(normals.bivariate_cdf(*(signs * point[:2]), signs.prod() * point[2]))
 
     plain = linear_model.log_likelihood(block, observations, solution, between)
-    plain += sites.log_ratios(block, observations, solution, singles).sum()
-    assert plain + found.log_likelihood == pytest.approx(exact(point))
+    ratios = sites.log_ratios(block, observations, solution, singles)
+    assert plain + found.log_likelihood(ratios) == pytest.approx(exact(point))
     expected, a = slope(exact, point), solution.scores[:, 0]
     assert a + found.corrections[:, 0] == pytest.approx(expected[:2], rel=1e-5)
     uncorrected = a[0] * a[1] - solution.information[0, 1, 0]

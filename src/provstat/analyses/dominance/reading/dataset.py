@@ -157,6 +157,7 @@ def refuse_unjudgeable(dataset: Dataset) -> None:
 
 def provider_means(values: Floats, provider: Ints) -> tuple[Floats, Floats]:
     """How many values each provider has, and their mean. NaNs are gaps."""
-    counts = np.bincount(provider, ~np.isnan(values)).astype(float)
-    sums = np.bincount(provider, np.nan_to_num(values))
+    seen = ~np.isnan(values)
+    counts = np.bincount(provider, seen).astype(float)
+    sums = np.bincount(provider, np.where(seen, values, 0))
     return counts, sums / np.where(counts > 0, counts, np.nan)

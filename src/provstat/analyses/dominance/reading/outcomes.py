@@ -192,6 +192,9 @@ def _is_exact(outcome: Floats, design: Regressors, others: Floats) -> bool:
 
 def _splits(binary: Floats, other: Floats) -> bool:
     """Whether a cut-off on the other outcome gives the events exactly, and on enough patients."""
-    seen = ~np.isnan(other)
-    yes, no = other[seen & (binary == 1)], other[seen & (binary == 0)]
-    return min(len(yes), len(no)) >= 5 and bool(yes.min() > no.max() or yes.max() < no.min())
+    for step in (len(other) // 2_000 + 1, 1):  # what overlaps in some rows overlaps in all
+        events, values = binary[::step], other[::step]
+        yes, no = (values[~np.isnan(values) & (events == each)] for each in (1, 0))
+        if len(yes) and len(no) and yes.min() <= no.max() and yes.max() >= no.min():
+            return False
+    return min(len(yes), len(no)) >= 5

@@ -3,6 +3,7 @@
 A basis (m, K, K) holds the derivative of the matrix with respect to each of m parameters.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
@@ -33,6 +34,15 @@ def combine(basis: Floats, values: Floats) -> Floats:
 def score(basis: Floats, excess: Floats) -> Floats:
     """½ tr(E S) for each E of the basis. For normal data S is aa′ − W, with a = W·residual."""
     return np.tensordot(basis, excess, axes=2) / 2
+
+
+def element_scores(basis: Floats, excess: Callable[[int, int], Floats]) -> Floats:
+    """The same (m, n) for an `element_basis`, which needs only one element of S for each."""
+    _, rows, columns = np.nonzero(np.tril(basis))
+    scores = np.array([excess(row, column) for row, column in zip(rows, columns, strict=True)])
+    for place in np.flatnonzero(rows == columns):
+        scores[place] /= 2
+    return scores
 
 
 def traces(basis: Floats, left: Floats, right: Floats) -> Floats:

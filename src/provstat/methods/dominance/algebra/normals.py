@@ -14,21 +14,22 @@ _NODES = {0.1: 4, 0.3: 6, 0.75: 12, np.inf: 20}  # for correlations below each o
 
 
 def density(z: Floats) -> Floats:
-    return np.exp(-(z * z + LOG_2PI) / 2)
+    return np.exp((z * z + LOG_2PI) * -0.5)
 
 
 def log_of_cdf(z: Floats) -> Floats:
     """log Φ(z). SciPy's takes half as long again, and is needed only where Φ would underflow."""
-    logs = np.asarray(np.log(ndtr(np.maximum(z, _FAR_TAIL))))
-    far = z < _FAR_TAIL
-    logs[far] = log_ndtr(z[far])
+    with np.errstate(divide="ignore"):
+        logs = np.asarray(np.log(ndtr(z)))
+    if np.min(z, initial=0) < _FAR_TAIL:
+        logs[z < _FAR_TAIL] = log_ndtr(z[z < _FAR_TAIL])
     return logs
 
 
 def log_cdf_and_slope(z: Floats) -> tuple[Floats, Floats]:
     """log Φ(z) and its derivative, the inverse Mills ratio."""
     log_cdf = log_of_cdf(z)
-    return log_cdf, np.exp(-(z * z + LOG_2PI) / 2 - log_cdf)
+    return log_cdf, np.exp((z * z + LOG_2PI) * -0.5 - log_cdf)
 
 
 def bivariate_cdf(first: Floats, second: Floats, correlation: Floats) -> Floats:

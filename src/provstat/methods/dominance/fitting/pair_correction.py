@@ -21,6 +21,7 @@ from provstat.methods.dominance.fitting.linear_model import Observations, Soluti
 from provstat.methods.dominance.model.patients import Block
 
 _SMALLEST_CHANCE = 1e-12  # below this, Φ₂ is mostly rounding error
+_MOST = 0.8
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +38,7 @@ class _Pair:
     """Two half-lines for the patients in `rows`, with their a and M. `counted` is 1 or 0."""
 
     members: Ints  # among the latent outcomes
-    rows: Ints
+    rows: Ints | slice
     counted: Floats
     scores: Floats
     information: Floats
@@ -48,7 +49,9 @@ class _Pair:
 
 @dataclass(frozen=True, slots=True)
 class PairCorrection:
-    """`corrections` c (K, n) add to the scores a, and `log_likelihood` to the single truncations'.
+    """`corrections` c (K, n) add to the scores a. Each truncation is in `joined` (latent, n) pairs.
+
+    The pairs' `log_ratios` are as `sites.log_ratios` are for single truncations, but summed.
 
     `misfit` (latent, latent, n) is the error in the sites' covariance, and `reach`
     (K, latent, n) is the part of M that carries it to every outcome.
@@ -57,18 +60,25 @@ class PairCorrection:
     corrections: Floats
     reach: Floats
     misfit: Floats
-    log_likelihood: float
+    joined: Floats
+    log_ratios: float
+
+    def log_likelihood(self, of_singles: Floats) -> float:
+        """What exchanging the sites for their truncations adds, given the singles' log ratios."""
+        return self.log_ratios + float(np.vdot(1 - self.joined, of_singles))
 
     def within_scores(self, solution: Solution, basis: Floats) -> Floats:
         """Each patient's slopes (m, n) in Ω, from aa′ − M with its correction."""
         if not len(basis):
             return solution.scores[:0]
         scores = solution.scores + self.corrections
-        excess = stacks.outer(scores, scores)
-        excess -= solution.information
-        if len(self.misfit):
-            excess += stacks.sandwich(self.reach, self.misfit)
-        return covariances.score(basis, excess)
+        carried = stacks.product(self.reach, self.misfit)
+
+        def excess(k: int, other: int) -> Floats:
+            own = scores[k] * scores[other] - solution.information[k, other]
+            return np.asarray(own + np.einsum("an,an->n", carried[k], self.reach[other]))
+
+        return covariances.element_scores(basis, excess)
 
 
 def truncate_pair(signs: Floats, mean: Floats, covariance: Floats) -> PairTruncation:
@@ -92,14 +102,13 @@ def correction(
     block: Block, observations: Observations, solution: Solution, singles: sites.Truncation
 ) -> PairCorrection:
     if block.latent.sum() < 2:
-        nothing = np.zeros((0, *solution.scores.shape))
-        return PairCorrection(
-            np.zeros_like(solution.scores), nothing.swapaxes(0, 1), nothing[:, :0], 0
-        )
+        nothing, none = np.zeros((0, *solution.scores.shape)), np.zeros_like(singles.slope)
+        corrections = np.zeros_like(solution.scores)
+        return PairCorrection(corrections, nothing.swapaxes(0, 1), nothing[:, :0], none, 0)
     own = sites.own_information(block, observations, solution)
     count, patients = own.shape
     first, second = np.zeros((count, patients)), np.zeros((count, count, patients))
-    pairs_joined, log_likelihood = np.zeros((count, patients)), 0.0
+    joined, log_ratios = np.zeros((count, patients)), 0.0
     for pair in _pairs(block, observations, solution, own):
         miss = (pair.truncation.slope - pair.scores) * pair.counted
         misfit = (pair.information - pair.truncation.curvature) * pair.counted + stacks.outer(
@@ -108,22 +117,20 @@ def correction(
         shifts, spreads = stacks.times(pair.spread, miss), stacks.sandwich(pair.spread, misfit)
         for member, shift, spread in zip(pair.members, shifts, spreads, strict=True):
             first[member][pair.rows] += shift
-            pairs_joined[member][pair.rows] += pair.counted
+            joined[member][pair.rows] += pair.counted
             for other, each in zip(pair.members, spread, strict=True):
                 second[member, other][pair.rows] += each
-        log_likelihood += float((np.log(pair.truncation.chance) - pair.log_density) @ pair.counted)
+        log_ratios += float((np.log(pair.truncation.chance) - pair.log_density) @ pair.counted)
 
     # The single truncations' terms vanish once the sites have settled. Until then they must be
     # taken off, or a site that is in several pairs is corrected several times and the fit diverges.
-    miss = singles.slope - solution.scores[block.latent]
-    first -= pairs_joined * miss / own
-    stacks.diagonal(second)[...] -= pairs_joined * (own - singles.curvature + miss**2) / own**2
+    miss = singles.slope - solution.scores[block.latent_rows]
+    first -= joined * miss / own
+    stacks.diagonal(second)[...] -= joined * (own - singles.curvature + miss**2) / own**2
     second -= stacks.outer(first, first)
 
-    reach = solution.information[:, block.latent]
-    ratios = sites.log_ratios(block, observations, solution, singles)
-    log_likelihood -= float(np.vdot(pairs_joined, ratios))
-    return PairCorrection(stacks.times(reach, first), reach, second, log_likelihood)
+    reach = solution.information[:, block.latent_rows]
+    return PairCorrection(stacks.times(reach, first), reach, second, joined, log_ratios)
 
 
 def _pairs(
@@ -132,14 +139,14 @@ def _pairs(
     latent, known = np.flatnonzero(block.latent), block.known
     for members in map(np.array, combinations(range(len(latent)), 2)):
         outcomes = latent[members]
-        rows = np.flatnonzero(block.one_sided[outcomes].all(axis=0))
+        both = block.one_sided[outcomes].all(axis=0)
+        # Picking out nearly all the rows would cost more than working on the rest.
+        rows = slice(None) if both.mean() > _MOST else np.flatnonzero(both)
         scores, values, extra = (
-            each[outcomes].take(rows, axis=1)
+            each[outcomes][:, rows]
             for each in (solution.scores, observations.values, observations.extra)
         )
-        signs, cuts, diagonal = (
-            each[members].take(rows, axis=1) for each in (known.signs, known.cuts, own)
-        )
+        signs, cuts, diagonal = (each[members][:, rows] for each in (known.signs, known.cuts, own))
         information = stacks.diagonal_matrices(diagonal)
         information[0, 1] = information[1, 0] = solution.information[*outcomes][rows]
         spread, log_information = stacks.invert(information)
@@ -148,5 +155,5 @@ def _pairs(
         truncation = truncate_pair(
             signs, values - residuals - cuts, spread - stacks.diagonal_matrices(extra)
         )
-        counted = (truncation.chance > _SMALLEST_CHANCE).astype(float)
+        counted = (both[rows] & (truncation.chance > _SMALLEST_CHANCE)).astype(float)
         yield _Pair(members, rows, counted, scores, information, spread, log_density, truncation)

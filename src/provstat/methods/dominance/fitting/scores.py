@@ -89,8 +89,7 @@ def one_pass(
             block.total(within_scores),
             _information(block, solution, parameters.within, basis, within_scores),
             linear_model.log_likelihood(block, observations, solution, parameters.between)
-            + float(sites.log_ratios(block, observations, solution, singles).sum())
-            + pairs.log_likelihood
+            + pairs.log_likelihood(sites.log_ratios(block, observations, solution, singles))
             + skew.log_likelihood,
         )
     observations = sites.updated(block, observations, singles, share)
@@ -126,8 +125,10 @@ def _information(
     own = np.flatnonzero(~block.latent)
     seen, basis = block.observed[own], basis[:, own][:, :, own]
     weights, _ = stacks.invert_observed(within[np.ix_(own, own)], np.zeros(seen.shape), seen)
-    weighted_residuals = stacks.times(weights, solution.errors[own])
-    added = scores - covariances.score(
-        basis, stacks.outer(weighted_residuals, weighted_residuals) - weights
-    )
+    weighted = stacks.times(weights, solution.errors[own])
+    added, among = scores.copy(), basis.any(axis=(1, 2))
+    if among.any():
+        added[among] -= covariances.element_scores(
+            basis[among], lambda k, other: weighted[k] * weighted[other] - weights[k, other]
+        )
     return np.asarray(covariances.information(basis, weights) + added @ added.T)

@@ -42,49 +42,50 @@ def truncate(known: Intervals, mean: Floats, variance: Floats) -> Truncation:
     return Truncation(mean, variance, log_chance, first / sd, variance_lost / variance)
 
 
-def truncate_cavity(
-    known: Intervals, values: Floats, extra: Floats, scores: Floats, information: Floats
-) -> Truncation:
-    """The cavity comes from the usual leave-one-out formulas of a linear model."""
-    return truncate(known, values - scores / information, 1 / information - extra)
+def cavity(values: Floats, extra: Floats, scores: Floats, information: Floats) -> list[Floats]:
+    """Its mean and variance, by the usual leave-one-out formulas of a linear model."""
+    return [values - scores / information, 1 / information - extra]
 
 
 def first_observations(block: Block, parameters: Parameters, effects: Floats) -> Observations:
     """Sites for cavities that know only the covariates and a guess at the effects (K, J)."""
-    mean = block.design.predict(parameters.coefficients[block.latent])
-    mean += block.spread(effects[block.latent])
+    mean = block.design.predict(parameters.coefficients[block.latent_rows])
+    mean += block.spread(effects[block.latent_rows])
     values, extra = block.outcomes.copy(), np.zeros_like(block.outcomes)
-    variance = np.diag(parameters.within)[block.latent, None]
-    values[block.latent], extra[block.latent] = truncate(block.known, mean, variance).site()
+    variance = np.diag(parameters.within)[block.latent_rows, None]
+    values[block.latent_rows], extra[block.latent_rows] = truncate(
+        block.known, mean, variance
+    ).site()
     return Observations(values, extra, np.zeros_like(values))
 
 
 def own_information(block: Block, observations: Observations, solution: Solution) -> Floats:
     """The diagonal of M for the latent outcomes. A gap gets a harmless cavity of variance 1."""
-    own = stacks.diagonal(solution.information)[block.latent]
-    return np.where(block.observed[block.latent], own, 1 / (1 + observations.extra[block.latent]))
+    own = stacks.diagonal(solution.information)[block.latent_rows]
+    return np.where(
+        block.observed[block.latent_rows], own, 1 / (1 + observations.extra[block.latent_rows])
+    )
 
 
 def truncations(block: Block, observations: Observations, solution: Solution) -> Truncation:
     """The truncation of every latent value: arrays are (latent outcomes, n)."""
-    return truncate_cavity(
-        block.known,
-        np.where(block.observed[block.latent], observations.values[block.latent], block.known.cuts),
-        observations.extra[block.latent],
-        solution.scores[block.latent],
-        own_information(block, observations, solution),
-    )
+    latent, information = block.latent_rows, own_information(block, observations, solution)
+    values = np.where(block.observed[latent], observations.values[latent], block.known.cuts)
+    given = cavity(values, observations.extra[latent], solution.scores[latent], information)
+    return truncate(block.known, *given)
 
 
 def updated(
     block: Block, observations: Observations, latest: Truncation, share: float
 ) -> Observations:
     """Move the sites this share of the way to those that match the latest truncations."""
-    new_values, new_extra = latest.site()
-    new, old = share / new_extra, (1 - share) / observations.extra[block.latent]
+    (new_values, new_extra), latent = latest.site(), block.latent_rows
+    if share < 1:
+        new, old = share / new_extra, (1 - share) / observations.extra[latent]
+        new_extra = 1 / (new + old)
+        new_values = (new * new_values + old * observations.values[latent]) * new_extra
     values, extra = observations.values.copy(), observations.extra.copy()
-    values[block.latent] = (new * new_values + old * values[block.latent]) / (new + old)
-    extra[block.latent] = 1 / (new + old)
+    values[latent], extra[latent] = new_values, new_extra
     return replace(observations, values=values, extra=extra)
 
 
@@ -93,6 +94,6 @@ def log_ratios(
 ) -> Floats:
     """Under its cavity, each latent outcome's log chance less its site's log density."""
     information = own_information(block, observations, solution)
-    squares = solution.scores[block.latent] ** 2 / information
+    squares = solution.scores[block.latent_rows] ** 2 / information
     log_density = (np.log(information) - squares - LOG_2PI) / 2
-    return np.asarray((latest.log_chance - log_density) * block.observed[block.latent])
+    return np.asarray((latest.log_chance - log_density) * block.observed[block.latent_rows])

@@ -11,14 +11,14 @@ import numpy as np
 
 from provstat.methods.arrays import Bools, Floats
 from provstat.methods.dominance.algebra import stacks
-from provstat.methods.dominance.algebra.normals import tilt
+from provstat.methods.dominance.algebra.normals import log_cdf_and_slope, tilt
 from provstat.methods.dominance.fitting import sites
 from provstat.methods.dominance.fitting.linear_model import Observations, Solution
 from provstat.methods.dominance.model.effects import Evidence
 from provstat.methods.dominance.model.patients import Block
 from provstat.methods.quadrature import gauss_hermite
 
-_NODES = 15
+_NODES = {0.3: 7, 0.5: 11, np.inf: 15}  # for posterior SDs below each of these
 _NARROW = 0.02  # a posterior variance, on the probit scale, below which the skew does not matter
 
 
@@ -45,7 +45,6 @@ def wide_posteriors(block: Block, solution: Solution) -> Bools:
 def correction(block: Block, observations: Observations, solution: Solution, wide: Bools) -> Skew:
     precision, weighted_sum = np.zeros((2, *wide.shape))
     scores, log_likelihood = np.zeros((len(wide), len(block.design.centres))), 0.0
-    nodes, weights = gauss_hermite(_NODES)
     sds = solution.posterior.sds
     counted = np.repeat(wide & (sds > 1e-4), block.sizes, axis=1) & block.one_sided
     for k in np.flatnonzero(counted.any(axis=1)):
@@ -53,16 +52,19 @@ def correction(block: Block, observations: Observations, solution: Solution, wid
         provider_of = np.searchsorted(block.starts, rows, side="right") - 1
         providers, starts, position = np.unique(provider_of, return_index=True, return_inverse=True)
         sd = sds[k, providers]
+        nodes, weights = gauss_hermite(next(n for most, n in _NODES.items() if sd.max() < most))
 
         # Fix the effect at each node, counted in posterior SDs, and truncate each patient's cavity.
         per_sd = solution.posterior.covariance[:, k, providers] / sd
-        loadings = stacks.times(solution.weights[:, :, rows], per_sd[:, position])
+        loadings = stacks.times(solution.weights.take(rows, axis=-1), per_sd[:, position])
         information = solution.information[:, k, rows] + loadings * loadings[k]
         own_scores = solution.scores[k, rows] - np.outer(nodes, loadings[k])
         values, extra = observations.values[k, rows], observations.extra[k, rows]
         known = block.known[block.latent[:k].sum(), rows]
-        truncation = sites.truncate_cavity(known, values, extra, own_scores, information[k])
-        log_ratios = truncation.log_chance + own_scores**2 / (2 * information[k])
+        mean, variance = sites.cavity(values, extra, own_scores, information[k])
+        units = known.signs / np.sqrt(variance)
+        log_chance, mills = log_cdf_and_slope(units * (mean - known.cuts))
+        log_ratios = log_chance + own_scores**2 / (2 * information[k])
 
         alone, log_sums = tilt(weights, log_ratios)
         together, gains = tilt(weights, np.add.reduceat(log_ratios - log_sums, starts, axis=1))
@@ -71,7 +73,9 @@ def correction(block: Block, observations: Observations, solution: Solution, wid
 
         precision[k, providers] = extra_precision / sd**2
         weighted_sum[k, providers] = shift / sd
-        missed = ((together[:, position] - alone) * (truncation.slope - own_scores)).sum(axis=0)
+        missed = ((together.take(position, axis=1) - alone) * (units * mills - own_scores)).sum(
+            axis=0
+        )
         moved = (shift / (1 + extra_precision))[position]
         scores += block.design[rows].totals(
             information / information[k] * missed - loadings * moved

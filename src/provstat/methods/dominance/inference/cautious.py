@@ -155,8 +155,9 @@ def _effects(
     covariance = stacks.product(shrinkage, evidence.variances[:, :, None])
     covariance += stacks.product(pulled, stacks.transposed(shrinkage))
     for added in with_intercept:
-        cross = (error * added[:, None, None, None] / 2 - pulled) * added[:, None, None]
-        yield Posterior(
-            mean + (given.shift * added[:, None])[..., None],
-            covariance + cross + stacks.transposed(cross),
-        )
+        own = covariance.copy()
+        for k in np.flatnonzero(added):
+            cross = error[:, k] * added[:, None, None] / 2 - pulled[:, k]
+            own[:, k] += cross
+            own[k] += cross
+        yield Posterior(mean + (given.shift * added[:, None])[..., None], own)

@@ -37,12 +37,11 @@ class Counts:
         risks = block.design.predict(np.append(0, coefficients[1:]))
         events, seen, sizes = block.outcomes[outcome], block.observed[outcome], block.sizes
         lowest, highest = np.quantile(risks, [0.01, 0.99])
-        edges = np.unique(np.linspace(lowest, highest, _BANDS - 1))
-        cells = np.searchsorted(edges, risks) * len(sizes) + np.repeat(np.arange(len(sizes)), sizes)
-        parts = [
-            np.bincount(cells, each * seen, (len(edges) + 1) * len(sizes))
-            for each in (events, 1.0, risks)
-        ]
+        bands = np.ceil((risks - lowest) * ((_BANDS - 2) / (highest - lowest or 1)))
+        cells = bands.clip(0, _BANDS - 1).astype(np.intp) * len(sizes)
+        cells += np.repeat(np.arange(len(sizes)), sizes)
+        size = (cells.max() // len(sizes) + 1) * len(sizes)
+        parts = [np.bincount(cells, each * seen, size) for each in (events, 1.0, risks)]
         events, totals, sums = np.array(parts, dtype=float).reshape(3, -1, len(sizes))
         return cls(events, totals, sums / np.maximum(totals, 1))
 

@@ -1,6 +1,7 @@
 """Outcomes whose latent value is only known to lie in an interval: events, counts and times."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ _WHOLE_TAIL = 10  # SDs, beyond which a longer interval has no more chance
 _EXACT = 1e-4  # the width, on the log scale, that stands for a time known exactly
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Intervals:
     """Each runs from its cut, upwards if its sign is +1 and downwards if −1, for its width."""
 
@@ -48,7 +49,7 @@ class Intervals:
     def __getitem__(self, index: Any) -> "Intervals":
         return Intervals(self.signs[index], self.cuts[index], self.widths[index])
 
-    @property
+    @cached_property
     def open(self) -> Bools:
         return np.asarray(self.widths == OPEN)
 

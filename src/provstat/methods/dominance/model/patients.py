@@ -87,6 +87,12 @@ class Block:
         return np.array([own or k in self.intervals for k, own in enumerate(self.binary)])
 
     @cached_property
+    def latent_rows(self) -> Ints | slice:
+        """The same, as an index that copies nothing if they are neighbours."""
+        rows = np.flatnonzero(self.latent)
+        return slice(rows[0], rows[-1] + 1) if len(rows) and np.ptp(rows) < len(rows) else rows
+
+    @cached_property
     def known(self) -> Intervals:
         """Where the latent values lie, (latent outcomes, n)."""
         known = Intervals.of_events(self.outcomes[self.latent])
