@@ -215,6 +215,14 @@ def test_separation_by_two_terms_together_is_found(small, random):
     assert 1 in found.value.terms
 
 
+def test_a_category_with_nothing_but_a_rare_event_is_penalised(random):
+    provider, few = np.repeat(np.arange(20), 500), 1.0 * (np.arange(10_000) % 1000 == 0)
+    events = np.maximum(random.random(10_000) < 0.004, few)
+    found = fit(of_events(events, np.array([np.ones(10_000), few - few.mean()]), provider))
+    assert found.penalised.all()
+    assert 3 < found.coefficients[0, 1] < 6
+
+
 def test_a_category_with_no_events_matches_the_penalised_likelihood_on_a_grid(random):
     provider, rare = np.repeat(np.arange(40), 50), 1.0 * (random.random(2000) < 0.05)
     latent = random.normal(-1, 0.4, 40)[provider] + random.normal(size=2000)

@@ -104,7 +104,7 @@ def test_the_skew_correction_recovers_a_provider_with_no_events(settled):
     observations, solution = settled(block, [[-2.0]], between, [[1.0]])
     wide = skew_correction.wide_posteriors(block, solution)
     skew = skew_correction.correction(block, observations, solution, wide)
-    found = effects.posterior(skew.evidence(solution), between)
+    found = effects.posterior(skew.evidence(solution.precision, solution.weighted_sum), between)
 
     log_total, mean, variance = moments(norm.logpdf(GRID, 0, 0.8**0.5) + 30 * log_ndtr(2 - GRID))
     assert found.mean.item() == pytest.approx(mean, abs=2e-3)

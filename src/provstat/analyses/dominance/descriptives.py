@@ -25,7 +25,7 @@ _Moments = tuple[float, float, float]
 
 def descriptives(dataset: Dataset, recorded: Floats) -> Exhibit:
     table, dropped = dataset.table, dataset.table.dropped
-    used = dict(zip(dataset.names.outcomes, map(_moments, recorded), strict=True))
+    used = dict(zip(dataset.names.outcomes, map(moments, recorded), strict=True))
     left_out: dict[str, _Moments] = {}
     for header in dataset.covariates:
         levels = sorted(table.ids(header).names) if table.is_categorical(header) else None
@@ -48,7 +48,7 @@ def descriptives(dataset: Dataset, recorded: Floats) -> Exhibit:
 def _described(table: Table, header: str, levels: list[str] | None) -> dict[str, _Moments]:
     """A column's numbers, or else the indicator of each of its levels."""
     if levels is None:
-        return {header: _moments(table.peek(header))}
+        return {header: moments(table.peek(header))}
     ids = table.ids(header)
     sizes = np.bincount(ids.codes[~ids.gaps], minlength=len(ids.names))
     by_name, count = dict(zip(ids.names, sizes, strict=True)), sizes.sum()
@@ -57,7 +57,7 @@ def _described(table: Table, header: str, levels: list[str] | None) -> dict[str,
     return {f"{header}: {x}": (count, *own) for x, *own in zip(levels, shares, sds, strict=True)}
 
 
-def _moments(values: Floats) -> _Moments:
+def moments(values: Floats) -> _Moments:
     gaps = np.isnan(values)
     known = values[~gaps] if gaps.any() else values
     mean = known.mean() if len(known) else np.nan
@@ -69,8 +69,8 @@ def _moments(values: Floats) -> _Moments:
     )
 
 
-def _columns(moments: list[_Moments], key: str, label: str) -> Columns:
-    counts, means, sds = np.array(moments, dtype=float).T
+def _columns(each: list[_Moments], key: str, label: str) -> Columns:
+    counts, means, sds = np.array(each, dtype=float).T
     return {
         f"{key}patients": (counts, Field(f"Patients{label}", PEOPLE)),
         f"{key}mean": (means, Field(f"Mean{label}", number(2))),
@@ -86,7 +86,7 @@ def distribution(outcome: Outcome, values: Floats) -> BarChart:
     else:
         low, high = values.min(), np.percentile(values, 99, method="higher")
         widths = np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10((high - low) / _BARS or 1))
-        width = max(widths[widths * _BARS >= high - low][0], not (values % 1).any())
+        width = max(widths[widths * _BARS >= high - low][0], (values == np.floor(values)).all())
         first, last = np.floor(np.array([low, high]) / width + 1e-9).astype(int)
         places = np.floor(values / width + 1e-9).clip(first, last).astype(int) - first
         names = [f"{width * step:,.10g}" for step in range(first, last + 1)]

@@ -296,7 +296,10 @@ def _univariate_leads(
     evidence = Evidence.side_by_side([fit.evidence for fit in fits])
     variances = [fit.between.item() for fit in fits]
     posterior = effects.posterior(evidence, np.diag(variances))
-    scales = _scales(dataset, joint, np.array([fit.coefficients for fit in fits]), posterior)
-    benchmark = criteria.benchmark(scales).effects(np.sqrt(variances))
+    standard = criteria.by_percentile
+    if np.isfinite(criteria.targets).any():
+        coefficients = np.array([fit.coefficients for fit in fits])
+        standard = criteria.benchmark(_scales(dataset, joint, coefficients, posterior))
+    benchmark = standard.effects(np.sqrt(variances))
     lead = probabilities.over_benchmark(evidence.unshrunken if fixed else posterior, benchmark)
     return probabilities.standard_leads(lead, dataset.directions)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from provstat.analyses.dominance.descriptives import moments
 from provstat.analyses.dominance.fitting import STATUSES, Assessment
 from provstat.analyses.dominance.reading.dataset import Dataset, Outcome
 from provstat.methods.arrays import Floats
@@ -22,7 +23,7 @@ _PRECISE = number(4)
 def outcomes(found: Assessment) -> Exhibit:
     dataset, fit = found.dataset, found.fit
     patient_sds = fit.within.sds if fit.within else np.full(len(dataset.outcomes), np.nan)
-    patients = [pd.Series(own).sum(min_count=1) for own in dataset.counts]
+    patients = [np.nan if np.isnan(own).all() else np.nansum(own) for own in dataset.counts]
     columns: Columns = {
         "better": ([each.better for each in dataset.outcomes], Field("Better")),
         "scale": ([_scale(each) for each in dataset.outcomes], Field("Model's scale")),
@@ -123,17 +124,16 @@ def approaches(found: Assessment) -> Exhibit:
 
 def characteristics(found: Assessment, described: dict[str, Floats]) -> Exhibit:
     """The paper's table 3."""
-    providers = pd.DataFrame(described)
+    status = found.status
     columns: Columns = {}
     for group in STATUSES[:3]:
-        own, key, label = (
-            providers[found.status == group],
-            group.replace("-", "_"),
-            group.capitalize(),
+        key, label = group.replace("-", "_"), group.capitalize()
+        counts, means, sds = zip(
+            *(moments(x[status == group]) for x in described.values()), strict=True
         )
-        columns[f"{key}_providers"] = (own.count(), Field(f"{label}: providers", COUNT))
-        columns[f"{key}_mean"] = (own.mean(), Field(f"{label}: mean", number(2)))
-        columns[f"{key}_sd"] = (own.std(), Field(f"{label}: SD", number(2)))
+        columns[f"{key}_providers"] = (counts, Field(f"{label}: providers", COUNT))
+        columns[f"{key}_mean"] = (means, Field(f"{label}: mean", number(2)))
+        columns[f"{key}_sd"] = (sds, Field(f"{label}: SD", number(2)))
     caption = "Each provider counts once. A category's mean is its share. These are associations."
     index = pd.Index(list(described), name="characteristic")
     return exhibit("Characteristics of each group", index, columns, caption)

@@ -32,10 +32,16 @@ class Criteria:
     def bounded(self) -> bool:
         return bool(np.isfinite(self.least_worth).any())
 
+    @property
+    def by_percentile(self) -> Benchmark:
+        """What stands where there is no target."""
+        in_sds = self.directions * ndtri(self.percentile / 100)
+        return Benchmark(np.full(len(in_sds), np.nan), in_sds)
+
     def benchmark(self, scales: Sequence[Standardised]) -> Benchmark:
         fixed = [scale.effect(target) for scale, target in zip(scales, self.targets, strict=True)]
-        in_sds = self.directions * ndtri(self.percentile / 100)
-        return Benchmark(np.array(fixed), in_sds, np.array([scale.variance for scale in scales]))
+        variances = np.array([scale.variance for scale in scales])
+        return Benchmark(np.array(fixed), self.by_percentile.in_sds, variances)
 
     def rays(self, scales: Sequence[Standardised], benchmark: Floats) -> Floats:
         """Weights on the provider effects. Units are converted at the benchmark."""

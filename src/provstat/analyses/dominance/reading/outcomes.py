@@ -85,10 +85,9 @@ def transformed(
     return found
 
 
-def refuse_scarce(names: Names, values: Floats, provider: Ints) -> None:
-    for name, own in zip(names.outcomes, values, strict=True):
-        having = np.count_nonzero(np.bincount(provider, ~np.isnan(own)))
-        refuse_too_few_providers(int(having), f"a value of '{name}'", "Leave the outcome out.")
+def refuse_scarce(names: Names, counts: Floats) -> None:
+    for name, having in zip(names.outcomes, np.count_nonzero(counts, axis=1).tolist(), strict=True):
+        refuse_too_few_providers(having, f"a value of '{name}'", "Leave the outcome out.")
 
 
 def refuse_constant(outcomes: Sequence[Outcome], values: Floats, provider: Ints) -> None:

@@ -30,8 +30,8 @@ def read_patients(settings: Dominance, table: Table, column: str) -> Dataset:
 
     ids = table.ids(column).in_order()
     provider, providers = ids.codes, ids.names
-    outcomes.refuse_scarce(names, values, provider)
     counts, observed = np.array([provider_means(own, provider) for own in values]).swapaxes(0, 1)
+    outcomes.refuse_scarce(names, counts)
     read = outcomes.transformed(settings, table, names, values, binary)
     values, described = read.modelled, read.outcomes
     outcomes.refuse_constant(described, values, provider)

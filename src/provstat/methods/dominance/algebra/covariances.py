@@ -5,6 +5,7 @@ A basis (m, K, K) holds the derivative of the matrix with respect to each of m p
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 
 import numpy as np
 
@@ -15,25 +16,26 @@ _NEARLY_FLAT = 1e10  # a variance, where each parameter alone would have 1
 
 def element_basis(free: Bools) -> Floats:
     """One parameter for each free element, (K, K), of a symmetric matrix."""
-    rows, columns = np.nonzero(np.tril(free))
+    rows, columns = np.nonzero(free & np.tri(len(free), dtype=bool))
     basis = np.zeros((len(rows), *free.shape))
     each = np.arange(len(rows))
     basis[each, rows, columns] = basis[each, columns, rows] = 1
     return basis
 
 
+@cache
 def full_basis(size: int) -> Floats:
     return element_basis(np.ones((size, size), dtype=bool))
 
 
 def combine(basis: Floats, values: Floats) -> Floats:
-    """The matrices (K, K, ...) that these values (m, ...) of the parameters give."""
-    return np.tensordot(basis, values, axes=(0, 0))
+    """The matrix (K, K) from values (m,) of the parameters, or a stack of them from (m, n)."""
+    return np.asarray(basis.transpose(1, 2, 0) @ values)
 
 
 def score(basis: Floats, excess: Floats) -> Floats:
     """½ tr(E S) for each E of the basis. For normal data S is aa′ − W, with a = W·residual."""
-    return np.tensordot(basis, excess, axes=2) / 2
+    return np.asarray(np.einsum("mkl,kl...->m...", basis, excess) / 2)
 
 
 def element_scores(basis: Floats, excess: Callable[[int, int], Floats]) -> Floats:

@@ -117,8 +117,6 @@ def _side_by_side(problem: Problem, alone: Sequence[Converged]) -> _Start:
     sds = np.sqrt(np.diag(between))
     np.fill_diagonal(linked, 1)
     start = Parameters(coefficients, linked * np.outer(sds, sds), within)
-    share = _site_share(1, _widest(problem, start))
-    states = [scores.settle(state, start, share) for state in states]
     return _Start(start, states, Curvature.side_by_side([each.curvature for each in alone]))
 
 
@@ -212,7 +210,7 @@ def _step(
     information += np.sum([each.within_information for each in passes], axis=0)
     elements, drift, efficiency = problem.directions(old.within)
     # The scores for Ω have no skew correction, so those that go with them must have none.
-    unskewed = score - np.sum([each.skew_scores for each in passes], axis=0)
+    unskewed = score - np.sum([each.skew.scores for each in passes], axis=0)
     discounted = elements * np.sqrt(efficiency)[:, None]
     slope = elements @ slope + np.tensordot(drift, unskewed)
     within_step = scoring_step(slope, discounted @ information @ discounted.T)

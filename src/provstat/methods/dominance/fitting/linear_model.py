@@ -49,11 +49,18 @@ class Solution:
     pivots: Floats
 
 
-def solve(block: Block, observations: Observations, parameters: Parameters) -> Solution:
+def weigh(
+    block: Block, observations: Observations, parameters: Parameters
+) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+    """The weights, pivots, residuals ỹ − Bx, precision and weighted sum, none of which need Σ."""
     weights, pivots = stacks.invert_observed(parameters.within, observations.extra, block.observed)
     residuals = observations.values - block.design.predict(parameters.coefficients)
-    precision = block.total(weights)
     weighted_sum = block.total(stacks.times(weights, residuals) + observations.corrections)
+    return weights, pivots, residuals, block.total(weights), weighted_sum
+
+
+def solve(block: Block, observations: Observations, parameters: Parameters) -> Solution:
+    weights, pivots, residuals, precision, weighted_sum = weigh(block, observations, parameters)
     evidence = Evidence.from_precision(precision, weighted_sum)
     posterior = effects.posterior(evidence, parameters.between)
     errors = residuals - block.spread(posterior.mean)
@@ -179,4 +186,4 @@ def _weighted_squares(
 
 def _summed(left: Floats, right: Floats) -> Floats:
     """The sum over providers of left′·right."""
-    return np.tensordot(left, right, axes=([0, 1], [0, 1]))
+    return left.reshape(-1, left.shape[-1]).T @ right.reshape(-1, right.shape[-1])

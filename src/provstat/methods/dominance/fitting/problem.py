@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -26,7 +27,7 @@ from provstat.methods.dominance.model.regression import (
 from provstat.methods.dominance.model.steps import penalty
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Problem:
     """Patients made ready to fit, with outcomes divided by `scales`. `free` (K, K) is about Ω.
 
@@ -48,7 +49,7 @@ class Problem:
     regressions: Mapping[int, IntervalRegression]  # of the counts and censored times
     log_exact_widths: float = 0
 
-    @property
+    @cached_property
     def basis(self) -> Floats:
         return covariances.element_basis(self.free)
 
@@ -108,16 +109,23 @@ class Problem:
         whole = curvature.information(evidence, between)
         outcomes, terms = self.uses.shape
         size = len(whole) // outcomes
-        used = np.pad(self.uses, [(0, 0), (0, size - terms)]).ravel()
+        used = self.used_among(size)
         rows = whole[used]
         own = rows.compress(used, axis=1)
         stacks.diagonal(own)[...] += self.ridge[self.uses]
         return own, rows.reshape(-1, outcomes, size)[..., terms:].copy()
 
+    def used_among(self, size: int) -> Bools:
+        """Which of K × `size` terms are used, where any past the last are the first stage's."""
+        used = np.zeros((len(self.uses), size), dtype=bool)
+        used[:, : self.uses.shape[1]] = self.uses
+        return used.ravel()
+
     def within_penalty(self, within: Floats) -> tuple[Floats, Floats]:
         """Its score and information, which are zero unless a pair of binary outcomes needs it."""
-        score, information = penalty(self.basis, within)
-        return score * self.sparse_pairs, information * self.sparse_pairs
+        if self.sparse_pairs:
+            return penalty(self.basis, within)
+        return np.zeros(len(self.basis)), np.zeros((len(self.basis),) * 2)
 
 
 @dataclass(frozen=True, slots=True)

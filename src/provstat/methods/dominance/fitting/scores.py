@@ -9,6 +9,7 @@ from provstat.methods.arrays import Bools, Floats
 from provstat.methods.dominance.algebra import covariances, stacks
 from provstat.methods.dominance.fitting import linear_model, pair_correction, sites, skew_correction
 from provstat.methods.dominance.fitting.linear_model import Observations, Solution
+from provstat.methods.dominance.fitting.skew_correction import Skew
 from provstat.methods.dominance.model.effects import Evidence
 from provstat.methods.dominance.model.patients import Block, Parameters
 
@@ -55,13 +56,20 @@ class Pass:
     """Slopes of the log-likelihood in B (K, p) and Ω's free elements (m,), and the next state."""
 
     coefficient_scores: Floats
-    skew_scores: Floats  # the part of those that the skew correction gave
+    skew: Skew  # whose scores are part of those
     precision: Floats  # ∑W, (K, K)
     within_scores: Floats
     within_information: Floats
     evidence: Evidence
     state: State
     for_errors: ForErrors | None
+
+    def latest_evidence(self, parameters: Parameters) -> Evidence:
+        """From the sites as this pass left them, under the parameters that followed it."""
+        *_, precision, sums = linear_model.weigh(
+            self.state.block, self.state.observations, parameters
+        )
+        return self.skew.evidence(precision, sums)
 
 
 def one_pass(
@@ -95,11 +103,11 @@ def one_pass(
     observations = sites.updated(block, observations, singles, share)
     return Pass(
         coefficient_scores=block.design.totals(solution.scores + pairs.corrections) + skew.scores,
-        skew_scores=skew.scores,
+        skew=skew,
         precision=solution.precision.sum(axis=-1),
         within_scores=within_scores.sum(axis=-1),
         within_information=covariances.information(basis, solution.information),
-        evidence=skew.evidence(solution),
+        evidence=skew.evidence(solution.precision, solution.weighted_sum),
         state=State(block, replace(observations, corrections=pairs.corrections), wide),
         for_errors=ending,
     )

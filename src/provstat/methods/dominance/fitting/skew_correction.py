@@ -31,9 +31,9 @@ class Skew:
     scores: Floats
     log_likelihood: float
 
-    def evidence(self, solution: Solution) -> Evidence:
-        precision = solution.precision + stacks.diagonal_matrices(self.precision)
-        return Evidence.from_precision(precision, solution.weighted_sum + self.weighted_sum)
+    def evidence(self, precision: Floats, weighted_sum: Floats) -> Evidence:
+        precision = precision + stacks.diagonal_matrices(self.precision)
+        return Evidence.from_precision(precision, weighted_sum + self.weighted_sum)
 
 
 def wide_posteriors(block: Block, solution: Solution) -> Bools:

@@ -8,6 +8,7 @@ from provstat.methods.arrays import Floats
 from provstat.methods.dominance.algebra import covariances
 from provstat.methods.dominance.fitting.problem import Converged, Problem
 from provstat.methods.dominance.model import effects, estimates, intercepts
+from provstat.methods.dominance.model.effects import Evidence
 from provstat.methods.dominance.model.estimates import Fit
 from provstat.methods.dominance.model.fixed_effects import (
     FixedForProviders,
@@ -18,7 +19,8 @@ from provstat.methods.dominance.model.fixed_effects import (
 
 @estimates.breakdown_is_failure()
 def with_errors(problem: Problem, converged: Converged, fixed: bool) -> Fit:
-    parameters, evidence, basis = converged.parameters, converged.evidence, problem.basis
+    parameters, basis = converged.parameters, problem.basis
+    evidence = Evidence.joined([each.latest_evidence(parameters) for each in converged.passes])
     passes = [each.for_errors for each in converged.passes if each.for_errors]
     curvature = problem.curvature(converged.states, parameters.within, with_first_stage=True)
     total, with_first_stage = problem.coefficient_information(
@@ -51,7 +53,7 @@ def with_errors(problem: Problem, converged: Converged, fixed: bool) -> Fit:
     for k in np.flatnonzero(problem.whole.binary).tolist():
         counts = intercepts.Counts.of_patients(problem.whole, k, parameters.coefficients[k])
         found = intercepts.allowing_for_sd(found, k, counts)
-    used = np.pad(problem.uses, [(0, 0), (0, with_first_stage.shape[-1])]).ravel()
+    used = problem.used_among(len(curvature.within) // len(problem.uses))
     means, given = curvature.means[..., used], effects.marginal(evidence, parameters.between)
     plain = problem.term_sums / problem.term_sums[..., :1].clip(1)
     each = [plain[:, k, own] for k, own in enumerate(problem.uses)]

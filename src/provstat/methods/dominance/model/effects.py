@@ -117,7 +117,7 @@ def best_between(evidence: Evidence, start: Floats) -> Floats:
     root = vectors * np.sqrt(np.maximum(values, 0.25 / standard.estimates.shape[1])) @ vectors.T
     maximum = maximise(
         lambda point: _likelihood_of_root(standard, basis, point),
-        root[np.tril_indices(len(root))],
+        root[np.tri(len(root), dtype=bool)],
         tolerance=1e-6,
     )
     if abs(maximum.step @ maximum.information @ maximum.step) > 1e-3:
@@ -142,7 +142,7 @@ def between_covariance(evidence: Evidence, between: Floats) -> Floats:
 
 
 def between_step(evidence: Evidence, old: Floats, new: Floats) -> Step:
-    return Step((new - old)[np.tril_indices(len(new))], between_covariance(evidence, new))
+    return Step((new - old)[np.tri(len(new), dtype=bool)], between_covariance(evidence, new))
 
 
 def _likelihood_of_root(
@@ -151,7 +151,8 @@ def _likelihood_of_root(
     root = covariances.combine(basis, point)
     given = marginal(evidence, root @ root)
     slopes = basis @ root + root @ basis
-    excess = given.excess.sum(axis=-1)
-    observed = covariances.traces(slopes, given.weights, given.excess + given.weights / 2)
+    each = given.excess
+    excess = each.sum(axis=-1)
+    observed = covariances.traces(slopes, given.weights, each + given.weights / 2)
     second_order = np.einsum("akl,blk->ab", basis, basis @ excess)
     return given.log_likelihood, covariances.score(slopes, excess), observed - second_order

@@ -18,6 +18,7 @@ from provstat.methods.newton import Objective, maximise
 
 _ROUNDS = 5  # of generalised least squares and new variances
 _STARTING_VARIANCE = 0.09
+_FURTHEST_START = 1.5  # that one term may move a probit
 _PRIOR_SD = 2.5  # of a category's coefficient, on the probit scale
 
 
@@ -117,7 +118,9 @@ def probit(
     `slopes`. The ridge is the precision of a weak normal prior on each category's coefficient, and
     is zero unless there is separation.
     """
-    start = np.append(ndtri(counts @ (signs > 0) / counts.sum()), slopes[1:])
+    # Far out in a tail, Newton's steps are so short that separation would pass for convergence.
+    most = _FURTHEST_START / np.abs(design.extremes).max(axis=0).clip(1e-300)
+    start = np.append(ndtri(counts @ (signs > 0) / counts.sum()), slopes.clip(-most, most)[1:])
     ridge = np.zeros(len(used))
 
     def search() -> Floats:
