@@ -1,4 +1,4 @@
-"""The whole call against four separate lme4 fits, with counts and times, and on real files."""
+"""The whole call against four separate lme4 fits, with counts, times and many categories."""
 
 import provstat
 from benchmarks.dominance import workloads
@@ -24,6 +24,11 @@ def main():
     report_target("Peak megabytes, with the table itself", megabytes, at_most=1000)
     large = timed(workloads.patients("tenfold", seed=1), workloads.SETTINGS, 1)
     report_target("Times as long with ten times the patients", large / ours, at_most=12)
+    few, many = workloads.with_diagnoses(20), workloads.with_diagnoses(499)
+    ratio = timed(many, workloads.DIAGNOSES, 2) / timed(few, workloads.DIAGNOSES, 2)
+    report_target("Times as long, 499 categories against 20 on 500,000 rows", ratio, at_most=3)
+    megabytes = added_megabytes(lambda: provstat.dominance(many, **workloads.DIAGNOSES))
+    report_target("Megabytes, 499 categories", megabytes, at_most=1000)
     for name, settings in workloads.REAL_FILES.items():
         if (REAL_DATA / name).exists():
             print(f"{name}: {timed(REAL_DATA / name, settings, 2):.2f} s")

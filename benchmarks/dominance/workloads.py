@@ -21,6 +21,7 @@ COUNT_AND_TIME = SETTINGS | {
     "counts": ["Stay"],
     "censored": {"Wait": "Censored"},
 }
+DIAGNOSES = hips.settings(2) | {"covariates": [*hips.covariate_names(2), "Diagnosis"]}
 _COMPLICATIONS = ["Post-Op Q Readmitted", "Post-Op Q Wound"]
 REAL_FILES = {
     "sparcs-musculoskeletal-2020.csv": {
@@ -52,6 +53,16 @@ def with_count_and_time(size: Size, seed: int) -> pd.DataFrame:
     end = np.random.default_rng(seed).uniform(0, 180, len(data))
     stay = np.exp(data["Log stay"]).round()
     return data.assign(Stay=stay, Wait=wait.clip(upper=end), Censored=wait > end)
+
+
+def with_diagnoses(categories: int, rows: int = 500_000) -> pd.DataFrame:
+    """In no order, with a diagnosis that moves both scores. Some are far commoner than others."""
+    data, random = hips.hips(rows, hips.PAPER_PROVIDERS, 2, seed=1).data, np.random.default_rng(1)
+    shares = 1 / np.arange(1, categories + 1)
+    diagnosis = random.choice(categories, rows, p=shares / shares.sum())
+    data[hips.OUTCOMES[:2]] += random.normal(0, [0.2, 3], (categories, 2))[diagnosis]
+    names = np.array([f"D{number:03}" for number in range(categories)])
+    return data.assign(Diagnosis=names[diagnosis]).sample(frac=1, random_state=1, ignore_index=True)
 
 
 def results(size: Size, seed: int) -> pd.DataFrame:

@@ -4,8 +4,8 @@ A provider's appeal depends on its distance, that squared and cubed, and on bein
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +19,7 @@ _CELLS = 16_000  # origins × providers at a time
 _PILOT = 3_000  # patients in the fit that gives starting values
 
 
-@dataclass(frozen=True, slots=True)
-class Choices:
+class Choices(NamedTuple):
     """`distances` is (origins, J), infinite where a provider is not on offer.
 
     Patient i comes from `origin[i]` and went to `provider[i]`.
@@ -31,8 +30,7 @@ class Choices:
     provider: Ints
 
 
-@dataclass(frozen=True, slots=True)
-class ChoiceFit:
+class ChoiceFit(NamedTuple):
     """Four `coefficients` with `errors`. A residual is 1 less the chance of the choice made.
 
     `sensitivities` (4, N) are the residuals' changes for one standard error in each of four

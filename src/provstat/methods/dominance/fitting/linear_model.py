@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,8 +27,7 @@ class Observations:
     corrections: Floats
 
 
-@dataclass(frozen=True, slots=True)
-class Solution:
+class Solution(NamedTuple):
     """The model, solved for given parameters.
 
     weights      W = (Ω + diag d)⁻¹ on a patient's observed outcomes, (K, K, n)
@@ -90,8 +90,7 @@ def log_likelihood(
     return float(-(squares + log_determinant + block.observed.sum() * LOG_2PI) / 2)
 
 
-@dataclass(frozen=True, slots=True)
-class Curvature:
+class Curvature(NamedTuple):
     """The information about B, as sums that serve for any Σ until the weights W have moved.
 
     `means` is each provider's weighted mean of X (J, K, K·p). `within` is ∑X′WX (K·p, K·p), with

@@ -7,8 +7,8 @@ censored time, or the lowest count, is a half-line too, and is treated alike.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
@@ -24,8 +24,7 @@ _SMALLEST_CHANCE = 1e-12  # below this, Φ₂ is mostly rounding error
 _MOST = 0.8
 
 
-@dataclass(frozen=True, slots=True)
-class PairTruncation:
+class PairTruncation(NamedTuple):
     """`chance` (n,) of both outcomes; `slope` (2, n) and `curvature` (2, 2, n) as for one."""
 
     chance: Floats
@@ -33,8 +32,7 @@ class PairTruncation:
     curvature: Floats
 
 
-@dataclass(frozen=True, slots=True)
-class _Pair:
+class _Pair(NamedTuple):
     """Two half-lines for the patients in `rows`, with their a and M. `counted` is 1 or 0."""
 
     members: Ints  # among the latent outcomes
@@ -47,8 +45,7 @@ class _Pair:
     truncation: PairTruncation
 
 
-@dataclass(frozen=True, slots=True)
-class PairCorrection:
+class PairCorrection(NamedTuple):
     """`corrections` c (K, n) add to the scores a. Each truncation is in `joined` (latent, n) pairs.
 
     The pairs' `log_ratios` are as `sites.log_ratios` are for single truncations, but summed.

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -128,8 +129,7 @@ class Problem:
         return np.zeros(len(self.basis)), np.zeros((len(self.basis),) * 2)
 
 
-@dataclass(frozen=True, slots=True)
-class Converged:
+class Converged(NamedTuple):
     """The `passes` came just before the last step, which added `gain` to the log-likelihood."""
 
     parameters: Parameters

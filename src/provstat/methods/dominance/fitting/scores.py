@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,8 +40,7 @@ class State:
         )
 
 
-@dataclass(frozen=True, slots=True)
-class ForErrors:
+class ForErrors(NamedTuple):
     """What the end of the fit needs. `within_scores` (m, J) are each provider's.
 
     The log-likelihood is the linear model's, with each site exchanged for its truncation.
@@ -51,8 +51,7 @@ class ForErrors:
     log_likelihood: float
 
 
-@dataclass(frozen=True, slots=True)
-class Pass:
+class Pass(NamedTuple):
     """Slopes of the log-likelihood in B (K, p) and Ω's free elements (m,), and the next state."""
 
     coefficient_scores: Floats

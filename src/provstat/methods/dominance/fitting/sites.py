@@ -5,7 +5,8 @@ distribution, the "cavity". The observation truncates the cavity to an interval,
 normal observation that would give the same mean and variance as that truncation does.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,8 +18,7 @@ from provstat.methods.dominance.model.intervals import Intervals
 from provstat.methods.dominance.model.patients import Block, Parameters
 
 
-@dataclass(frozen=True, slots=True)
-class Truncation:
+class Truncation(NamedTuple):
     """A cavity and the chance that it gives the outcome seen.
 
     `slope` and `curvature` are the first and minus the second derivative of `log_chance` in `mean`.

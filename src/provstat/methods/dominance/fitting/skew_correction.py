@@ -5,7 +5,7 @@ on each latent outcome is integrated by quadrature over all the provider's trunc
 the evidence gains the difference between that and the truncations taken one at a time.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,8 +22,7 @@ _NODES = {0.3: 7, 0.5: 11, np.inf: 15}  # for posterior SDs below each of these
 _NARROW = 0.02  # a posterior variance, on the probit scale, below which the skew does not matter
 
 
-@dataclass(frozen=True, slots=True)
-class Skew:
+class Skew(NamedTuple):
     """Additions to P's diagonal (K, J), to h (K, J), to B's scores (K, p) and to the total."""
 
     precision: Floats

@@ -4,8 +4,8 @@ An estimate with its standard error is already normal evidence. Events out of a 
 with a probit link, and each count is replaced by a normal site, as a patient's outcome would be.
 """
 
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaln, ndtri
@@ -26,8 +26,7 @@ _NODES = 25
 _UNDAMPED = 12  # iterations, after which the sites are more likely oscillating than converging
 
 
-@dataclass(frozen=True, slots=True)
-class Summaries:
+class Summaries(NamedTuple):
     """`values` (K, J) are estimates or events, with NaN for a gap.
 
     `sizes` (K, J) holds the standard error of an estimate, and the total of a `binary` outcome.
@@ -47,8 +46,7 @@ class Summaries:
         )
 
 
-@dataclass(frozen=True, slots=True)
-class Sites:
+class Sites(NamedTuple):
     """Normal observations of intercept + covariates + θ: `values` and `variances` of one shape."""
 
     values: Floats

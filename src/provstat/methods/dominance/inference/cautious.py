@@ -7,6 +7,7 @@ posterior of Σ.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
@@ -49,8 +50,7 @@ class Draws:
         return cls(between, evidence, scales)
 
 
-@dataclass(frozen=True, slots=True)
-class Cautious:
+class Cautious(NamedTuple):
     """`above` (K, J) is the chance that an effect exceeds the benchmark's.
 
     `means` and `sds` (K, J) are of each effect plus the error in its outcome's intercept. The

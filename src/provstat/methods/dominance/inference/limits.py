@@ -6,7 +6,7 @@ likelihood has fallen to 2.5% of the value at the estimate, which is never short
 (Clopper-Pearson) limit. The same goes for nothing but events, lowest counts or censored times.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,8 +18,7 @@ _DROP = np.log(0.025)
 _MOST_STEPS = 50
 
 
-@dataclass(frozen=True, slots=True)
-class Observed:
+class Observed(NamedTuple):
     """Rows (n,) of one latent outcome, each standing for `weights` patients."""
 
     known: Intervals

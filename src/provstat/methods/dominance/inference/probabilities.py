@@ -1,7 +1,7 @@
 """Dominance, given the providers' posteriors."""
 
-from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
@@ -11,8 +11,7 @@ from provstat.methods.dominance.inference.cones import POINTS, cone_probabilitie
 from provstat.methods.dominance.model.effects import Posterior
 
 
-@dataclass(frozen=True, slots=True)
-class Chances:
+class Chances(NamedTuple):
     """The probabilities of being dominant and of being dominated."""
 
     dominant: Floats

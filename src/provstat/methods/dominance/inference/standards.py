@@ -1,7 +1,6 @@
 """The benchmark, and the link between a provider's effect and the outcome as people count it."""
 
-from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri
@@ -17,8 +16,7 @@ _COUNTS_ADDED = 30  # above these, rounding no longer changes a mean
 _PROBITS = np.linspace(-7, 7, 141)
 
 
-@dataclass(frozen=True, slots=True)
-class Benchmark:
+class Benchmark(NamedTuple):
     """Per outcome (K,): a `fixed` effect or, where that is NaN, so many provider SDs from zero."""
 
     fixed: Floats
@@ -45,8 +43,7 @@ class Standardised(Protocol):
         """The change in level per unit of effect."""
 
 
-@dataclass(frozen=True, slots=True)
-class IdentityLink:
+class IdentityLink(NamedTuple):
     mean: float
     variance: float = 0.0
 
@@ -60,8 +57,7 @@ class IdentityLink:
         return 1.0
 
 
-@dataclass(frozen=True, slots=True)
-class LogLink:
+class LogLink(NamedTuple):
     """Ordinary means of an outcome that was modelled as log(outcome + `offset`).
 
     Of two providers with one geometric mean, the one whose patients vary more has the higher
@@ -100,8 +96,7 @@ class LogLink:
         return float(self.mean * np.exp(effect))
 
 
-@dataclass(frozen=True, slots=True)
-class IntervalLink:
+class IntervalLink(NamedTuple):
     """Ordinary means of a count or a censored time, from a table of log(mean − `least`).
 
     As with `LogLink`, the model's means are scaled to the data, overall and by `shifts`.
@@ -175,8 +170,7 @@ class IntervalLink:
         return float(steepness * (self.level(np.array(effect)) - self.least))
 
 
-@dataclass(frozen=True, slots=True)
-class ProbitLink:
+class ProbitLink(NamedTuple):
     """A rate, whose probit is so nearly linear in the effect that a table of it is interpolated."""
 
     effects: Floats

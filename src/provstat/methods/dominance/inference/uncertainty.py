@@ -5,7 +5,6 @@ that run side by side. A point is (m, chains): K SDs, whose sign is free, then t
 each partial correlation.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -22,8 +21,7 @@ ROUNDS = _WARM_UP + _KEPT
 _LEAPFROG_STEPS = 3
 
 
-@dataclass(frozen=True, slots=True)
-class Conditional:
+class Conditional(NamedTuple):
     """For each chain's Σ: Q (K, K, chains, J), b, and the intercepts' shift with its covariance."""
 
     between: Floats

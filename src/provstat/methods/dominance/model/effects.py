@@ -5,6 +5,7 @@ Each provider has its own estimate of θⱼ with a sampling covariance Dⱼ, and
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -60,8 +61,7 @@ class Evidence:
         return np.asarray(np.sqrt(np.diag(between) + 1 / precision))
 
 
-@dataclass(frozen=True, slots=True)
-class Marginal:
+class Marginal(NamedTuple):
     """With θ integrated out: `weights` Q = (Σ + D)⁻¹ and `weighted_residuals` b = Q·estimate."""
 
     weights: Floats
@@ -74,8 +74,7 @@ class Marginal:
         return stacks.outer(self.weighted_residuals, self.weighted_residuals) - self.weights
 
 
-@dataclass(frozen=True, slots=True)
-class Posterior:
+class Posterior(NamedTuple):
     """The normal distribution of each θⱼ: `mean` (K, J) and `covariance` (K, K, J)."""
 
     mean: Floats

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -158,8 +158,7 @@ class Fit:
         )
 
 
-@dataclass(frozen=True, slots=True)
-class UnivariateFit:
+class UnivariateFit(NamedTuple):
     """The univariate model of one outcome: `coefficients` (p,), and `between` (1, 1)."""
 
     coefficients: Floats

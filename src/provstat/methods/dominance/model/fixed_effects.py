@@ -4,7 +4,7 @@ They are one scoring step from the random-effects fit, which is exact for contin
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +21,7 @@ class FixedForProviders(Exception):
         self.terms = terms
 
 
-@dataclass(frozen=True, slots=True)
-class WithinEstimator:
+class WithinEstimator(NamedTuple):
     """The `change` in the coefficients used, and what it adds to their covariance.
 
     `absorbed` marks those that cannot be estimated within providers, as no intercept can.

@@ -4,8 +4,9 @@ In a normal model the two are independent. With a rare event they are not: a low
 wider spread gives the same number of events. The providers' counts of that one outcome measure it.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +22,7 @@ _NODES = 25
 _BANDS = 12
 
 
-@dataclass(frozen=True, slots=True)
-class Counts:
+class Counts(NamedTuple):
     """`events` in `totals` for each band of risk and provider, (bands, J).
 
     `risks` is what the covariates add to the intercept, on the probit scale.
@@ -63,8 +63,7 @@ def allowing_for_sd(fit: Fit, outcome: int, counts: Counts) -> Fit:
     return replace(fit, coefficient_covariance=covariance)
 
 
-@dataclass(frozen=True, slots=True)
-class _NodePlacement:
+class _NodePlacement(NamedTuple):
     """Each provider's own estimate of its level, (J,), which only serves to place the nodes."""
 
     levels: Floats

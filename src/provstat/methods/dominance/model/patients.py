@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -40,8 +41,7 @@ class Patients:
         return self.intervals.get(outcome)
 
 
-@dataclass(frozen=True, slots=True)
-class Parameters:
+class Parameters(NamedTuple):
     """`coefficients` B (K, p), zero where not used; `between` Σ and `within` Ω, both (K, K)."""
 
     coefficients: Floats

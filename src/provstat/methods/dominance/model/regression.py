@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -29,8 +29,7 @@ class Separation(Exception):
         self.outcome, self.terms = outcome, terms
 
 
-@dataclass(frozen=True, slots=True)
-class IntervalRegression:
+class IntervalRegression(NamedTuple):
     """`coefficients`, `ridge` and `drift`, all (p,), are in units of the residual `sd`.
 
     Unlike a normal outcome's, these coefficients are tied to the SD: they gain `drift` for each

@@ -3,7 +3,7 @@
 B moves by generalised least squares, Σ to its maximum and Ω by Fisher scoring.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,7 @@ from provstat.methods.dominance.algebra import covariances
 _LARGEST_CHANGE = 0.5  # as a share of the variance in any direction, so Ω stays positive definite
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
+class Step(NamedTuple):
     """A full step of some parameters, and their covariance."""
 
     change: Floats
