@@ -121,7 +121,7 @@ def test_the_mixed_model_matches_one_dense_normal(latent, covariance, random):
     evidence = effects.Evidence.from_precision(solution.precision, solution.weighted_sum)
     information = curvature.information(evidence, parameters.between)
     assert information == pytest.approx(terms.T @ precision @ terms)
-    assert curvature.drift(solution.precision.sum(axis=-1)) < 1e-12
+    assert curvature.precision == pytest.approx(solution.precision.sum(axis=-1))
     # A change in the intercepts comes straight off every estimate that exists.
     explained = curvature.explained(np.array([[2.0, 0], [3.0, 0]]))
     assert explained == pytest.approx(np.array([[2, 2, 2], [3, 0, 3]]))

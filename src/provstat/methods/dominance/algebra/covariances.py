@@ -41,7 +41,7 @@ def score(basis: Floats, excess: Floats) -> Floats:
 def element_scores(basis: Floats, excess: Callable[[int, int], Floats]) -> Floats:
     """The same (m, n) for an `element_basis`, which needs only one element of S for each."""
     _, rows, columns = np.nonzero(np.tril(basis))
-    scores = np.array([excess(row, column) for row, column in zip(rows, columns, strict=True)])
+    scores = np.array([excess(*cell) for cell in zip(rows.tolist(), columns.tolist(), strict=True)])
     for place in np.flatnonzero(rows == columns):
         scores[place] /= 2
     return scores

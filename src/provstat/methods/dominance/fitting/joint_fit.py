@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from provstat.methods.arrays import Floats
 from provstat.methods.dominance.algebra import covariances
 from provstat.methods.dominance.fitting import scores
 from provstat.methods.dominance.fitting.linear_model import Curvature
@@ -23,7 +24,13 @@ from provstat.methods.dominance.model.effects import Evidence
 from provstat.methods.dominance.model.estimates import Fit, NotConverged, UnivariateFit
 from provstat.methods.dominance.model.patients import Parameters
 from provstat.methods.dominance.model.regression import with_provider_effects
-from provstat.methods.dominance.model.steps import Damping, safe_share, scoring_step
+from provstat.methods.dominance.model.steps import (
+    Damping,
+    Step,
+    relative_size,
+    safe_share,
+    scoring_step,
+)
 from provstat.progress import OnStep, silent
 
 _UNIVARIATE_SLACK = 10  # times the joint fit's tolerance: these fits only serve to count providers
@@ -31,7 +38,8 @@ _UNIVARIATE_SLACK = 10  # times the joint fit's tolerance: these fits only serve
 # of its patient variance. Otherwise they are damped, and updated up to this often in an iteration.
 _UNDAMPED, _UNDAMPED_VARIANCE, _MOST_SITE_UPDATES = 6, 0.4, 8
 _TIED = (0.5, 0.25)  # an `IntervalRegression.efficiency` below each earns one more site update
-_STALE = 0.2  # a change in the weights that would slow the coefficients' steps
+# The changes in patients' weights, and in providers', that would slow the coefficients' steps.
+_STALE, _STALE_BETWEEN = 0.2, 0.05
 _CLOSE = 0.3  # a step, in standard errors, after which the skew correction is always safe
 
 
@@ -39,6 +47,24 @@ class _Start(NamedTuple):
     parameters: Parameters
     states: list[State]
     curvature: Curvature
+
+
+class _Information:
+    """What scales the coefficients' steps. It is dear, so is renewed only when weights move."""
+
+    def __init__(self, problem: Problem, curvature: Curvature) -> None:
+        self._problem, self.curvature = problem, curvature
+        self._weights, self._covariance = np.zeros((2, *curvature.precision.shape))
+
+    def covariance(self, passes: Sequence[Pass], evidence: Evidence, at: Parameters) -> Floats:
+        then, now = self.curvature.precision, np.sum([each.precision for each in passes], axis=0)
+        if stale := relative_size(now - then, then) > _STALE:
+            self.curvature = self._problem.curvature([each.state for each in passes], at.within)
+        weights = effects.marginal(evidence, at.between).weights.sum(axis=-1)
+        if stale or relative_size(weights - self._weights, weights) > _STALE_BETWEEN:
+            own, _ = self._problem.coefficient_information(self.curvature, evidence, at.between)
+            self._weights, self._covariance = weights, covariances.inverse(own)
+        return np.asarray(self._covariance)
 
 
 def fit(
@@ -58,7 +84,6 @@ def fit(
         return joint, [joint.as_univariate]
     problems = [problem.only(k) for k in range(len(problem.uses))]
     alone = [_alone(each, stepped, _UNIVARIATE_SLACK, for_errors=fixed) for each in problems]
-    univariate = [_univariate(*each, fixed) for each in zip(problems, alone, strict=True)]
     start = _side_by_side(problem, alone)
     joint = estimates.under_a_ceiling(
         lambda ceiling: with_errors(
@@ -67,7 +92,7 @@ def fit(
         bool(problem.whole.latent.any()),
         min(each.ceiling for each in alone),
     )
-    return joint, univariate
+    return joint, [_univariate(*each, fixed) for each in zip(problems, alone, strict=True)]
 
 
 def _alone(
@@ -129,11 +154,12 @@ def _iterate(
     *,
     for_errors: bool,
 ) -> Converged:
-    parameters, states, curvature = start
+    parameters, states = start.parameters, start.states
     if ceiling < estimates.CEILINGS[0]:
         # Where providers differ this much, a regression that ignores them is no guide to steps.
         problem = replace(problem, regressions={})
     basis, dampings = problem.basis, (Damping(), Damping())
+    scaling = _Information(problem, start.curvature)
     # With no sites to lag behind, even the first step can show convergence.
     moves = [np.inf if problem.whole.latent.any() else 0.0]
     find_skew = False
@@ -153,15 +179,15 @@ def _iterate(
             for each in states
         ]
         states = [each.state for each in passes]
-        if curvature.drift(np.sum([each.precision for each in passes], axis=0)) > _STALE:
-            curvature = problem.curvature(states, parameters.within)
         parameters, evidence, move, gain = _step(
-            problem, parameters, passes, curvature, ceiling, dampings
+            problem, parameters, passes, scaling, ceiling, dampings
         )
         moves.append(move)
         stepped()
         if find_skew and estimates.has_converged(moves, slack):
-            return Converged(parameters, passes, gain, curvature, evidence, iteration, ceiling)
+            return Converged(
+                parameters, passes, gain, scaling.curvature, evidence, iteration, ceiling
+            )
     raise NotConverged
 
 
@@ -187,7 +213,7 @@ def _step(
     problem: Problem,
     old: Parameters,
     passes: Sequence[Pass],
-    curvature: Curvature,
+    scaling: _Information,
     ceiling: float,
     dampings: tuple[Damping, Damping],
 ) -> tuple[Parameters, Evidence, float, float]:
@@ -195,12 +221,12 @@ def _step(
     evidence = Evidence.joined([each.evidence for each in passes])
     score = np.sum([each.coefficient_scores for each in passes], axis=0)
     score -= problem.ridge * old.coefficients
-    information, _ = problem.coefficient_information(curvature, evidence, old.between)
-    coefficient_step = scoring_step(score[problem.uses], information)
+    covariance = scaling.covariance(passes, evidence, old)
+    coefficient_step = Step(covariance @ score[problem.uses], covariance)
     change = np.zeros_like(old.coefficients)
     change[problem.uses] = coefficient_step.change
 
-    evidence = replace(evidence, estimates=evidence.estimates - curvature.explained(change))
+    evidence = replace(evidence, estimates=evidence.estimates - scaling.curvature.explained(change))
     most = np.where(problem.whole.latent, ceiling * np.sqrt(np.diag(old.within)), np.inf)
     best = effects.capped(effects.best_between(evidence, old.between), most)
     between_step = effects.between_step(evidence, old.between, best)

@@ -134,11 +134,6 @@ class Curvature(NamedTuple):
             np.diag([own.precision.item() for own in each]),
         )
 
-    def drift(self, now: Floats) -> float:
-        """By what share ∑W has changed, in the worst direction."""
-        change = np.linalg.solve(self.precision + 1e-9 * np.eye(len(now)), now - self.precision)
-        return float(np.abs(np.linalg.eigvals(change)).max())
-
     def explained(self, change: Floats) -> Floats:
         """How much of each provider's estimates (K, J) a change in B (K, p) would account for."""
         return (self.means @ change.ravel()).T

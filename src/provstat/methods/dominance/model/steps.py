@@ -49,10 +49,15 @@ def scoring_step(score: Floats, information: Floats) -> Step:
     return Step(covariance @ score, covariance)
 
 
+def relative_size(change: Floats, matrix: Floats) -> float:
+    """The change as a share of a positive definite matrix, in the worst direction."""
+    floor = 1e-12 * np.eye(len(matrix))
+    return float(np.abs(np.linalg.eigvals(np.linalg.solve(matrix + floor, change))).max())
+
+
 def safe_share(within: Floats, change: Floats) -> float:
     """How much of this change Ω can take."""
-    largest = np.abs(np.linalg.eigvals(np.linalg.solve(within, change))).max()
-    return float(_LARGEST_CHANGE / max(largest, _LARGEST_CHANGE))
+    return _LARGEST_CHANGE / max(relative_size(change, within), _LARGEST_CHANGE)
 
 
 def penalty(basis: Floats, within: Floats) -> tuple[Floats, Floats]:
