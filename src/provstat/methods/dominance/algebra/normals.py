@@ -6,11 +6,12 @@ import numpy as np
 from scipy.special import log_ndtr, ndtr
 
 from provstat.methods.arrays import Floats
-from provstat.methods.quadrature import normalised
+from provstat.methods.quadrature import gauss_hermite, normalised
 
 LOG_2PI = float(np.log(2 * np.pi))
 _FAR_TAIL = -30.0
 _NODES = {0.1: 4, 0.3: 6, 0.75: 12, np.inf: 20}  # for correlations below each of these
+_FEW_NODES = {0.3: 7, 0.5: 11}  # likewise for SDs, on the probit scale
 
 
 def density(z: Floats) -> Floats:
@@ -48,6 +49,11 @@ def bivariate_cdf(first: Floats, second: Floats, correlation: Floats) -> Floats:
         rho = 2 * x * shrink
         integral += weight * shrink * np.exp((rho * cross - squares) / (1 - rho * rho))
     return np.asarray(ndtr(first) * ndtr(second) + integral * end / np.pi)
+
+
+def posterior_nodes(sds: Floats, most: int) -> tuple[Floats, Floats]:
+    """Nodes and weights for effects with these posterior SDs. Narrow ones are nearly normal."""
+    return gauss_hermite(next((n for sd, n in _FEW_NODES.items() if sds.max() < sd), most))
 
 
 def tilt(weights: Floats, log_factors: Floats) -> tuple[Floats, Floats]:

@@ -101,11 +101,27 @@ def _alone(
     parameters, guess = with_provider_effects(problem.whole, problem.start)
     guesses = zip(problem.blocks, problem.by_block(guess), strict=True)
     states = [State.first(block, parameters, own) for block, own in guesses]
+    if not (for_errors or problem.whole.latent.any()):
+        return _from_sums(problem, states)
     start = _Start(parameters, states, problem.curvature(states, parameters.within))
     return estimates.under_a_ceiling(
         lambda ceiling: _iterate(problem, start, ceiling, stepped, slack, for_errors=for_errors),
         bool(problem.whole.latent.any()),
     )
+
+
+@estimates.breakdown_is_failure()
+def _from_sums(problem: Problem, states: list[State]) -> Converged:
+    """A continuous outcome alone starts at its maximum, so needs no pass."""
+    start, whole = problem.start, problem.whole
+    squares = (
+        np.sum([each.squares for each in problem.patterns if each.seen], axis=0) / start.within
+    )
+    sums = problem.term_sums / start.within
+    residuals = whole.total(whole.outcomes) / start.within - start.coefficients @ sums[:, 0].T
+    evidence = Evidence.from_precision(sums[None, None, :, 0, 0], residuals)
+    best = start._replace(between=effects.best_between(evidence, start.between))
+    return Converged(best, states, Curvature.of_sums(squares, sums[:, None]), evidence)
 
 
 def _univariate(problem: Problem, converged: Converged, fixed: bool) -> UnivariateFit:
@@ -160,8 +176,7 @@ def _iterate(
         problem = replace(problem, regressions={})
     basis, dampings = problem.basis, (Damping(), Damping())
     scaling = _Information(problem, start.curvature)
-    # With no sites to lag behind, even the first step can show convergence.
-    moves = [np.inf if problem.whole.latent.any() else 0.0]
+    moves = [np.inf]
     find_skew = False
     # Where the SD and the coefficients move together, stale sites would mislead both.
     tied_updates = sum(
@@ -185,9 +200,8 @@ def _iterate(
         moves.append(move)
         stepped()
         if find_skew and estimates.has_converged(moves, slack):
-            return Converged(
-                parameters, passes, gain, scaling.curvature, evidence, iteration, ceiling
-            )
+            ended = parameters, states, scaling.curvature, evidence
+            return Converged(*ended, ceiling, iteration, passes, gain)
     raise NotConverged
 
 

@@ -114,12 +114,15 @@ class Curvature(NamedTuple):
             weights, _ = stacks.invert_observed(within, extra, whole.observed[:, rows])
             sums.append(whole.design[rows].provider_totals(weights[cells], sizes))
             of_latent.append(_never_negative(weights, latent))
-        totals = np.concatenate(sums)[:, places]
-        precision = totals[..., 0].T
-        totals = totals.reshape(len(totals), len(within), -1)
+        squares = _weighted_squares(whole, patterns, np.hstack(of_latent), within)
+        return cls.of_sums(squares, np.concatenate(sums)[:, places])
+
+    @classmethod
+    def of_sums(cls, squares: Floats, totals: Floats) -> "Curvature":
+        """From ∑X′WX (K·p, K·p), and each provider's ∑WX (J, K, K, p)."""
+        precision, totals = totals[..., 0].T, totals.reshape(*totals.shape[:2], -1)
         means = Evidence.from_precision(precision, precision[0]).variances.T @ totals
-        direct = _weighted_squares(whole, patterns, np.hstack(of_latent), within)
-        return cls(direct - _summed(totals, means), means, precision.sum(axis=-1))
+        return cls(squares - _summed(totals, means), means, precision.sum(axis=-1))
 
     @classmethod
     def side_by_side(cls, each: Sequence["Curvature"]) -> "Curvature":

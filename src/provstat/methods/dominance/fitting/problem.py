@@ -130,19 +130,16 @@ class Problem:
 
 
 class Converged(NamedTuple):
-    """The `passes` came just before the last step, which added `gain` to the log-likelihood."""
+    """Any `passes` came just before the last step, which added `gain` to the log-likelihood."""
 
     parameters: Parameters
-    passes: list[Pass]
-    gain: float
+    states: list[State]
     curvature: Curvature
     evidence: Evidence
-    iterations: int
-    ceiling: float
-
-    @property
-    def states(self) -> list[State]:
-        return [each.state for each in self.passes]
+    ceiling: float = np.inf
+    iterations: int = 0
+    passes: Sequence[Pass] = ()
+    gain: float = 0
 
 
 def prepare(patients: Patients) -> Problem:

@@ -11,14 +11,13 @@ import numpy as np
 
 from provstat.methods.arrays import Bools, Floats
 from provstat.methods.dominance.algebra import stacks
-from provstat.methods.dominance.algebra.normals import log_cdf_and_slope, tilt
+from provstat.methods.dominance.algebra.normals import log_cdf_and_slope, posterior_nodes, tilt
 from provstat.methods.dominance.fitting import sites
 from provstat.methods.dominance.fitting.linear_model import Observations, Solution
 from provstat.methods.dominance.model.effects import Evidence
 from provstat.methods.dominance.model.patients import Block
-from provstat.methods.quadrature import gauss_hermite
 
-_NODES = {0.3: 7, 0.5: 11, np.inf: 15}  # for posterior SDs below each of these
+_NODES = 15
 _NARROW = 0.02  # a posterior variance, on the probit scale, below which the skew does not matter
 
 
@@ -51,7 +50,7 @@ def correction(block: Block, observations: Observations, solution: Solution, wid
         provider_of = np.searchsorted(block.starts, rows, side="right") - 1
         providers, starts, position = np.unique(provider_of, return_index=True, return_inverse=True)
         sd = sds[k, providers]
-        nodes, weights = gauss_hermite(next(n for most, n in _NODES.items() if sd.max() < most))
+        nodes, weights = posterior_nodes(sd, _NODES)
 
         # Fix the effect at each node, counted in posterior SDs, and truncate each patient's cavity.
         per_sd = solution.posterior.covariance[:, k, providers] / sd

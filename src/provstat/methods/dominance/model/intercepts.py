@@ -12,11 +12,10 @@ import numpy as np
 
 from provstat.methods.arrays import Floats
 from provstat.methods.dominance.algebra import covariances
-from provstat.methods.dominance.algebra.normals import log_cdf_and_slope, tilt
+from provstat.methods.dominance.algebra.normals import log_cdf_and_slope, posterior_nodes, tilt
 from provstat.methods.dominance.model.estimates import Fit
 from provstat.methods.dominance.model.patients import Block
 from provstat.methods.newton import maximise
-from provstat.methods.quadrature import gauss_hermite
 
 _NODES = 25
 _BANDS = 12
@@ -76,12 +75,12 @@ def _likelihood(
 ) -> tuple[float, Floats, Floats]:
     """The value, slope and Louis's information of a probit model with the risk as its covariate."""
     intercept, slope, sd = point
-    nodes, weights = gauss_hermite(_NODES)
     total, own = (
         placement.variances + sd**2,
         placement.levels - intercept - slope * placement.mean_risks,
     )
     width = np.sqrt(placement.variances / total)
+    nodes, weights = posterior_nodes(abs(sd) * width, _NODES)
     effects = sd * own / total + np.outer(nodes, width)  # in provider SDs
     log_prior = (nodes[:, None] ** 2 - effects**2) / 2 + np.log(width)
 
