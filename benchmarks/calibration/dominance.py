@@ -37,7 +37,7 @@ FEW = (Design("12 small providers", 12, size=60),)
 _FIXED = (Design("50 small providers", 50, size=40), DESIGNS[1], DESIGNS[4], DESIGNS[6])
 _HAUSMAN = (*DESIGNS[:2], *FEW)  # a data set gives one test, and only these have hundreds
 _OVERHEAD = 20_000  # the fixed cost of a call, in patients
-_SHARE = 7e5  # of patients, with which each design starts
+_SHARE = 6e5  # of patients, with which each design starts
 _MOST_SHARES = 8
 
 
@@ -52,7 +52,17 @@ def checks(effort):
         Tally.of(of_choice, Design("10 providers", 10, size=100), work=0.5),
     ]
     run(tallies, effort * _SHARE)
-    return [check for tally in tallies for check in tally.checks()]
+    return [check for tally in [*tallies, all_statuses(tallies)] for check in tally.checks()]
+
+
+def all_statuses(tallies):
+    """Statuses are scarce, so their rate over all the designs is shown too."""
+    every = Tally("all designs", None, 0, trials=sum(each.trials for each in tallies))
+    for tally in tallies:
+        for (what, kind), sets in tally.statements.items():
+            if what.endswith("status"):
+                every.statements["status, of every kind", kind] += sets
+    return every
 
 
 def run(tallies, share):
@@ -75,7 +85,7 @@ class Tally:
     """
 
     design: str
-    trial: Callable
+    trial: Callable | None
     cost: float
     shares: int = 0
     trials: int = 0
