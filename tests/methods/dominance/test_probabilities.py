@@ -52,6 +52,14 @@ def test_bounded_trade_offs_match_the_worst_case_by_simulation(least, most, cova
     assert found == pytest.approx(expected, abs=0.004)
 
 
+@pytest.mark.parametrize("least", [-0.9, -2.1])
+def test_small_chances_are_as_exact_on_fewer_points(least, covariance):
+    matrix = covariance(4) + 1
+    mean = np.array([least, 0, 0.5, least + 0.3]) * np.sqrt(np.diag(matrix))
+    expected = multivariate_normal.cdf(mean, cov=matrix, abseps=1e-6, rng=1)
+    assert in_cone(mean, matrix, np.eye(4)) == pytest.approx(expected, abs=2e-4, rel=0)
+
+
 def test_two_providers_differ_with_both_their_variances():
     posterior = Posterior(np.array([[1.0, 0.0]]), np.array([[[0.36, 0.64]]]))
     lead = probabilities.over_others(posterior, np.array([0]), np.array([1]))

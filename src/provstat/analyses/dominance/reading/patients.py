@@ -45,8 +45,7 @@ def read_patients(settings: Dominance, table: Table, column: str) -> Dataset:
     equations = terms.identified_terms(table, equations, names.outcomes, ~np.isnan(values))
     design = Regressors.centred(equations.design.matrix)
     outcomes.refuse_derived(described, values, design)
-    for k in np.flatnonzero(binary).tolist():
-        terms.check_events(table, equations, k, names.outcomes[k], values[k], 1)
+    terms.check_events(table, equations, names, np.array(binary), values, np.ones(len(values)))
     return Dataset(
         table=table,
         provider=provider,

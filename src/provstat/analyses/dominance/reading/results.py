@@ -81,8 +81,7 @@ def read_results(settings: Dominance, table: Table, column: str) -> Dataset:
     provider, providers = ids.codes, ids.names
     equations = terms.build_terms(settings, table, covariates, provider, values)
     equations = terms.identified_terms(table, equations, names.outcomes, ~np.isnan(values))
-    for k in np.flatnonzero(binary).tolist():
-        terms.check_events(table, equations, k, names.outcomes[k], values[k], sizes[k])
+    terms.check_events(table, equations, names, binary, values, sizes)
     wide_values, wide_sizes = np.full((2, len(sources), len(providers)), np.nan)
     design = np.zeros((len(sources), len(equations.names), len(providers)))
     for k, seen in enumerate(~np.isnan(values)):

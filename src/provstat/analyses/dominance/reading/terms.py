@@ -129,11 +129,12 @@ def identified_terms(table: Table, terms: Terms, outcomes: Sequence[str], observ
 
 
 def check_events(
-    table: Table, terms: Terms, k: int, name: str, events: Floats, totals: Floats | float
+    table: Table, terms: Terms, names: Names, binary: Bools, events: Floats, totals: Floats
 ) -> None:
-    """Separation in the equation of binary outcome `k`. `events` has NaN for a gap."""
-    design = terms.design.only(terms.uses[k, 1:])
-    check_separation(table, design, name, events > 0, events < totals)
+    """Separation in the equations of the binary outcomes. `events` (K, rows) has NaN for a gap."""
+    for k in np.flatnonzero(binary):
+        design = terms.design.only(terms.uses[k, 1:])
+        check_separation(table, design, names.outcomes[k], events[k] > 0, events[k] < totals[k])
 
 
 def among(table: Table, setting: str, typed: Sequence[str], headers: Sequence[str]) -> list[str]:

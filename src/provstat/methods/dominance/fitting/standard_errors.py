@@ -27,6 +27,7 @@ def with_errors(problem: Problem, converged: Converged, fixed: bool) -> Fit:
         curvature, evidence, parameters.between
     )
     covariance = covariances.inverse(total)
+    added = _added_covariance(problem, parameters.coefficients, covariance, with_first_stage)
     log_likelihood = sum(each.log_likelihood for each in passes) + converged.gain
     information = np.sum([each.within_information for each in passes], axis=0)
     information += problem.within_penalty(parameters.within)[1]
@@ -39,8 +40,7 @@ def with_errors(problem: Problem, converged: Converged, fixed: bool) -> Fit:
     found = Fit(
         coefficients=parameters.coefficients,
         uses=problem.uses,
-        coefficient_covariance=covariance
-        + _added(problem, parameters.coefficients, covariance, with_first_stage),
+        coefficient_covariance=covariance + added,
         between=estimates.between_with_errors(evidence, parameters.between),
         within=replace(within, errors=np.where(problem.free, within.errors, np.nan)),
         evidence=evidence,
@@ -59,9 +59,8 @@ def with_errors(problem: Problem, converged: Converged, fixed: bool) -> Fit:
     each = [plain[:, k, own] for k, own in enumerate(problem.uses)]
     found = replace(found, hausman=hausman(total, covariance, means, each, given))
     if fixed:
-        found = _with_fixed_effects(
-            problem, found, total, curvature.within[np.ix_(used, used)], means
-        )
+        own = curvature.within[np.ix_(used, used)]
+        found = _with_fixed_effects(problem, found, total, own, means)
     seen = problem.whole.observed.sum(axis=1)
     return found.scaled(problem.scales, seen * ~problem.whole.latent)
 
@@ -85,7 +84,7 @@ def _with_fixed_effects(
     return found.with_evidence(evidence)
 
 
-def _added(
+def _added_covariance(
     problem: Problem, coefficients: Floats, covariance: Floats, with_first_stage: Floats
 ) -> Floats:
     """Murphy and Topel's addition to the covariance for a last term that was itself estimated, and

@@ -13,7 +13,7 @@ from provstat.methods.dominance.model.intervals import Intervals
 from provstat.methods.dominance.model.regressors import Regressors
 
 _OFTEN = 0.2
-_BLOCK_SIZE = 35_000  # patients whose working arrays stay in the processor's cache
+_BLOCK_SIZE = 35_000  # patients at a time, which bounds the working arrays
 
 
 @dataclass(frozen=True, slots=True)
