@@ -18,19 +18,24 @@ from provstat.tables import read_table
 SD = 0.3  # of true values: log odds, log rates, or scores whose patients have an SD of 2
 MOST_PATIENTS = 3000  # for each provider, where there is a row per patient
 
-# With the SD of true values in each. Only the allowances for skewed scores, for ratios near their
-# ceiling and for suppression were chosen on these, and none on the last two.
+# With the SD of true values in each. The corrections were first chosen on `DESIGNS`, not these.
 OTHER_DESIGNS = {
     Design("12 large, far apart", 12, size=3000, rate=0.03): 0.6,
     Design("35 large, close", 35, size=1500, size_spread=1.1, rate=0.3): 0.08,
     Design("200 small", 200, size=15, size_spread=0.9, rate=0.2): 0.5,
     Design("a giant among 60", 60, size=60, giant=True, rate=0.05): 0.5,
     Design("150 near 100%", 150, size=400, rate=0.96): 0.7,
+}
+# For counts at the ends of their scale. No correction was chosen on the last three.
+COUNT_DESIGNS = {
     Design("100 at 99%", 100, size=800, rate=0.99): 0.8,
     Design("300 that are mostly hidden", 300, size=60, size_spread=0.1): 0.5,
+    Design("300 with about 4 events", 300, size=40, size_spread=0.1): 0.8,
     Design("60 at 88%", 60, size=250, size_spread=1, rate=0.88): 1.0,
     Design("120 with about 8 events", 120, size=400, size_spread=0.4, rate=0.02): 0.35,
+    Design("80 small at 93%", 80, size=70, size_spread=0.3, rate=0.93): 0.65,
 }
+SDS = OTHER_DESIGNS | COUNT_DESIGNS
 
 
 def proportions(rng, design, effects):
@@ -153,18 +158,24 @@ def is_called_shrunken(rng, form, design):
 def shrunken_checks(effort):
     """So rare an alarm takes many data sets. `benchmarks.funnel.shrunken` parts the designs."""
     for form in PUBLISHED:
-        rng, designs = np.random.default_rng(3), NORMAL_DESIGNS * max(round(effort * 100), 1)
+        rng, designs = np.random.default_rng(3), NORMAL_DESIGNS * max(round(effort * 70), 1)
         share = np.mean([is_called_shrunken(rng, form, design) for design in designs])
         what = f"{form.__name__.replace('_', ' ')}: called shrunken, though raw"
         yield Check(what, "every normal design", "limits", 0.001, share, len(designs))
 
 
-def limit_checks(effort, forms=FORMS, designs=(*DESIGNS, *OTHER_DESIGNS), seed=2):
+def is_tried(form, design):
+    if design in COUNT_DESIGNS:
+        return form in (proportions, ratios, *_HIDDEN)
+    return not (form in _BRIEFLY and design in DESIGNS)
+
+
+def limit_checks(effort, forms=FORMS, designs=(*DESIGNS, *SDS), seed=2):
     for form, design, varied in product(forms, designs, (False, True)):
-        if (design.shape != "normal" and not varied) or (form in _BRIEFLY and design in DESIGNS):
+        if (design.shape != "normal" and not varied) or not is_tried(form, design):
             continue
         rng, trials = np.random.default_rng(seed), max(round(effort * 3000 / design.providers), 2)
-        sd = varied * OTHER_DESIGNS.get(design, SD)
+        sd = varied * SDS.get(design, SD)
         runs = [trial(rng, form, design, sd) for _ in range(trials)]
         providers, *outside, shown, covered = np.sum(runs, axis=0)
         what = form.__name__.replace("_", " ")

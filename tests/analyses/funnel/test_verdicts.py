@@ -26,14 +26,26 @@ def test_widened_limits_and_intervals_hold_their_rates():
     [
         (calibration.skewed_scores, "200 small"),
         (calibration.ratios, "100 at 99%"),
-        (calibration.counts_under_11_hidden, "300 that are mostly hidden"),
+        (calibration.proportions, "300 with about 4 events"),
+        (calibration.counts_under_11_hidden, "300 with about 4 events"),
     ],
 )
 def test_awkward_forms_hold_their_rates(form, name):
-    designs = [each for each in calibration.OTHER_DESIGNS if each.name == name]
+    designs = [each for each in calibration.SDS if each.name == name]
     assert [
         check for check in calibration.limit_checks(1, [form], designs) if not check.holds
     ] == []
+
+
+def test_suppressed_counts_leave_overdispersion_much_as_it_was_in_any_order():
+    rng = np.random.default_rng(1)
+    cases = rng.integers(20, 90, 600)
+    deaths = rng.binomial(cases, 1 / (1 + np.exp(rng.normal(2, 0.6, 600))))
+    whole = pd.DataFrame({"id": range(600), "deaths": deaths, "cases": cases})
+    hidden = whole.assign(deaths=np.where(deaths < 11, "<11", deaths.astype(str)))
+    taus = [provstat.funnel(x, **COUNTS).summary["tau"] for x in (whole, hidden, hidden[::-1])]
+    assert taus[1] == pytest.approx(taus[0], rel=0.1)
+    assert taus[2] == pytest.approx(taus[1])
 
 
 @pytest.mark.parametrize("sign", [1, -1])

@@ -22,6 +22,7 @@ from provstat.methods.funnel.limits import (
 )
 from provstat.methods.funnel.overdispersion import Overdispersion
 from provstat.methods.funnel.scores import own_reach, skewness
+from provstat.methods.funnel.suppressed import imputed_counts
 from provstat.methods.intervals import normal_interval
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.links import to_natural
@@ -87,7 +88,7 @@ class FunnelFit:
 
     @cached_property
     def overdispersion(self) -> Overdispersion:
-        return self.funnel.overdispersion(self.values, self.size, self.winsorise)
+        return self.funnel.overdispersion(self.imputed, self.size, self.winsorise)
 
     @cached_property
     def bands(self) -> dict[Level, Band]:
@@ -127,6 +128,14 @@ class FunnelFit:
             reason=self._reasons(),
         )
 
+    @cached_property
+    def imputed(self) -> Floats:
+        """The values, with stand-ins for any that are suppressed."""
+        if self.is_shmi or not (self.bounds[1] > self.bounds[0]).any():
+            return self.values
+        least, most = (np.round(end * self.size, 6) for end in self.bounds)
+        return imputed_counts(least, most, self.size, self.indicator.data.link) / self.size
+
     def _reasons(self) -> object:
         flagged, (low, high) = np.abs(self.bands[self.deciding].sides) == 1, self.interval
         cases = {
@@ -142,7 +151,7 @@ class FunnelFit:
 
     def _widen(self, plain: Limits, size: Floats, percent: float) -> Limits:
         theirs = self.centre == "average"
-        spread = self.funnel.spread(self.overdispersion, self.values, self.size, is_average=theirs)
+        spread = self.funnel.spread(self.overdispersion, self.imputed, self.size, is_average=theirs)
         return self.funnel.widened(plain, size, tail_of(percent), spread)
 
 

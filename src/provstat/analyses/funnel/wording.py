@@ -78,7 +78,7 @@ def widened(fit: FunnelFit) -> str:
 
 def _are_alike(fit: FunnelFit) -> bool:
     """Winsorising hides a lone outlier, so this is asked without it."""
-    return not fit.funnel.overdispersion(fit.values, fit.size, 0).variance
+    return not fit.funnel.overdispersion(fit.imputed, fit.size, 0).variance
 
 
 def cautions(fit: FunnelFit) -> list[str]:

@@ -206,7 +206,7 @@ def _checked_counts(
         table.note(
             f"{counted(hidden.sum(), 'suppressed count')} entered as a range: "
             f"{listing((f'{low:g} to {high:g}' for low, high in ranges), quote=False)}. "
-            "Observed centiles, charts and overdispersion use the middle of the range.",
+            "Observed centiles and charts use the middle of the range.",
             "gaps",
         )
     return least, most, sizes

@@ -72,6 +72,11 @@ class Funnel:
         below, above = long_side(reach, (of_truth + of_chance) / variances)
         offset = spread.offset
         low, high = self._round_target(size, below - min(offset, 0), above + max(offset, 0))
+        # Counts bunch on the short side, so it has half an event's correction for continuity.
+        if spread.curvature > 0:
+            low = np.maximum(low - 0.5 / size, 0)
+        elif spread.curvature < 0 and self.kind == "proportion":
+            high = np.minimum(high + 0.5 / size, 1)
         return np.minimum(low, limits[0]), np.maximum(high, limits[1])
 
     def z_scores(self, values: Floats, size: Floats) -> Floats:
