@@ -5,7 +5,7 @@ from numpy.testing import assert_array_equal
 
 import provstat
 from provstat import InputError
-from provstat.inputs.covariates import design_matrix, identified, with_categories
+from provstat.inputs.covariates import identified, sparse_design, with_categories
 from provstat.tables import read_table
 
 RNG = np.random.default_rng(1)
@@ -17,27 +17,36 @@ def test_design_matrix():
     frame = pd.DataFrame(
         {"age": [50, None, 70, 60], "sex": ["M", "f", "F", "*"], "ward": [2, 1, 1, 1]}
     )
-    design = design_matrix(read_table(frame, categorical=["ward"]), ["age", "sex", "ward"])
+    design = sparse_design(read_table(frame, categorical=["ward"]), ["age", "sex", "ward"])
     assert design.terms == ["age", "sex: (no value)", "sex: M", "ward: 2"]
     assert design.columns == ["age", "sex", "sex", "ward"]
     assert_array_equal(
-        design.matrix.T, [[50, np.nan, 70, 60], [0, 0, 0, 1], [1, 0, 0, 0], [1, 0, 0, 0]]
+        design.dense().T, [[50, np.nan, 70, 60], [0, 0, 0, 1], [1, 0, 0, 0], [1, 0, 0, 0]]
     )
 
 
 def test_collinear_and_constant_covariates_are_named():
     a, b, c = np.random.default_rng(1).normal(size=(3, 30))
     table = read_table(pd.DataFrame({"a": a, "b": b * 1e6, "c": c, "sum": a + b, "same": "x"}))
-    assert identified(table, design_matrix(table, ["a", "b", "c"])).all()
+    assert identified(table, sparse_design(table, ["a", "b", "c"])).all()
     with pytest.raises(InputError, match="'a', 'b' and 'sum' are collinear"):
-        identified(table, design_matrix(table, ["a", "b", "c", "sum"]))
+        identified(table, sparse_design(table, ["a", "b", "c", "sum"]))
     with pytest.raises(InputError, match="'same: x' is the same"):
-        identified(table, design_matrix(table, ["a", "same"]))
+        identified(table, sparse_design(table, ["a", "same"]))
+
+
+def test_covariates_can_be_collinear_only_within_groups():
+    groups, a = np.arange(30) % 5, np.random.default_rng(1).normal(size=30)
+    table = read_table(pd.DataFrame({"a": a, "b": a + groups}))
+    design = sparse_design(table, ["a", "b"])
+    assert identified(table, design).all()
+    with pytest.raises(InputError, match="'a' and 'b' are collinear"):
+        identified(table, design, groups=groups)
 
 
 def test_gaps_that_two_covariates_share_are_one_category():
     frame = pd.DataFrame({"band": list("aabb**ab"), "sex": list("MFMF**MM")})
-    design = design_matrix(table := read_table(frame), ["band", "sex"])
+    design = sparse_design(table := read_table(frame), ["band", "sex"])
     assert design.only(identified(table, design)).terms == ["band: (no value)", "band: b", "sex: F"]
     assert "was pooled" in table.notes[0]
 

@@ -1,13 +1,13 @@
 """Gaps in covariates: which are imputed, and which are a category of their own."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from provstat.errors import InputError, counted
-from provstat.inputs.covariates import NO_VALUE, AnyDesign, Design, SparseDesign
+from provstat.inputs.covariates import NO_VALUE, SparseDesign
 from provstat.methods.arrays import Floats, Ints
-from provstat.methods.model_matrix import ModelMatrix
 from provstat.methods.regression_calibration import Imputed, impute
 from provstat.tables import Table
 
@@ -16,22 +16,19 @@ _SOME_GAPS, _MANY_GAPS = 0.05, 0.25
 
 
 def with_gaps_filled(
-    table: Table, design: AnyDesign, clusters: Ints, outcomes: Callable[[], Floats]
-) -> tuple[AnyDesign, Imputed | None]:
+    table: Table, design: SparseDesign, clusters: Ints, outcomes: Callable[[], Floats]
+) -> tuple[SparseDesign, Imputed | None]:
     """The fit must allow for the error that comes with the filled values.
 
     `clusters` (rows,) are usually patients' providers. `outcomes` gives (rows,) or (K, rows). They
     show where a gap goes with the outcome, or means something, such as "none".
     """
-    given = SparseDesign(
-        ModelMatrix.of(design.matrix), design.terms, design.columns, design.indicators
-    )
-    categories = _imputable_categories(table, given)
-    if not (categories or np.isnan(given.matrix.extremes[0]).any()):
+    categories = _imputable_categories(table, design)
+    if not (categories or np.isnan(design.matrix.extremes[0]).any()):
         return design, None
     gaps: list[str]
     informative: list[str] = []
-    while gaps := _gaps(table, own := _with_unknown_levels(given, categories)):
+    while gaps := _gaps(table, own := _with_unknown_levels(design, categories)):
         imputed = impute(own.matrix, clusters)
         values, columns = np.atleast_2d(outcomes()), np.array(own.columns)
         informative += [x for x in gaps if imputed.is_informative(columns == x, values, clusters)]
@@ -50,9 +47,7 @@ def with_gaps_filled(
         return design, None
     for header in (each for each in gaps if each in informative):
         imputed = imputed.shifted(columns == header, values, clusters)
-    if isinstance(design, Design):
-        return Design(imputed.filled.dense(), own.terms, own.columns, own.indicators), imputed
-    return SparseDesign(imputed.filled, own.terms, own.columns, own.indicators), imputed
+    return replace(own, matrix=imputed.filled), imputed
 
 
 def _imputable_categories(table: Table, design: SparseDesign) -> list[str]:
@@ -76,7 +71,7 @@ def _with_unknown_levels(design: SparseDesign, headers: list[str]) -> SparseDesi
         values = design.matrix.only(terms).dense().T
         values[:, values[of_gap[terms]][0] == 1] = np.nan
         matrix = design.matrix.with_numbers(terms, values)
-        design = SparseDesign(matrix, design.terms, design.columns, design.indicators).only(~of_gap)
+        design = replace(design, matrix=matrix).only(~of_gap)
     return design
 
 

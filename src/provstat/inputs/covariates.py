@@ -1,9 +1,9 @@
 """Covariates as a matrix for a regression: which are categories, and which terms can be fitted."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Generic, Self, TypeVar
 
 import numpy as np
 
@@ -30,46 +30,29 @@ _AMOUNTS = re.compile(
 )
 
 
-Matrix = TypeVar("Matrix", Floats, ModelMatrix)
-
-
 @dataclass(frozen=True, eq=False)
-class _Design(Generic[Matrix]):
-    """`matrix` is rows × terms, with no intercept.
+class SparseDesign:
+    """`matrix` is rows × terms, with no intercept. A covariate of many categories stays as codes.
 
     `columns` has the header behind each term, and `indicators` marks the terms that are categories.
     """
 
-    matrix: Matrix
+    matrix: ModelMatrix
     terms: list[str]
     columns: list[str]
     indicators: Bools
 
-    def only(self, wanted: Bools) -> Self:
+    def only(self, wanted: Bools) -> "SparseDesign":
         if wanted.all():
             return self
         terms, columns = (np.array(x, object)[wanted].tolist() for x in (self.terms, self.columns))
-        return type(self)(self._columns(wanted), terms, columns, self.indicators[wanted])
+        return SparseDesign(self.matrix.only(wanted), terms, columns, self.indicators[wanted])
 
-    def _columns(self, wanted: Bools) -> Matrix:
-        raise NotImplementedError
-
-
-class Design(_Design[Floats]):
-    """With a column for every category."""
-
-    def _columns(self, wanted: Bools) -> Floats:
-        return self.matrix[:, wanted]
-
-
-class SparseDesign(_Design[ModelMatrix]):
-    """A covariate of many categories stays as codes."""
-
-    def _columns(self, wanted: Bools) -> ModelMatrix:
-        return self.matrix.only(wanted)
-
-
-AnyDesign = TypeVar("AnyDesign", Design, SparseDesign)
+    def dense(self) -> Floats:
+        """With a column for every category, for a fit that needs them in one array."""
+        cells, what = math.prod(self.matrix.shape), "rows × covariates and categories"
+        limits.refuse_over(limits.DESIGN_CELLS, cells, what, _GROUP_THEM)
+        return self.matrix.dense()
 
 
 def with_categories(table: Table, headers: Sequence[str], continuous: Sequence[str]) -> Table:
@@ -131,17 +114,9 @@ def sparse_design(table: Table, names: Sequence[str], order: Ints | None = None)
     )
 
 
-def design_matrix(table: Table, names: Sequence[str]) -> Design:
-    """The same terms as `sparse_design`, for a fit that needs them in one array."""
-    design = sparse_design(table, names)
-    cells = len(design.terms) * len(table)
-    limits.refuse_over(limits.DESIGN_CELLS, cells, "rows × covariates and categories", _GROUP_THEM)
-    return Design(design.matrix.dense(), design.terms, design.columns, design.indicators)
-
-
 def identified(
     table: Table,
-    design: Design | SparseDesign,
+    design: SparseDesign,
     outcome: str = "",
     rows: Ints | None = None,
     groups: Ints | None = None,
@@ -152,20 +127,18 @@ def identified(
     terms is left to them, which changes no prediction. A whole covariate that does is more likely
     a mistake, and is refused.
     """
-    matrix = ModelMatrix.of(design.matrix)
+    matrix, every = design.matrix, np.ones(len(design.terms), dtype=bool)
+    if not design.terms:
+        return every
     rows = np.arange(matrix.shape[0]) if rows is None else rows
     groups = np.zeros(matrix.shape[0], np.intp) if groups is None else groups
     # Terms that can be told apart in some of the rows can be told apart in all of them.
     for step in (len(rows) // max(_SAMPLE, 30 * matrix.width) + 1, 1):
-        some = rows[::step]
-        some = some[~np.isnan(matrix[some].numbers).any(axis=0)]
-        if step > 1 and not len(some):
-            continue
-        some = some[np.argsort(groups[some], kind="stable")]
-        if not (len(some) and matrix.width) or _is_full_rank(
-            correlations := _correlations(matrix[some], groups[some])
-        ):
-            return np.ones(len(design.terms), dtype=bool)
+        correlations = _correlations(matrix, rows[::step], groups)
+        if correlations is not None and _is_full_rank(correlations):
+            return every
+    if correlations is None:
+        return every
     aliases = _aliases(correlations, np.argsort(design.indicators, kind="stable"))
     fitted = ~np.isin(np.arange(len(design.terms)), list(aliases))
     terms, columns = (np.array(each, dtype=object) for each in (design.terms, design.columns))
@@ -190,7 +163,7 @@ def identified(
 
 
 def check_separation(
-    table: Table, design: Design | SparseDesign, outcome: str, with_events: Bools, without: Bools
+    table: Table, design: SparseDesign, outcome: str, with_events: Bools, without: Bools
 ) -> None:
     """A number that parts the events from the rest has no finite slope, and is refused.
 
@@ -198,7 +171,7 @@ def check_separation(
     """
     if not (with_events.any() and without.any()):
         return
-    matrix, separating = ModelMatrix.of(design.matrix), []
+    matrix, separating = design.matrix, []
     groups = np.flatnonzero(with_events), np.flatnonzero(without)
     for most in (_SAMPLE, matrix.shape[0]):  # what overlaps in some rows overlaps in all
         some, others = (matrix[rows[:: len(rows) // most + 1]].extremes for rows in groups)
@@ -255,8 +228,17 @@ def _is_smooth(levels: Floats, sizes: Ints) -> bool:
     return bool(spread[1:] @ spread[:-1] > 0.5 * (spread @ spread))
 
 
-def _correlations(matrix: ModelMatrix, groups: Ints) -> Floats:
-    """Between the terms, within sorted groups. A constant one has none, even with itself."""
+def _correlations(matrix: ModelMatrix, rows: Ints, groups: Ints) -> Floats | None:
+    """Within groups, on those of the rows that have no gap. None if there is no such row.
+
+    A constant term has no correlation, even with itself.
+    """
+    rows = rows[np.argsort(groups[rows], kind="stable")]
+    matrix, groups = matrix[rows], groups[rows]
+    complete = np.flatnonzero(~np.isnan(matrix.numbers).any(axis=0))
+    if not len(complete):
+        return None
+    matrix, groups = matrix[complete], groups[complete]
     varies, starts = matrix.varies_within(groups), np.flatnonzero(np.diff(groups, prepend=-1))
     products = matrix.within_groups(starts)[1] * np.outer(varies, varies)
     scale = np.sqrt(np.diag(products).clip(1e-300))

@@ -11,16 +11,15 @@ from provstat.analyses.composite.reading.layout import Cells, Layout, has_respon
 from provstat.analyses.composite.reading.measures import Measures
 from provstat.analyses.composite.reading.sampling_errors import error_columns, sampling_errors
 from provstat.errors import InputError, listing
-from provstat.inputs.covariates import Design, design_matrix, identified
+from provstat.inputs.covariates import identified, sparse_design
 from provstat.inputs.estimates import are_shrunken, rates_are_shrunken
 from provstat.inputs.percentages import Unit, unit_of
-from provstat.inputs.providers import first_rows
 from provstat.inputs.ratings import rating_scores
 from provstat.methods.arrays import Bools, Floats, Ints
 from provstat.methods.composite.pooling import pool_periods
 from provstat.methods.composite.respondents import unit_means
 from provstat.methods.composite.sampling import Sampling, percentage_variance, same_samples
-from provstat.tables import Labels, Table
+from provstat.tables import Table
 from provstat.tables.layout.headers import name_key
 
 _NOT_REPORTED = re.compile(r"^(nr|n/r)$|\bnot (reported|submitted)\b", re.IGNORECASE)
@@ -178,19 +177,17 @@ def _from_respondents(layout: Layout, names: list[str], signs: Floats) -> Measur
 
 
 def _case_mix(layout: Layout, names: list[str]) -> Floats:
-    design = design_matrix(layout.table, layout.settings.covariates)
+    design = sparse_design(layout.table, layout.settings.covariates)
     both = [name for name in names if name in design.columns]
     if both:
         raise InputError(f"{listing(both)} cannot be in both `measures` and `covariates`.")
     design = design.only(identified(layout.table, design))
     # Slopes come from within providers, so the terms must also be distinct there.
-    first = first_rows(Labels(layout.owners, layout.providers))
-    within = design.matrix - design.matrix[first][layout.owners]
-    fixed = [term for term, column in zip(design.terms, within.T, strict=True) if not column.any()]
-    if fixed:
+    order = np.argsort(layout.owners, kind="stable")
+    varies = design.matrix[order].varies_within(layout.owners[order])
+    if fixed := np.array(design.terms)[~varies].tolist():
         raise InputError(
             f"{listing(fixed)} never differs between a provider's respondents, so it cannot be "
             "told apart from the provider. Leave it out of `covariates`."
         )
-    differences = Design(within, design.terms, design.columns, design.indicators)
-    return design.only(identified(layout.table, differences)).matrix
+    return design.only(identified(layout.table, design, groups=layout.owners)).dense()
