@@ -152,8 +152,8 @@ class ModelMatrix:
             cells = (codes * providers + np.arange(providers)[:, None]).ravel()
             for total, own in zip(totals.reshape(nodes, -1), weights, strict=True):
                 total += np.bincount(cells, own.ravel(), len(total))
-        by_provider = self.numbers.transpose(1, 0, 2) @ weights.transpose(1, 2, 0)
-        totals[:, self.places] = by_provider.T
+        by_provider = weights.transpose(1, 0, 2) @ self.numbers.transpose(1, 2, 0)
+        totals[:, self.places] = by_provider.transpose(1, 2, 0)
         return totals[:, :-1].transpose(1, 0, 2)
 
     def within_groups(self, starts: Ints) -> tuple[Floats, Floats]:
@@ -170,7 +170,9 @@ class ModelMatrix:
         if len(self.codes):  # centring would make them dense, and counts lose no precision
             scaled = means[:-1] * np.sqrt(sizes)
             products -= scaled @ scaled.T
-        firsts = np.flatnonzero(np.diff(starts // self.block_rows, prepend=-1))
+        # A row of codes costs next to nothing, so many more are needed to repay each result.
+        rows = max(self.block_rows, int(self.coded.sum()) ** 2)
+        firsts = np.flatnonzero(np.diff(starts // rows, prepend=-1))
         for first, last in zip(firsts, [*firsts[1:], groups], strict=True):
             block, own = self[edges[first] : edges[last]], slice(first, last)
             centres = np.add.reduceat(block.numbers, starts[own] - edges[first], 1) / sizes[own]

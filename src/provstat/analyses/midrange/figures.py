@@ -20,7 +20,7 @@ def figures(model: Model, ends: list[float], *, any_scale: bool) -> dict[str, Fi
     found = _midrange(model, ends) | _ratios(model, ends, any_scale) | _chance(model, ends)
     found |= _reference(model, any_scale)
     return {
-        name: replace(x, value=float(x.value) if np.isfinite(x.value) else math.nan)
+        name: replace(x, value=float(x.value) if math.isfinite(x.value) else math.nan)
         for name, x in found.items()
     }
 

@@ -125,11 +125,15 @@ class Model:
 
     def chance_rates(self, sizes: Floats, centiles: list[float]) -> Floats:
         """(centiles, sizes): the rates that chance gives to providers with the median true rate."""
-        sizes = sizes / np.median(_dispersion(self.indicator))
+        sizes = sizes / self._typical_dispersion
         chance = Chance(self.median, sizes, self.fit.link == "logit")
         counts = np.array([chance.quantile(each / 100) for each in centiles])
         # An implied size need not be whole.
         return np.asarray(np.minimum(counts / sizes, 1 if chance.binomial else np.inf))
+
+    @cached_property
+    def _typical_dispersion(self) -> float:
+        return float(np.median(_dispersion(self.indicator)))
 
     @cached_property
     def _typical_size(self) -> float:

@@ -18,14 +18,15 @@ from provstat.methods.quadrature import normalised
 ROOM_TO_MOVE = 0.1  # added to that SD in choosing the number of nodes
 _SKEW_PER_SHIFT = 0.6  # a shift δ tilts it by δx and an SD s by sx³/6; the outer nodes have x² = 10
 _FARTHEST_MOVE = 0.25
+_LARGEST_CHANGE = 0.25  # in a predictor; beyond it, the cubic term would not bound the error
 
 
 @dataclass(frozen=True, slots=True)
 class Nodes:
     """Made for these `coefficients` and this `sd`. `design` has (providers, rows of each).
 
-    `derivatives` are the likelihood's, over the likelihood: by each term, and then by each term and
-    the intercept.
+    `derivatives` are those of the likelihood, divided by it: the first by each term, and the second
+    by each term and the intercept.
     """
 
     design: ModelMatrix
@@ -48,12 +49,14 @@ class Nodes:
         sharper, pull = sd**-2 - self.sd**-2, (coefficients[0] - self.coefficients[0]) / sd**2
         shifts = self.errors * np.abs(pull - sharper * self.modes)
         moves = _SKEW_PER_SHIFT * shifts + abs(sharper) * self.errors**2
-        room = ROOM_TO_MOVE if error else ROOM_TO_MOVE / 3
+        room = ROOM_TO_MOVE if error else ROOM_TO_MOVE / 3  # the peak keeps most of it to spare
         if moves @ moves > len(moves) * room**2 or moves.max() > _FARTHEST_MOVE:
             return False
+        if not error:
+            return not self._slope_changes(coefficients).any()
         changes = np.abs(self.design @ self._slope_changes(coefficients))
         cubic = np.vdot(self.information[len(self.log_terms) // 2] * changes, changes**2) / 6
-        return bool(cubic <= error and changes.max() < _FARTHEST_MOVE)
+        return bool(cubic <= error and changes.max() < _LARGEST_CHANGE)
 
     def surface(self, coefficients: Floats, sd: float) -> Surface:
         """Exact in the intercept and the SD, and quadratic in the slopes."""
@@ -65,22 +68,21 @@ class Nodes:
         log_sums, weights = normalised(log_terms)
         value = self.height + log_sums.sum() - centres @ centres / 2 - len(widths) * math.log(sd)
 
+        # Louis's formula. z times a derivative by the intercept gives that by the SD.
         plain, by_x, by_square = np.moveaxis(self.powers @ (self.derivatives * weights), 2, 0)
         by_z = centres * plain + widths * by_x
         scores = np.concatenate([plain[0], by_z[0, :1]])
         second = self._among_slopes(weights)
         second[0, :-1] = second[:-1, 0] = plain[1].sum(axis=1)
         second[-1, :-1] = second[:-1, -1] = by_z[1].sum(axis=1)
-        second[-1, -1] = centres @ by_z[1, 0] + widths @ (
-            centres * by_x[1, 0] + widths * by_square[1, 0]
-        )
+        by_xz = centres * by_x[1, 0] + widths * by_square[1, 0]
+        second[-1, -1] = centres @ by_z[1, 0] + widths @ by_xz
         gradient, hessian = scores.sum(axis=1), second - scores @ scores.T
 
         changes = self._slope_changes(coefficients)
         bend = hessian[:, :-1] @ changes
-        return Surface(
-            float(value + changes @ (gradient + bend / 2)[:-1]), gradient + bend, hessian
-        )
+        value += changes @ (gradient + bend / 2)[:-1]
+        return Surface(float(value), gradient + bend, hessian)
 
     def _among_slopes(self, weights: Floats) -> Floats:
         """The likelihood's mean second derivatives, in a border for the intercept and the SD."""

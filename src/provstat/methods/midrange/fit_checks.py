@@ -44,7 +44,8 @@ def normality_p_value(residuals: Floats) -> float:
     if count < _FEWEST_PROVIDERS or not np.ptp(residuals):
         return 1.0
     scores = ndtri((np.arange(count) + 0.625) / (count + 0.25))
-    unexplained = max(1 - np.corrcoef(np.sort(residuals), scores)[0, 1] ** 2, 1e-300)
+    centred = np.sort(residuals) - residuals.mean()
+    unexplained = max(1 - (centred @ scores) ** 2 / (centred @ centred * (scores @ scores)), 1e-300)
     u = math.log(count)
     mean = -1.2725 + 1.0521 * (math.log(u) - u)
     sd = 1.0308 - 0.26758 * (math.log(u) + 2 / u)

@@ -5,22 +5,15 @@ likelihood. Both need only each provider's means and the pooled products within 
 """
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
-import scipy  # which loads linalg on first use, so that counts need not wait for it
 
-from provstat.errors import FitError
 from provstat.methods.arrays import Floats, Ints
-from provstat.methods.midrange.profile import NO_CONVERGENCE, Point, Profile, Surface, best_others
+from provstat.methods.midrange.normal_likelihood import LARGEST_SD, NormalLikelihood
 from provstat.methods.midrange.rows import Rows
-from provstat.methods.midrange.variation import NO_SD, Variation, likely_sds, maxima, sd_interval
-
-_LARGEST_SD = 1e5  # in units of the values' own spread
-_POOLED_SAY = 10  # in degrees of freedom
-_RATIO_ERROR = 4e-6  # relative, and at the very worst
-_ROUNDING_DISTANCE = 1e-3  # nearer than this, a cubic term would be rounding error
+from provstat.methods.midrange.variation import Variation, sd_interval
 
 
 @dataclass(frozen=True)
@@ -77,8 +70,22 @@ class Measurements(Rows):
         return self.likelihood.unexplained_within() > 1e-12
 
     @cached_property
-    def likelihood(self) -> "_Likelihood":
-        return _Likelihood(self, *self._by_provider)
+    def unit(self) -> float:
+        """About the values' spread. The likelihood measures them in it."""
+        errors = 0 if self.errors is None else np.median(self.errors)
+        return float(self.values.std() + errors) or 1.0
+
+    @cached_property
+    def likelihood(self) -> NormalLikelihood:
+        (means, within), known = self._by_provider, self.errors
+        origins = np.append(self.origins, self.values.mean())[:, None]
+        units = np.append(self.matrix.ranges, self.unit)[:, None]
+        return NormalLikelihood(
+            means=np.vstack([np.ones(self.providers), (means - origins) / units]),
+            within=np.pad(within / (units * units.T), (1, 0)),
+            variances=1 / self.effective_sizes if known is None else (known / self.unit) ** 2,
+            rows=len(self.values),
+        )
 
     @cached_property
     def _by_provider(self) -> tuple[Floats, Floats]:
@@ -98,14 +105,14 @@ def fit_measurements(data: Measurements, *, tested: bool = True) -> Variation:
     best = peaks[0]
     sd, low, high, likelihood_ratio = 0.0 if best is null else best.at, np.nan, np.nan, np.nan
     if tested:
-        _, low, high = sd_interval(profile, null, peaks, _LARGEST_SD)
+        _, low, high = sd_interval(profile, null, peaks, LARGEST_SD)
         _, plain_null, (plain_best, *_) = model.maximised(restricted=False)
         likelihood_ratio = 2 * (plain_best.value - plain_null.value)
     variances = model.variances(best.others)
     coefficients, covariance, deviations = model.regression(best.others, sd)
     reliability = sd**2 / (sd**2 + variances)
 
-    unit = model.unit
+    unit = data.unit
     coefficients = coefficients * unit
     coefficients[0] += data.values.mean()
     average = np.append(1, (data.matrix.means - data.origins) / data.matrix.ranges)
@@ -124,127 +131,3 @@ def fit_measurements(data: Measurements, *, tested: bool = True) -> Variation:
         coefficient_errors=unit * np.sqrt(data.variances_in_given_units(covariance)),
         patient_sd=unit * np.exp(best.others[0] / 2) if data.errors is None else np.nan,
     )
-
-
-class _Likelihood:
-    """Of values scaled to a spread of about 1.
-
-    `noise` holds the log of the patients' variance, or nothing where the errors are known.
-    """
-
-    def __init__(self, data: Measurements, means: Floats, within: Floats) -> None:
-        known = data.errors
-        self.unit = float(data.values.std() + (0 if known is None else np.median(known))) or 1.0
-        origins = np.append(data.origins, data.values.mean())[:, None]
-        units = np.append(data.matrix.ranges, self.unit)[:, None]
-        self._means = np.vstack([np.ones(data.providers), (means - origins) / units])
-        self._within = np.pad(within / (units * units.T), (1, 0))
-        self._rows = len(data.values)
-        self._freedom = self._rows - data.providers
-        self._variances = 1 / data.effective_sizes if known is None else (known / self.unit) ** 2
-        self._last_exact = np.inf, 0.0, 1.0, 0.0  # `_restriction`: the ratio, and its result
-
-    def unexplained_within(self) -> float:
-        products, cross = self._within[:-1, :-1], self._within[:-1, -1]
-        # Terms that are fixed for each provider explain nothing here, and would be singular.
-        ridge = np.diag(1e-14 * products.diagonal() + 1e-15 * self._rows)
-        contrast = np.append(-np.linalg.solve(products + ridge, cross), 1.0)
-        return float(contrast @ self._within @ contrast) / self._rows
-
-    def variances(self, noise: Floats) -> Floats:
-        """Of each provider's mean, from chance alone."""
-        return np.asarray(self._variances * np.exp(noise.sum()))
-
-    def maximised(self, *, restricted: bool) -> tuple[Profile, Point, list[Point]]:
-        """The profile of the SD, its point at zero and its maxima."""
-        _, deviations, _, squares = self._at_zero
-        freedom = self._rows - restricted * (len(self._means) - 1)
-        # The patients' variance is the pooled one at an SD of zero, and near the within at a peak.
-        pooled, between = squares / freedom, deviations**2 @ (1 / self._variances)
-        within = (squares - between + _POOLED_SAY * pooled) / (
-            max(freedom - len(deviations), 0) + _POOLED_SAY
-        )
-        at_zero, at_peak = (np.log([x] * int(self._freedom > 0)) for x in (pooled, within))
-        surface = partial(self._surface, restricted)
-        null, profile = best_others(surface, at_zero, NO_SD), Profile(surface, at_peak)
-        starts = likely_sds(deviations, self.variances(at_peak), null, restricted=restricted)
-        return profile, null, maxima(profile, null, starts, _LARGEST_SD)
-
-    def regression(self, noise: Floats, sd: float) -> tuple[Floats, Floats, Floats]:
-        """Generalised least squares: coefficients, their covariance and providers' residuals."""
-        scale = np.exp(noise.sum())
-        coefficients, deviations, root, _ = self._least_squares(sd**2 / scale)
-        inverse = scipy.linalg.lapack.dtrtri(root, lower=True)[0]
-        return coefficients, scale * (inverse.T @ inverse), deviations
-
-    @cached_property
-    def _at_zero(self) -> tuple[Floats, Floats, Floats, float]:
-        return self._least_squares(0.0)
-
-    def _least_squares(self, ratio: float) -> tuple[Floats, Floats, Floats, float]:
-        """Coefficients, providers' residuals, the information's Cholesky root, the sum of squares.
-
-        `ratio` is the providers' variance over the patients', and all is in units of the latter.
-        """
-        weights = 1 / (ratio + self._variances)
-        weighted = self._means * np.sqrt(weights)
-        products = self._within + weighted @ weighted.T
-        root, failed = scipy.linalg.lapack.dpotrf(products[:-1, :-1], lower=True)
-        if failed:
-            raise FitError(NO_CONVERGENCE)
-        coefficients = scipy.linalg.lapack.dpotrs(root, products[:-1, -1], lower=True)[0]
-        contrast = np.append(-coefficients, 1.0)
-        deviations = contrast @ self._means
-        squares = weights @ deviations**2 + contrast @ self._within @ contrast
-        return coefficients, deviations, root, float(squares)
-
-    def _restriction(self, ratio: float, root: Floats) -> Floats:
-        """REML's term, the information's log determinant, and two derivatives by the ratio.
-
-        With many terms the derivatives are most of the work. So they come from the cubic that
-        continues the last exact ones to this value, if its error cannot move the SD.
-        """
-        weights, value = 1 / (ratio + self._variances), 2 * np.log(root.diagonal()).sum()
-        known_ratio, known, first, second = self._last_exact
-        step = ratio - known_ratio
-        distance = abs(step) / (min(ratio, known_ratio) + self._variances.min())
-        if abs(first) * distance**3 < _RATIO_ERROR * ratio * (weights @ weights):
-            if distance < _ROUNDING_DISTANCE:
-                return np.array([value, first + step * second, second])
-            cubic = (value - known - step * (first + step * second / 2)) / step**2
-            return np.array([value, first + step * (second + 3 * cubic), second + 6 * cubic])
-        inverse = scipy.linalg.lapack.dtrtri(root, lower=True)[0]
-        weighted = (self._means[:-1] * weights).T
-        whitened = scipy.linalg.blas.dtrmm(
-            1, inverse, weighted, side=1, lower=1, trans_a=1, overwrite_b=1
-        )
-        leverages, among = np.einsum("kp,kp->k", whitened, whitened), whitened.T @ whitened
-        first, second = -leverages.sum(), 2 * weights @ leverages - np.vdot(among, among)
-        self._last_exact = ratio, value, first, second
-        return np.array([value, first, second])
-
-    def _surface(self, restricted: bool, noise: Floats, sd: float) -> Surface:
-        """The deviance is freedom × noise + determinant(ratio) + squares(ratio) / exp(noise)."""
-        precision = float(np.exp(-noise.sum()))
-        ratio = sd**2 * precision
-        _, deviations, root, total = self._least_squares(ratio) if sd > NO_SD else self._at_zero
-        weights, design = 1 / (ratio + self._variances), self._means[:-1]
-        # Each holds a value, and its first and second derivatives by the ratio.
-        pulls = weights * deviations
-        moves = scipy.linalg.lapack.dtrtrs(root, design @ (weights * pulls), lower=True)[0]
-        squares = precision * np.array(
-            [total, -pulls @ pulls, 2 * (weights @ pulls**2 - moves @ moves)]
-        )
-        determinant = np.array([-np.log(weights).sum(), weights.sum(), -weights @ weights])
-        if restricted:
-            determinant += self._restriction(ratio, root)
-        freedom = self._rows - restricted * len(design)
-        value, first, second = determinant + squares
-        by_sd = 2 * sd * precision
-        cross = -by_sd * (first + ratio * second + squares[1])
-        by_noise = squares[0] + ratio * (2 * squares[1] + first + ratio * second)
-        gradient = np.array([freedom - squares[0] - ratio * first, by_sd * first])
-        hessian = np.array([[by_noise, cross], [cross, by_sd**2 * second + 2 * precision * first]])
-        free = slice(1 - len(noise), None)
-        deviance = float(value + freedom * noise.sum())
-        return Surface(-deviance / 2, -gradient[free] / 2, -hessian[free, free] / 2)
