@@ -218,3 +218,19 @@ def test_an_outlier_among_thousands_is_judged_by_the_others_sd(share):
         values = np.append(sd * stats.norm.ppf((np.arange(2000) + 0.5) / 2000), 0)
         values[-1] = share * sd * stats.norm.isf(0.01 / 2 / len(values))
         assert len(outliers(values, np.full(len(values), 0.01), values / sd)) == (share > 1)
+
+
+@pytest.mark.parametrize("link", ["logit", "log"])
+def test_merging_like_rows_changes_nothing_and_spares_suppressed_ones(link):
+    random = np.random.default_rng(7)
+    provider, bands = np.repeat(np.arange(25), 40), random.integers(0, 2, (1000, 2)) * 1.0
+    risks = special.expit(bands @ [0.5, -0.4] - 1.5 + random.normal(0, 0.5, 25)[provider])
+    events, hidden = random.binomial(6, risks) * 1.0, np.arange(1000) % 10 == 0
+    least = np.where(hidden, events // 3 * 3, events)
+    columns = link, least, np.where(hidden, np.minimum(least + 2, 6), events), np.full(1000, 6.0)
+    alike = Counts(provider, bands, *columns)
+    apart = Counts(provider, bands + random.normal(0, 1e-9, bands.shape), *columns)
+    assert len(alike.merged()[0].size) < 300 and len(apart.merged()[0].size) == 1000
+    one, other = fit_counts(alike), fit_counts(apart)
+    for name in "sd", "sd_high", "likelihood_ratio", "coefficients", "effects", "mean_error":
+        assert getattr(one, name) == pytest.approx(getattr(other, name), abs=1e-5)

@@ -4,7 +4,7 @@ A row's predictor is its design times the coefficients, plus sd × z, where z is
 standard normal effect. z is integrated out by adaptive Gauss-Hermite quadrature.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.links import to_link
 from provstat.methods.midrange.profile import Point, Surface, best_others
 from provstat.methods.midrange.variation import NO_SD
+from provstat.methods.model_matrix import ModelMatrix
 from provstat.methods.quadrature import adaptive_gauss_hermite
 from provstat.progress import OnStep, silent
 
@@ -31,7 +32,11 @@ class MarginalLikelihood:
 
     def __init__(self, counts: Counts, on_step: OnStep = silent) -> None:
         self._counts, self._on_step, self._passes = counts, on_step, 0
-        self._blocks = [_Block(counts, providers) for providers in _alike_in_size(counts)]
+        merged, sources = counts.merged()
+        self._blocks = [
+            _Block(merged, providers, lambda rows: counts.design(sources[rows]))
+            for providers in _alike_in_size(merged, counts.matrix.block_rows)
+        ]
 
     def without_variation(self, *, tolerance: float | None = None) -> Point:
         """Logistic or Poisson regression."""
@@ -78,14 +83,14 @@ class MarginalLikelihood:
         return Surface.total(parts)
 
 
-def _alike_in_size(counts: Counts) -> Iterator[Ints]:
+def _alike_in_size(counts: Counts, block_rows: int) -> Iterator[Ints]:
     """Those with as many rows need little padding, and those with as many events as many nodes."""
-    rows, matrix, events = counts.rows_each, counts.matrix, counts.sums(counts.events)
+    rows, events = counts.rows_each, counts.sums(counts.events)
     if counts.link == "logit":
         events = np.minimum(events, counts.sums(counts.size) - events)
     order = np.argsort(-rows - events / (events.max() + 1))
     while len(order):
-        taken = min(matrix.block_rows // rows[order[0]], _BLOCK_PROVIDERS) or 1
+        taken = min(block_rows // rows[order[0]], _BLOCK_PROVIDERS) or 1
         yield order[:taken]
         order = order[taken:]
 
@@ -96,14 +101,16 @@ class _Block:
     The providers' effects are kept, as the start of the next search, and so are the last nodes.
     """
 
-    def __init__(self, counts: Counts, providers: Ints) -> None:
+    def __init__(
+        self, counts: Counts, providers: Ints, design: Callable[[Ints], ModelMatrix]
+    ) -> None:
         sizes = counts.rows_each[providers, None]
         places = np.arange(sizes.max())
         rows, real = counts.starts[providers, None] + np.minimum(places, sizes - 1), places < sizes
         columns = (each[rows] * real for each in (counts.least, counts.most, counts.size))
         self.providers = providers
         self._likelihood = CountLikelihood.of(counts.link, *columns)
-        self._design = counts.design(rows)
+        self._design = design(rows)
         self._nodes: Nodes | None = None
         self._effects: Floats | None = None
         self.score = self.information = np.zeros(len(providers))  # as `at_zero` last found

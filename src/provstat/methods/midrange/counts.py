@@ -10,6 +10,9 @@ from provstat.methods.arrays import Floats, Ints
 from provstat.methods.midrange.count_likelihood import CountLikelihood
 from provstat.methods.midrange.rows import Rows
 
+_SAMPLE_ROWS = 2000
+_WORTH_MERGING = 0.75  # the share of the sample that would be left
+
 
 @dataclass(frozen=True)
 class Counts(Rows):
@@ -60,6 +63,29 @@ class Counts(Rows):
         """A row for each provider, and no covariates."""
         columns = map(self.sums, (self.least, self.most, self.size))
         return Counts(np.arange(self.providers), np.empty((self.providers, 0)), self.link, *columns)
+
+    def merged(self) -> tuple["Counts", Ints]:
+        """A provider's rows of the same case mix as one, which has the same likelihood.
+
+        Also, for each, the row here that has its covariates, which are not copied.
+        """
+        sample = self._case_mix_keys(slice(_SAMPLE_ROWS))
+        if len(np.unique(sample)) > _WORTH_MERGING * len(sample):
+            return self, np.arange(len(self.size))
+        order = np.argsort(self._case_mix_keys(slice(None)))
+        matrix, hidden = self.matrix[order], (self.most > self.least)[order]
+        differs = hidden[1:] | hidden[:-1]
+        for column in self.provider, *matrix.numbers, *matrix.codes:
+            differs |= column[1:] != column[:-1]
+        firsts = np.flatnonzero(np.append(True, differs))
+        columns = (np.add.reduceat(x[order], firsts) for x in (self.least, self.most, self.size))
+        nothing = np.empty((len(firsts), 0))
+        return Counts(self.provider[firsts], nothing, self.link, *columns), order[firsts]
+
+    def _case_mix_keys(self, rows: slice) -> Floats:
+        """In the order of the providers. Like rows have the same key, and others seldom do."""
+        weights = np.sin(np.arange(1, self.matrix.width + 1) ** 0.5) / self.matrix.ranges
+        return np.asarray(self.provider[rows] + (self.matrix[rows] @ weights) % 1 / 2)
 
     def likelihood(self, predictor: Floats) -> tuple[Floats, Floats, Floats]:
         """Each row's log-likelihood, score and information, at predictors of shape (..., rows)."""
