@@ -131,10 +131,11 @@ class FunnelFit:
     @cached_property
     def imputed(self) -> Floats:
         """The values, with stand-ins for any that are suppressed."""
-        if self.is_shmi or not (self.bounds[1] > self.bounds[0]).any():
+        data = self.indicator.data
+        if self.is_shmi or isinstance(data, Measurements) or (data.least == data.most).all():
             return self.values
         least, most = (np.round(end * self.size, 6) for end in self.bounds)
-        return imputed_counts(least, most, self.size, self.indicator.data.link) / self.size
+        return imputed_counts(least, most, self.size, data.link) / self.size
 
     def _reasons(self) -> object:
         flagged, (low, high) = np.abs(self.bands[self.deciding].sides) == 1, self.interval

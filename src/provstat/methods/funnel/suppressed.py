@@ -3,19 +3,22 @@
 The middles of their ranges would be too alike among equal providers, and too high for small ones.
 """
 
+from typing import Literal
+
 import numpy as np
 from scipy.special import gammaln, logsumexp, ndtri
 
 from provstat.methods.arrays import Floats
 from provstat.methods.midrange.count_model import fit_counts
 from provstat.methods.midrange.counts import Counts
-from provstat.methods.midrange.links import Link
 
 _EFFECTS = ndtri((np.arange(24) + 0.5) / 24)  # equally likely, in SDs
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly from 0 to 1
 
 
-def imputed_counts(least: Floats, most: Floats, size: Floats, link: Link) -> Floats:
+def imputed_counts(
+    least: Floats, most: Floats, size: Floats, link: Literal["logit", "log"]
+) -> Floats:
     """Hidden counts are spread over their ranges as a random-intercept model expects.
 
     Arrays are (providers,). The result does not depend on their order.
