@@ -1,4 +1,4 @@
-"""Limits and intervals where 10% to 40% of each provider's patients lack a covariate."""
+"""Limits and intervals where some of each provider's patients lack a covariate."""
 
 from itertools import product
 
@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from benchmarks.calibration.checks import Check
+import provstat
+from benchmarks.calibration.checks import Check, settled_checks
 from benchmarks.calibration.designs import DESIGNS, Design
 from provstat.analyses.funnel import Funnel
 from provstat.analyses.funnel.fitting import LEVELS, Level, fit_funnel
@@ -23,16 +24,25 @@ MOST_PATIENTS = 3000
 LARGE = Design("large providers", 30, size=1000, size_spread=0.3)
 FORMS = list(product(("events", "score"), ("number", "category")))
 CUTS, GRADE_EFFECTS = [-0.5, 0.5, 1.3], np.array([0, 0.6, 1.3, 2.4])
+# Causes of gaps: the odds of one after a high outcome. The remedy was not developed on these.
+OTHER_CAUSES = {"a high outcome, fourfold": 4, "a low outcome, threefold": 1 / 3}
+OTHER_DESIGNS = (
+    Design("40 providers, common events", 40, size=350, size_spread=0.9, rate=0.3),
+    Design("15 large providers, rare events", 15, size=1500, size_spread=0.4, rate=0.04),
+)
 
 
 def patients(rng, design, outcome, covariate, sd, cause="age"):
     """The table, and each provider's true value at the average case mix.
 
-    Providers' case mix differs by half an SD. Gaps are twice as likely for the old or, if the
-    `cause` is the outcome, for those with a high one.
+    Providers' case mix differs by half an SD, and they lack 10% to 40% of it. Gaps are twice as
+    likely for the old or, if the `cause` is the outcome, for those with a high one. With
+    `OTHER_CAUSES`, severity is skewed, and providers lack from none to a third of it.
     """
     provider = np.repeat(np.arange(design.providers), design.sizes(rng).clip(2, MOST_PATIENTS))
     age, own = rng.normal(size=(2, len(provider)))
+    if cause in OTHER_CAUSES:
+        own = (rng.gamma(4, size=len(own)) - 4) / 2
     severity = rng.normal(0, 0.5, design.providers)[provider] + 0.4 * age + own
     level = 0.8 * severity + 0.3 * age
     if covariate == "category":
@@ -47,8 +57,9 @@ def patients(rng, design, outcome, covariate, sd, cause="age"):
         )
     else:
         values, median = rng.normal(level + effects[provider], 2), level.mean()
-    odds = 1 + (age > 0 if cause == "age" else values > values.mean())
-    shares = rng.uniform(0.1, 0.4, design.providers)[provider]
+    odds = OTHER_CAUSES.get(cause, 2) ** (age > 0 if cause == "age" else values > values.mean())
+    lacking = (0, 1 / 3) if cause in OTHER_CAUSES else (0.1, 0.4)
+    shares = rng.uniform(*lacking, design.providers)[provider]
     severity[rng.random(len(age)) < shares * odds / odds.mean()] = np.nan
     columns = {"provider": provider, outcome: values, "severity": severity, "age": age}
     return read_table(pd.DataFrame(columns), provider="provider"), median + effects
