@@ -84,11 +84,16 @@ class Imputed:
         gain = 0.0
         for outcome in outcomes:
             rows = np.flatnonzero(~np.isnan(outcome))
-            targets, squares = np.array([gaps[rows], outcome[rows]]), []
+            lacking, values = gaps[rows], outcome[rows]
+            if lacking.all() or not lacking.any():
+                continue
+            # Where events are rarer, risk rises less steeply, in proportion to their variance.
+            stretch = max(values[~lacking].var() / (values[lacking].var() or np.inf), 1)
+            targets, squares = np.array([lacking, np.where(lacking, stretch, 1) * values]), []
             for matrix in (lumped, self.filled):
                 lack, left = _within_fit(matrix[rows], targets, provider[rows])[1]
                 squares.append(left @ left - (lack @ left) ** 2 / max(lack @ lack, 1e-9))
-            gain += len(rows) * (squares[0] - squares[1]) / max(squares[1], 1e-300)
+            gain += len(rows) * (squares[0] - squares[1]) / max(stretch * squares[1], 1e-300)
         return gain > _CLEARLY_BETTER
 
     def shifted(self, terms: Bools, outcomes: Floats, provider: Ints) -> "Imputed":
