@@ -128,6 +128,13 @@ def test_gaps_that_are_likelier_after_an_event_flag_no_more():
     assert 0.01 < next(checks).measured <= 0.07
 
 
+def test_gaps_that_are_rarer_after_an_event_are_not_taken_for_a_category():
+    """As one, they would flag 15% of these providers."""
+    design, cause = calibration.OTHER_DESIGNS[0], "a low outcome, threefold"
+    checks = calibration.flag_checks(design, "events", "category", 10, cause)
+    assert 0.01 < next(checks).measured <= 0.07
+
+
 def test_a_covariate_with_no_values_is_refused():
     data = pd.DataFrame({"Id": PROVIDER, "Score": np.arange(len(PROVIDER)) % 17, "Age": np.nan})
     data.loc[0, "Age"] = 50.5
