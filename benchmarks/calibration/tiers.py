@@ -294,7 +294,7 @@ def checks(effort):
         yield from run(of_counts, design, sets)
         yield from run(of_counts, design, sets, sd=ANY_SD)
         yield from run(of_analyses, design, 300 if design.providers == 8 else sets, sd=ANY_SD)
-        yield from without_variation(design, max(round(effort * 100), 2))
+        yield from without_variation(design, max(round(effort * 300), 2))
     yield from run(of_counts, _NAMED["rare events"], 80, sd=1)
     yield from run(of_counts, _NAMED["rare events"], 600, sd=0.25)
     yield from run(of_counts, Design("rare events, 400 providers", 400, rate=0.01), 30)
