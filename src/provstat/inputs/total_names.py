@@ -4,6 +4,8 @@ import re
 from enum import IntEnum
 from string import ascii_lowercase
 
+from provstat.tables.values.cells import matching, text_array
+
 
 class Resemblance(IntEnum):
     """How much a name resembles a total."""
@@ -35,9 +37,12 @@ _WHOLE = re.compile(
 )
 _UPPER_TIER = re.compile(r"(.+ )?regions?|country|nation(al)?|england|(sub ?)?total")
 _OWN_TOTAL = re.compile(r"(?:(.+) (?:sub-?)?(?:total|average)|total(?: for| of|:| -) (.+))", re.I)
+# A name that resembles a total has one of these words.
 _HINTS = (
-    *("total", "average", "all", "nation", "state", "benchmark", "region", "sum", "mean", "land"),
-    *("wales", "britain", "united", "uk", "gb", "us", "canada", "australia", "country", "network"),
+    *("total", "totals", "subtotal", "subtotals", "average", "overall", "all", "sum", "mean"),
+    *("nation", "national", "nationwide", "state", "statewide", "benchmark", "region", "country"),
+    *("network", "england", "scotland", "wales", "ireland", "britain", "united", "uk", "gb", "us"),
+    *("usa", "canada", "australia", "zealand"),
 )
 
 
@@ -49,8 +54,8 @@ def resemblances(names: list[str]) -> dict[int, Resemblance]:
     hints = [hint for hint in _HINTS if letters.issuperset(hint) and hint in everything]
     if not hints:
         return {}
-    likely = re.compile("|".join(hints))
-    found = {at: _resemblance(name) for at, name in enumerate(names) if likely.search(name.lower())}
+    likely = matching(text_array(names), f"(^|[^a-z])({'|'.join(hints)})([^a-z]|$)")
+    found = {at: _resemblance(names[at]) for at in likely.nonzero()[0].tolist()}
     return {at: resemblance for at, resemblance in found.items() if resemblance}
 
 
