@@ -35,6 +35,7 @@ _RESULTS = {
 _CHOICE_SLOPE = 8
 FEW = (Design("12 small providers", 12, size=60),)
 _FIXED = (Design("50 small providers", 50, size=40), DESIGNS[1], DESIGNS[4], DESIGNS[6])
+_OF_RESULTS = (*DESIGNS[:2], DESIGNS[3], DESIGNS[4], DESIGNS[6])
 _HAUSMAN = (*DESIGNS[:2], *FEW)  # a data set gives one test, and only these have hundreds
 _OVERHEAD = 20_000  # the fixed cost of a call, in patients
 _SHARE = 6e5  # of patients, with which each design starts
@@ -46,7 +47,7 @@ def checks(effort):
     tallies = [
         *(Tally.of(of_patients, design) for design in every),
         *(Tally.of(of_counts_and_times, design, work=2) for design in every),
-        *(Tally.of(of_results, design) for design in DESIGNS[:2]),
+        *(Tally.of(of_results, design, work=0.5) for design in _OF_RESULTS),
         *(Tally.of(of_fixed_effects, design) for design in _FIXED),
         Tally.of(of_imputation, DESIGNS[1], work=2),
         Tally.of(of_choice, Design("10 providers", 10, size=100), work=0.5),
@@ -160,13 +161,14 @@ def of_counts_and_times(design, seed, tally):
 
 
 def of_results(design, seed, tally):
-    """The same patients lie behind all three results, which the model cannot know."""
-    data, effects, _ = _simulate(design, seed)
+    """The same patients lie behind all three results, which the model is not told."""
+    data, effects, levels = _simulate(design, seed)
     groups = data.groupby("Id")
     results = groups[OUTCOMES[:2]].mean().join(groups[OUTCOMES[:2]].sem().add_suffix(" SE"))
     results = results.assign(Event=groups["Event"].sum(), Patients=groups.size())
     result = provstat.dominance(results.reset_index(), **_RESULTS)
     tally.add_statuses("providers' results: status", result, effects)
+    tally.add_levels("providers' results: providers' intervals", result.comparisons, levels)
 
 
 def of_fixed_effects(design, seed, tally):

@@ -9,6 +9,7 @@ from provstat.methods.dominance.algebra import stacks
 from provstat.methods.dominance.inference import probabilities, uncertainty
 from provstat.methods.dominance.inference.cautious import Draws, against_benchmark, against_others
 from provstat.methods.dominance.inference.cones import cone_probabilities
+from provstat.methods.dominance.inference.sampling_correlation import with_correlated_errors
 from provstat.methods.dominance.inference.standards import Benchmark, LogLink, ProbitLink
 from provstat.methods.dominance.model import effects
 from provstat.methods.dominance.model.effects import Evidence, Posterior
@@ -105,6 +106,19 @@ def evidence(random):
     truth = random.normal(size=12) * [[0.7], [0.5], [0.3]] + 0.4 * random.normal(size=(3, 12))
     estimates = truth + np.sqrt(variances) * random.normal(size=(3, 12))
     return Evidence(estimates, stacks.diagonal_matrices(variances))
+
+
+@pytest.mark.parametrize("shared", [0, 0.6])
+def test_many_providers_show_whether_their_errors_are_correlated(shared, random):
+    def pairs(correlation):
+        return random.multivariate_normal([0, 0], [[1, correlation], [correlation, 1]], 3000).T
+
+    sds, observed = random.lognormal(0, 1, 3000), random.random((2, 3000)) > [[0], [0.3]]
+    variances = stacks.diagonal_matrices(np.where(observed, sds**2, effects.UNOBSERVED))
+    given = Evidence(observed * (pairs(0.6) + sds * pairs(shared)), variances)
+    found, between = with_correlated_errors(given, effects.best_between(given, np.eye(2)), observed)
+    assert found.variances[0, 1] / sds**2 == pytest.approx(shared * observed[1], abs=0.05)
+    assert between[0, 1] == pytest.approx(0.6, abs=0.07)
 
 
 def test_the_log_posterior_has_the_slope_that_it_claims(evidence, slope):

@@ -25,6 +25,7 @@ from provstat.methods.dominance.inference.cautious import (
 )
 from provstat.methods.dominance.inference.limits import Observed, within_likelihood
 from provstat.methods.dominance.inference.probabilities import Chances
+from provstat.methods.dominance.inference.sampling_correlation import with_correlated_errors
 from provstat.methods.dominance.inference.standards import (
     IdentityLink,
     IntervalLink,
@@ -176,8 +177,10 @@ def assess(settings: Dominance, dataset: Dataset, criteria: Criteria) -> Assessm
     rays = criteria.rays(scales, benchmark)
     lead = probabilities.over_benchmark(posterior, benchmark)
     on_step = progress.stage("Allowing for uncertainty in the model", uncertainty.ROUNDS)
-    draws = Draws.of(_about_means(fit.evidence, scales), fit.between.matrix, settings.seed, on_step)
-    draws = replace(draws, shrunken=not fixed)
+    evidence, between = _about_means(fit.evidence, scales), fit.between.matrix
+    if not isinstance(dataset.data, Patients):
+        evidence, between = with_correlated_errors(evidence, between, ~dataset.lacking)
+    draws = replace(Draws.of(evidence, between, settings.seed, on_step), shrunken=not fixed)
     return Assessment(
         dataset=dataset,
         criteria=criteria,

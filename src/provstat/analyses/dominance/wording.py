@@ -150,6 +150,12 @@ def method(found: Assessment) -> Iterator[str]:
             "standard errors and binomial-probit for events, with correlated provider effects. "
             "Missing results are taken to be missing at random."
         )
+        if len(dataset.outcomes) > 1:
+            yield (
+                "The results may come from the same patients, so the intervals and cautious "
+                "chances take their errors to be as correlated as the results themselves, unless "
+                "the data show otherwise."
+            )
     kinds = {outcome.kind for outcome in dataset.outcomes} - {""}
     if "counts" in kinds:
         yield "A count was modelled as a lognormal amount, rounded, and is reported as its mean."

@@ -1,9 +1,10 @@
 """From a fit to what is reported.
 
-standards      the benchmark, and outcomes on their own scales
-cones          the normal integral behind every probability
-probabilities  dominance, given the posteriors
-uncertainty    the posterior of Σ itself
-cautious       dominance, averaged over that posterior
-limits         intervals for providers with no events
+standards             the benchmark, and outcomes on their own scales
+cones                 the normal integral behind every probability
+probabilities         dominance, given the posteriors
+sampling_correlation  providers' results that may share patients
+uncertainty           the posterior of Σ itself
+cautious              dominance, averaged over that posterior
+limits                intervals for providers with no events
 """
