@@ -1,5 +1,6 @@
 """MIDRANGE's intervals, test and flags, through the fit that every door calls."""
 
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -12,6 +13,7 @@ from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.normal_model import Measurements
 from provstat.methods.midrange.periods import Period, true_correlation
 from provstat.methods.midrange.real_variation import real_variation
+from provstat.methods.midrange.spread import gap_limits
 from provstat.methods.ranks import league_ranks, rank_intervals
 
 SD = 0.3
@@ -83,6 +85,14 @@ def quantiles(design, levels):
     return stdtrit(4, levels) / 2**0.5 if design.shape == "heavy tails" else ndtri(levels)
 
 
+@cache
+def median_gap(design, share):
+    """Between two providers picked at random, of whom this share are outliers."""
+    levels = (np.arange(1000) + 0.5) / 1000
+    values = quantiles(design, levels) + 6 * (np.random.default_rng(0).permutation(levels) < share)
+    return np.median(np.abs(values[:, None] - values))
+
+
 def with_variation(rng, design, form):
     _, real, truth = fitted(rng, design, form, design.effects(rng))
     posterior, reference, centre = real.posterior, real.reference, logit(design.rate)
@@ -91,12 +101,18 @@ def with_variation(rng, design, form):
     low, high = np.array([real.centile_interval(100 * level) for level in ENDS]).T
     ends = centre + SD * quantiles(design, ENDS if len(real.set_aside) else ENDS / (1 - share))
     median = centre + SD * quantiles(design, 0.5)
+    gaps = np.ptp(ends), SD * median_gap(design, 0 if len(real.set_aside) else share)
+    # There is no interval without the normal curve.
+    least, most = gap_limits(real, *100 * ENDS).T
+    wide, middle = np.where(np.isnan(least), np.nan, (least <= gaps) & (gaps <= most))
     first, last = rank_intervals(posterior.estimates, posterior.errors)
     ranks = league_ranks(truth)
     rejected = bool(real.mixing or len(real.extreme)) if design.shape == "normal" else np.nan
     return {
         ("SD's interval", *INTERVAL): reference.sd_low <= sd <= reference.sd_high,
         ("Intervals of the range's ends", *INTERVAL): np.mean(~((ends < low) | (ends > high))),
+        ("Interval of the ratio between the ends", *INTERVAL): wide,
+        ("Interval of the median ratio", *INTERVAL): middle,
         ("Providers' intervals", *INTERVAL): np.mean(
             (posterior.low <= truth) & (truth <= posterior.high)
         ),

@@ -34,7 +34,8 @@ def test_figures_follow_their_definitions(hospitals):
     assert [found["low"], found["high"]] == pytest.approx(special.expit(truth.ppf([0.25, 0.75])))
     assert found["observed_high"] == pytest.approx((deaths / cases).quantile(0.75))
     assert found["ratio"] == pytest.approx(np.exp(truth.ppf(0.75) - truth.ppf(0.25)))
-    assert found["ratio_high"] == pytest.approx(np.exp(1.3489795 * found["sd_high"]))
+    # Between the quartiles, the flattest shape that is allowed for is 13% wider than the normal.
+    assert 1 < np.log(found["ratio_high"]) / (1.3489795 * found["sd_high"]) < 1.13
     assert found["low_low"] < found["low"] < found["low_high"] < found["high_low"] < found["high"]
     pairs = np.abs(np.diff(truth.rvs((2, 200_000), random_state=1), axis=0))
     assert found["median_ratio"] == pytest.approx(np.exp(np.median(pairs)), rel=0.005)

@@ -46,10 +46,10 @@ def _midrange(model: Model, ends: list[float]) -> dict[str, Figure]:
 def _ratios(model: Model, ends: list[float], any_scale: bool) -> dict[str, Figure]:
     """On the natural scale there are differences in place of ratios."""
     fit, real = model.fit, model.real
-    sds = np.array([fit.sd, fit.sd_low, fit.sd_high])
-    gaps = np.array([spread.centile_gap(sds, *ends), spread.median_gap(sds)])
+    sizes = [spread.centile_gap(fit.sd, *ends), spread.median_gap(fit.sd)]
     if real.mixing:
-        gaps[:, 0], gaps[:, 1:] = [np.ptp(real.centiles(ends)), real.mixing.median_gap()], np.nan
+        sizes = [np.ptp(real.centiles(ends)), np.array(real.mixing.median_gap())]
+    gaps = np.column_stack([sizes, spread.gap_limits(real, *ends)])
     low, high = to_link(fit.link, model.observed_centiles(ends)).tolist()
     observed = high - low
     ratio = "odds or rate ratio" if any_scale else _RATIOS[fit.link]

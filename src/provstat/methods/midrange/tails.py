@@ -14,31 +14,40 @@ from provstat.methods.midrange.mixing import Mixing
 from provstat.methods.midrange.variation import Variation
 
 _MOST_UNSEEN_KURTOSIS = 2.0  # excess, as in Student's t with 7 degrees of freedom
-_FARTHEST = 3.5  # a residual counts for no more, so that one outlier cannot decide the skewness
-_SKEWNESS_SD = 1.0  # before any data
+_FARTHEST = 3.5  # a residual counts for no more, so that one outlier cannot decide the shape
+_SKEWNESS_SD, _KURTOSIS_SD = 1.0, 2.0  # before any data
 _TINY = 1e-300
 
 
 @dataclass(frozen=True, slots=True)
 class Shape:
-    """The posterior mean and SD of the true values' skewness.
+    """The posterior mean and SD of the true values' skewness, and of their excess kurtosis.
 
     Where the normal curve was in doubt, there is a `free` shape, even if the curve was kept.
     """
 
     skewness: float
     skewness_error: float
+    kurtosis: float
+    kurtosis_error: float
     free: Mixing | None = None
 
 
-NORMAL = Shape(0.0, 0.0)
+NORMAL = Shape(0.0, 0.0, 0.0, 0.0)
 
 
 def shape(reliability: Floats, residuals: Floats, free: Mixing | None) -> Shape:
-    squares, residuals = reliability * reliability, residuals.clip(-_FARTHEST, _FARTHEST)
-    precision = squares @ reliability / 6 + _SKEWNESS_SD**-2
-    score = (reliability * np.sqrt(reliability)) @ (residuals * (residuals**2 - 3)) / 6
-    return Shape(float(score / precision), float(precision**-0.5), free)
+    def posterior(
+        weights: Floats, hermite: Floats, variance: int, sd: float
+    ) -> tuple[float, float]:
+        precision = float(weights @ weights) / variance + sd**-2
+        return float(weights @ hermite) / variance / precision, precision**-0.5
+
+    z = residuals.clip(-_FARTHEST, _FARTHEST)
+    squares = z * z
+    skewness = posterior(reliability * np.sqrt(reliability), z * (squares - 3), 6, _SKEWNESS_SD)
+    kurtosis = posterior(reliability**2, squares * (squares - 6) + 3, 24, _KURTOSIS_SD)
+    return Shape(*skewness, *kurtosis, free)
 
 
 def unseen_inflation(reliability: Floats) -> float:
