@@ -186,7 +186,6 @@ def test_chance_ranges_by_size_are_poisson_quantiles(hospitals):
         (calibration.GIANT_AMONG_SMALL, "counts", calibration.with_variation),
         (calibration.GIANT_AMONG_SMALL, "estimates", calibration.with_covariates),
         (DESIGNS[5], "estimates", calibration.in_two_periods),
-        (calibration.MORE_SHAPES[3], "estimates", calibration.with_variation),
     ],
 )
 def test_a_slice_of_the_calibration(design, form, trial):
@@ -196,12 +195,20 @@ def test_a_slice_of_the_calibration(design, form, trial):
         assert shortfall <= 0.05, check
 
 
-def test_an_outlier_may_be_a_long_tail_so_the_interval_reaches_out_on_its_side():
-    frame = pd.DataFrame({"id": range(10), "value": [*np.linspace(-1.0, 1.0, 9), 12], "se": 0.2})
+def test_intervals_allow_for_long_tails():
+    """A third of these get no ratios' intervals, which leaves a standard error of 2 points."""
+    design, trial = calibration.MORE_SHAPES[3], calibration.with_variation
+    checks = calibration.design_checks(design, "estimates", trial, 250)
+    assert min(check.measured for check in checks if check.kind == "interval") >= 0.9
+
+
+@pytest.mark.parametrize("outlier", [12, 12_000])
+def test_an_outlier_may_be_a_long_tail_so_the_interval_reaches_out_on_its_side(outlier):
+    values = [*np.linspace(-1.0, 1.0, 39), outlier]
+    frame = pd.DataFrame({"id": range(40), "value": values, "se": 0.2})
     found = provstat.midrange(frame, **ERRORS).summary
-    assert found["high"] < 2
-    assert found["high_high"] > found["mean"] + 1.96 * found["sd"]
-    assert found["low_low"] > -5
+    assert found["high"] == pytest.approx(-found["low"], rel=0.01)
+    assert 1.3 < found["high_high"] / -found["low_low"] < 2
 
 
 def test_a_few_scattered_providers_get_no_range_far_beyond_them():

@@ -46,9 +46,9 @@ def _midrange(model: Model, ends: list[float]) -> dict[str, Figure]:
 def _ratios(model: Model, ends: list[float], any_scale: bool) -> dict[str, Figure]:
     """On the natural scale there are differences in place of ratios."""
     fit, real = model.fit, model.real
-    sizes = [spread.centile_gap(fit.sd, *ends), spread.median_gap(fit.sd)]
+    sizes = np.array([spread.centile_gap(fit.sd, *ends), spread.median_gap(fit.sd)])
     if real.mixing:
-        sizes = [np.ptp(real.centiles(ends)), np.array(real.mixing.median_gap())]
+        sizes[:] = np.ptp(real.centiles(ends)), real.mixing.median_gap()
     gaps = np.column_stack([sizes, spread.gap_limits(real, *ends)])
     low, high = to_link(fit.link, model.observed_centiles(ends)).tolist()
     observed = high - low

@@ -6,7 +6,7 @@ A `level` is from 0 to 1, and an interval is its two limits on the link scale.
 import numpy as np
 from scipy.special import ndtri
 
-from provstat.methods.arrays import Floats
+from provstat.methods.arrays import Floats, Ints
 from provstat.methods.count_intervals import wilson_interval
 from provstat.methods.intervals import Z_95
 from provstat.methods.midrange.mixing import Mixing
@@ -14,6 +14,7 @@ from provstat.methods.midrange.tails import Shape
 from provstat.methods.midrange.variation import Variation
 
 _SIDES = np.array([-1, 1])
+_LONGEST_TAIL = 2  # an outlier that would more than double the SD's limit is of another kind
 
 
 def normal_limits(level: float, fit: Variation, median_error: float, shape: Shape) -> Floats:
@@ -41,13 +42,16 @@ def free_limits(level: float, fit: Variation, median_error: float, free: Mixing)
     return np.asarray(value + _SIDES * np.maximum(reach, np.abs(sampled - value)))
 
 
-def tail_limits(level: float, everyone: Variation, outliers: Floats) -> Floats:
-    """Outliers may be a long tail, so on their side there is `everyone`'s outer limit, or none.
-
-    `outliers` are the effects of those that were set aside.
-    """
+def tail_limits(level: float, fit: Variation, everyone: Variation, set_aside: Ints) -> Floats:
+    """The outer limit if the outliers are a long tail. There is none but on their side."""
     z = ndtri(level)
-    return np.array([everyone.mean + z * everyone.sd_high] * bool((outliers * z > 0).any()))
+    on_their_side = bool((fit.effects[set_aside] * z > 0).any())
+    return np.array([fit.mean + z * highest_sd(fit, everyone)] * on_their_side)
+
+
+def highest_sd(fit: Variation, everyone: Variation) -> float:
+    """The SD's upper limit, if any providers that `fit` sets aside are a long tail."""
+    return float(np.clip(everyone.sd_high, fit.sd_high, _LONGEST_TAIL * fit.sd_high))
 
 
 def _by_sd(z: float, fit: Variation) -> Floats:

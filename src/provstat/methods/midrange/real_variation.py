@@ -97,7 +97,7 @@ class RealVariation:
         if math.isnan(self.median_error):
             return np.full(2, np.nan)
         level, fit, error = centile / 100, self.fit, self.median_error
-        limits = [tail_limits(level, self.reference, fit.effects[self.set_aside])]
+        limits = [tail_limits(level, fit, self.reference, self.set_aside)]
         if not self.mixing:
             limits.append(normal_limits(level, fit, error, self.shape))
         if self.shape.free:

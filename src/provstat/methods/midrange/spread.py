@@ -8,6 +8,7 @@ from scipy.special import ndtri
 
 from provstat.methods.arrays import Floats
 from provstat.methods.intervals import Z_95
+from provstat.methods.midrange.centile_intervals import highest_sd
 from provstat.methods.midrange.links import Link
 from provstat.methods.midrange.real_variation import RealVariation
 
@@ -43,8 +44,7 @@ def gap_limits(real: RealVariation, low: float, high: float) -> Floats:
         free = np.ptp(shape.free.quantiles(levels)), shape.free.median_gap()
         possible.append(np.array(free) / fit.sd)
     least, most = np.min(possible, axis=0), np.max(possible, axis=0)
-    # Outliers that were set aside may be a long tail, which moves the ends but not the median.
-    highest = np.maximum(fit.sd_high, [real.reference.sd_high, 0])
+    highest = highest_sd(fit, real.reference), fit.sd_high  # a long tail leaves the median alone
     return np.column_stack([least * fit.sd_low, most * highest])
 
 
