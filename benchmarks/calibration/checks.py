@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 Kind = Literal["interval", "test", "limits", "probability"]
+FEWEST_OUTCOMES = 100  # so rare a failure is far from normal in fewer, whichever way they fall
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ def errors_from_bound(check, outcomes):
     """Standard errors between a rate and its bound, on either side, given data sets' outcomes."""
     # A yes or no varies as it would at the bound, and a share as it was seen to.
     binary = np.isin(outcomes, [0, 1]).all()
+    if binary and len(outcomes) < FEWEST_OUTCOMES:
+        return 0.0
     variance = check.bound * (1 - check.bound) if binary else np.var(outcomes)
     return abs(check.measured - check.bound) / np.sqrt(max(variance, 1e-300) / len(outcomes))
 

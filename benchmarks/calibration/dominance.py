@@ -39,7 +39,7 @@ _OF_RESULTS = (*DESIGNS[:2], DESIGNS[3], DESIGNS[4], DESIGNS[6])
 _HAUSMAN = (*DESIGNS[:2], *FEW)  # a data set gives one test, and only these have hundreds
 _OVERHEAD = 20_000  # the fixed cost of a call, in patients
 _SHARE = 6e5  # of patients, with which each design starts
-_MOST_SHARES = 8
+_MOST_SHARES = 24
 
 
 def checks(effort):
@@ -67,13 +67,13 @@ def all_statuses(tallies):
 
 
 def run(tallies, share):
-    """Each design gets one share. As many again go, one by one, to whichever is least settled.
+    """Each design gets one share. Thrice as many go, one by one, to whichever is least settled.
 
     That is the one with a rate nearest to its bound, above or below, so passing is not favoured.
     """
     for tally in tallies:
         tally.spend(share)
-    for _ in tallies:
+    for _ in range(3 * len(tallies)):
         waiting = [each for each in tallies if each.shares < _MOST_SHARES]
         min(waiting, key=Tally.errors_from_bounds).spend(share)
 
@@ -166,7 +166,8 @@ def of_results(design, seed, tally):
     groups = data.groupby("Id")
     results = groups[OUTCOMES[:2]].mean().join(groups[OUTCOMES[:2]].sem().add_suffix(" SE"))
     results = results.assign(Event=groups["Event"].sum(), Patients=groups.size())
-    result = provstat.dominance(results.reset_index(), **_RESULTS)
+    real = {"Id": list(results.index)}  # among so few, one can by chance look like their total
+    result = provstat.dominance(results.reset_index(), **_RESULTS, keep=real)
     tally.add_statuses("providers' results: status", result, effects)
     tally.add_levels("providers' results: providers' intervals", result.comparisons, levels)
 

@@ -30,4 +30,4 @@ def test_more_data_sets_go_to_rates_near_their_bound_on_either_side():
 
     tallies = list(map(with_wrong, [1, 7, 9, 15]))  # the bound is 8
     dominance.run(tallies, 2)
-    assert [tally.shares for tally in tallies] == [1, 3, 3, 1]
+    assert [tally.shares for tally in tallies] == [1, 7, 7, 1]
