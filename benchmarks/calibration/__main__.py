@@ -20,7 +20,7 @@ def checks(name, effort):
 
 def main():
     known = [name for name in ANALYSES if importlib.util.find_spec(f"{__package__}.{name}")]
-    known.append("gaps")  # in covariates, which several analyses share
+    known += ["gaps", "skewed_means"]  # kinds of input that several analyses share
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("analyses", nargs="*", help=", ".join(known))
     parser.add_argument("--effort", type=float, default=1)

@@ -1,5 +1,6 @@
 """Limits and intervals where some of each provider's patients lack a covariate."""
 
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -23,6 +24,7 @@ SD = 0.3
 MOST_PATIENTS = 3000
 LARGE = Design("large providers", 30, size=1000, size_spread=0.3)
 FORMS = list(product(("events", "score"), ("number", "category")))
+SLOPES = np.array([0.8, 0.3])  # of severity and age
 CUTS, GRADE_EFFECTS = [-0.5, 0.5, 1.3], np.array([0, 0.6, 1.3, 2.4])
 # Causes of gaps: the odds of one after a high outcome. Of the remedy, only the choice
 # between imputing and a category of their own was developed on these.
@@ -48,7 +50,7 @@ def patients(rng, design, outcome, covariate, sd, cause="age"):
     if cause in OTHER_CAUSES:
         own = (rng.gamma(4, size=len(own)) - 4) / 2
     severity = rng.normal(0, 0.5, design.providers)[provider] + 0.4 * age + own
-    level = 0.8 * severity + 0.3 * age
+    level = SLOPES @ [severity, age]
     if covariate == "category":
         grades = np.searchsorted(CUTS, severity)
         level, severity = GRADE_EFFECTS[grades] + 0.3 * age, np.array([*"ABCD"], object)[grades]
@@ -127,7 +129,25 @@ def lottery_covers(rows, _, outcome):
     return np.mean((found["low"] <= truth) & (truth <= found["high"]))
 
 
+def slopes_cover(analysis, rows, _, outcome):
+    """Severity must be a number. DOMINANCE's are probits, so it is given only scores."""
+    settings = roles(outcome)
+    if analysis is provstat.dominance:
+        settings["lower"] = settings.pop(outcome)
+    found = analysis(rows.iloc[:, :4], **settings).tables["coefficients"].tail(2)
+    truth = np.exp(SLOPES) if analysis is provstat.standardise else SLOPES
+    return np.mean((found["low"] <= truth) & (truth <= found["high"]))
+
+
+SLOPES_OF = {
+    partial(slopes_cover, getattr(provstat, name)): (f"{name.upper()}'s coefficients", outcome)
+    for name, outcome in [
+        *[("midrange", "events"), ("midrange", "score")],
+        *[("standardise", "events"), ("dominance", "score")],
+    ]
+}
 COVERAGES = {
+    **{covers: name for covers, (name, _) in SLOPES_OF.items()},
     midrange_covers: "MIDRANGE's providers",
     dominance_covers: "DOMINANCE's providers",
     lottery_covers: "LOTTERY's coefficients",
@@ -153,7 +173,10 @@ def other_checks(effort):
             yield coverage_check(common, outcome, covariate, some, cause, dominance_covers)
         yield from flag_checks(rare, "events", "category", many, cause)
         yield coverage_check(common, "events", "category", some, cause)
-        yield coverage_check(common, "events", "number", many, cause, lottery_covers)
+    for cause in (*OTHER_CAUSES, "outcome", "age"):
+        yield coverage_check(common, "events", "number", 2 * many, cause, lottery_covers)
+        for covers, (_, outcome) in SLOPES_OF.items():
+            yield coverage_check(common, outcome, "number", 2 * many, cause, covers)
 
 
 def checks(effort):

@@ -29,14 +29,13 @@ def with_gaps_filled(
     gaps: list[str]
     informative: list[str] = []
     while gaps := _gaps(table, own := _with_unknown_levels(design, categories)):
-        imputed = impute(own.matrix, clusters)
         values, columns = np.atleast_2d(outcomes()), np.array(own.columns)
-        informative += [x for x in gaps if imputed.is_informative(columns == x, values, clusters)]
+        imputed = replace(impute(own.matrix, clusters), names=own.terms, outcomes=values)
+        informative += [x for x in gaps if imputed.is_informative(columns == x)]
         meant = [
             each
             for each in categories
-            if each in informative
-            and not imputed.follows_the_mix(columns == each, values, clusters)
+            if each in informative and not imputed.follows_the_mix(columns == each)
         ]
         if not meant:
             break
@@ -46,7 +45,7 @@ def with_gaps_filled(
     if not gaps:
         return design, None
     for header in (each for each in gaps if each in informative):
-        imputed = imputed.shifted(columns == header, values, clusters)
+        imputed = imputed.shifted(columns == header)
     return replace(own, matrix=imputed.filled), imputed
 
 

@@ -1,18 +1,30 @@
 """Published estimates, with a standard error or a 95% interval brought into the same units."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import chdtr
 
+from provstat.inputs.percentages import whole_of
 from provstat.methods.arrays import Floats
+from provstat.methods.implied_counts import Published, Scale
 from provstat.methods.intervals import standard_error_of_interval
 from provstat.tables import Table
 
 _ROUNDING = 0.051  # of an interval's width: a limit may pass a value that was rounded more coarsely
 _SHRUNKEN_P = 0.001
 _SHRUNKEN_VARIANCE = 0.8  # of what the errors imply: cautious errors alone may explain more
+_COUNTED = re.compile(
+    r"%|per ?cent|per 10|proportion|prevalence|incidence|(?<![a-z])(rates?|ratio)(?![a-z])",
+    re.IGNORECASE,
+)
+_AMOUNT = re.compile(
+    r"[$£€]|cost|spend|expenditure|payment|price"
+    r"|(?<![a-z])(charge|fee|stay|a?los|wait|waiting|duration|day|hour|minute)s?(?![a-z])",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +60,17 @@ def read_estimates(
     low, high = beside * factor
     _refuse_outside(table, column, values, low, high)
     return Estimates(values, standard_error_of_interval(low, high), (low, high))
+
+
+def as_published(read: Estimates, *, marked: bool) -> Published:
+    """There must be no gaps. `marked` says that the values were written as percentages."""
+    return Published(read.values, read.errors, read.interval, whole_of(read.values, marked=marked))
+
+
+def likely_scale(published: Published, name: str, *, marked: bool) -> Scale:
+    """The estimates' `name` decides where their errors leave it in doubt."""
+    named, amount = (bool(words.search(name)) for words in (_COUNTED, _AMOUNT))
+    return published.likely_scale(marked=marked, named=named, amount=amount)
 
 
 def are_shrunken(values: Floats, errors: Floats) -> bool:

@@ -15,7 +15,7 @@ from provstat.methods import count_intervals
 from provstat.methods.arrays import Floats
 from provstat.methods.intervals import Z_95, standard_error_of_interval
 
-Scale = Literal["natural", "log", "rate", "percentage"]
+Scale = Literal["natural", "log", "rate", "percentage", "skewed"]
 Interval = tuple[Floats, Floats]
 Shape = Literal["symmetric", "log", "poisson", "wilson", "clopper_pearson"]
 
@@ -47,11 +47,11 @@ class Published:
     interval: Interval | None
     whole: float
 
-    def likely_scale(self, *, marked: bool, named: bool) -> Scale:
+    def likely_scale(self, *, marked: bool, named: bool, amount: bool) -> Scale:
         """From the intervals' shape, or else from how the errors grow with the values.
 
         `marked` says that the values were written as percentages. Values `named` as rates or
-        percentages get the benefit of the doubt.
+        percentages get the benefit of the doubt, and so do those named as an `amount`, like cost.
         """
         shape = self._shape
         if shape in _BINOMIAL or (marked and shape != "poisson" and self.may_be("percentage")):
@@ -68,6 +68,12 @@ class Published:
         if shape == "log":
             return "log" if log <= count else "rate"
         n = len(self.values)
+        if amount and not named:
+            skewed = not _is_better(mean, log, n)
+        else:
+            skewed = log < count and _is_better(log, min(mean, count) if named else mean, n)
+        if skewed and self.values.min() > 0:
+            return "skewed"
         if _is_better(mean, count, n) if named else log < count or not _is_better(count, mean, n):
             return "natural"
         # The two differ little until values near 100%, and only a percentage is kept below it.

@@ -5,7 +5,8 @@ each provider. A category's indicators get its predicted shares. A provider's ow
 alter its case mix: outcomes enter only through `shifted`, which is the same for every provider.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -33,8 +34,12 @@ class Imputed:
     variances: Floats
     errors: Floats
     typical: Floats
+    provider: Ints
     sizes: Floats
     patterns: list[tuple[Ints, Floats]]  # rows with the same gaps, and a root of their covariance
+    selected: Bools | None = None  # the rows whose gaps go with the outcomes
+    names: Sequence[str] = ()  # of all the terms
+    outcomes: Floats = field(default_factory=lambda: np.empty((0, 0)))  # (K, rows)
 
     def drawn_errors(self, normals: Floats) -> ModelMatrix:
         """How far the true values might be from `filled`, given standard normals (rows, q)."""
@@ -57,15 +62,15 @@ class Imputed:
         added = self.added_covariance(slopes[:, self.terms])[:, 0, 0]
         return np.asarray(1 + self.sizes * added / (residuals.var() or 1.0))
 
-    def is_informative(self, terms: Bools, outcomes: Floats, provider: Ints) -> bool:
-        """Whether the rows that lack a covariate differ in any outcome (K, rows), clearly and
+    def is_informative(self, terms: Bools) -> bool:
+        """Whether the rows that lack a covariate differ in any outcome, clearly and
         materially, from what their provider and filled case mix predict.
         """
         gaps = self._lacking(terms)
-        for outcome in outcomes:
+        for outcome in self.outcomes:
             rows = np.flatnonzero(~np.isnan(outcome))
             matrix, targets = self.filled[rows], np.array([gaps[rows], outcome[rows]])
-            slopes, (lack, left) = _within_fit(matrix, targets, provider[rows])
+            slopes, (lack, left) = _within_fit(matrix, targets, self.provider[rows])
             excess, information = abs(lack @ left), lack @ lack
             error = np.sqrt(max(information * left.var(), lack**2 @ left**2))
             explained = np.std(matrix @ (slopes[1] * terms))
@@ -75,14 +80,14 @@ class Imputed:
                 return True
         return False
 
-    def follows_the_mix(self, terms: Bools, outcomes: Floats, provider: Ints) -> bool:
-        """Whether, in the rows that lack a covariate, the outcomes (K, rows) clearly follow its
+    def follows_the_mix(self, terms: Bools) -> bool:
+        """Whether, in the rows that lack a covariate, the outcomes clearly follow its
         filled values. They would not if a gap stood for one value, such as "none".
         """
         gaps = self._lacking(terms)
         lumped = self.filled.with_numbers(terms, self.filled.only(terms).dense().T * ~gaps)
         gain = 0.0
-        for outcome in outcomes:
+        for outcome in self.outcomes:
             rows = np.flatnonzero(~np.isnan(outcome))
             lacking, values = gaps[rows], outcome[rows]
             if lacking.all() or not lacking.any():
@@ -91,16 +96,16 @@ class Imputed:
             stretch = max(values[~lacking].var() / (values[lacking].var() or np.inf), 1)
             targets, squares = np.array([lacking, np.where(lacking, stretch, 1) * values]), []
             for matrix in (lumped, self.filled):
-                lack, left = _within_fit(matrix[rows], targets, provider[rows])[1]
+                lack, left = _within_fit(matrix[rows], targets, self.provider[rows])[1]
                 squares.append(left @ left - (lack @ left) ** 2 / max(lack @ lack, 1e-9))
             gain += len(rows) * (squares[0] - squares[1]) / max(stretch * squares[1], 1e-300)
         return gain > _CLEARLY_BETTER
 
-    def shifted(self, terms: Bools, outcomes: Floats, provider: Ints) -> "Imputed":
-        """For gaps that go with the outcomes (K, rows). Where the dead are recorded less, a gap
+    def shifted(self, terms: Bools) -> "Imputed":
+        """For gaps that go with the outcomes. Where the dead are recorded less, a gap
         hides a sicker patient than most, by as much as the dead are sicker among the recorded.
         """
-        gaps = self._lacking(terms)
+        gaps, outcomes, provider = self._lacking(terms), self.outcomes, self.provider
         values = self.filled.only(terms).dense().T
         others, rows = self.filled.only(~terms), np.flatnonzero(~np.isnan(outcomes).any(axis=0))
         known = rows[~gaps[rows]]
@@ -116,7 +121,8 @@ class Imputed:
         both = _within_fit(others[known], targets, provider[known])[1]
         slopes = np.linalg.lstsq(both[: len(outcomes)].T, both[len(outcomes) :].T)[0]
         filled = self.filled.with_numbers(terms, values + np.outer(excess @ slopes, gaps))
-        return replace(self, filled=filled)
+        selected = gaps if self.selected is None else gaps | self.selected
+        return replace(self, filled=filled, selected=selected)
 
     def _lacking(self, terms: Bools) -> Bools:
         """The rows that lack the covariate whose terms these are."""
@@ -160,7 +166,7 @@ def impute(covariates: Floats | ModelMatrix, provider: Ints) -> Imputed:
     variances += gaps * doubts[provider]
     errors /= sizes[:, None, None] ** 2
     terms = np.flatnonzero(incomplete)
-    return Imputed(filled, terms, gaps, variances, errors, typical, sizes, patterns)
+    return Imputed(filled, terms, gaps, variances, errors, typical, provider, sizes, patterns)
 
 
 def shrunken_means(values: Floats, provider: Ints, counts: Floats) -> tuple[Floats, Floats]:

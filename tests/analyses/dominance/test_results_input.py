@@ -87,7 +87,8 @@ def test_suppressed_counts_are_owned_up_to(wide):
         ({"Hospital": lambda d: d.Hospital.str[:2]}, {}, "`measure`"),
         ({}, {"totals": {}}, "'Readmitted' needs a column"),
         ({}, {"totals": {"Readmitted": "Patients", "": "Age"}}, "'Age' would not be used"),
-        ({}, {"log": ["Score"]}, "`log` does not apply"),
+        ({}, {"top_code": {"Score": 99}}, "`top_code` does not apply"),
+        ({}, {"log": ["Readmitted"]}, "is a count out of `totals`"),
         ({}, {"min_patients": 50}, "`min_patients` does not apply"),
     ],
 )

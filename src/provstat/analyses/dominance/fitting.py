@@ -264,6 +264,9 @@ def _scales(
             own = posterior.mean[k] - posterior.covariance[k, k] / 2
             residuals = data.outcomes[k] - predictors - own[data.provider]
             scales.append(LogLink.of(predictors, residuals, data.provider, outcome.log_offset))
+        elif outcome.log_offset is not None:  # providers' means, which need no smearing
+            none = np.zeros(len(dataset.providers))
+            scales.append(LogLink(float(np.exp(predictors).mean()), 0.0, 0.0, none, none))
         else:
             scales.append(IdentityLink(float(predictors.mean())))
     return scales

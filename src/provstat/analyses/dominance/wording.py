@@ -175,7 +175,10 @@ def method(found: Assessment) -> Iterator[str]:
             "categories have no events, or nothing else. A weak penalty keeps the categories' "
             "coefficients finite, so no patient or provider was left out for that."
         )
-    if any(outcome.log_offset is not None for outcome in dataset.outcomes):
+    logged = any(outcome.log_offset is not None for outcome in dataset.outcomes)
+    if logged and not isinstance(dataset.data, Patients):
+        yield "Means of skewed amounts were modelled as logarithms, with wider errors."
+    elif logged:
         yield (
             "Outcomes modelled as logarithms are reported as ordinary means, by Duan's smearing. "
             "The estimates and the cautious chances allow for patients varying more at some "

@@ -88,7 +88,13 @@ class FunnelFit:
 
     @cached_property
     def overdispersion(self) -> Overdispersion:
-        return self.funnel.overdispersion(self.imputed, self.size, self.winsorise)
+        data = self.indicator.data
+        found = self.funnel.overdispersion(self.imputed, self.size, self.winsorise)
+        if isinstance(data, Counts) or data.least_errors is None:
+            return found
+        # Cautious errors would hide real variation, and so narrow the widened limits.
+        bold = self.funnel.overdispersion(self.imputed, data.least_errors**-2, self.winsorise)
+        return replace(bold, phi=found.phi)
 
     @cached_property
     def bands(self) -> dict[Level, Band]:
@@ -257,8 +263,10 @@ def _of_measurements(indicator: Indicator, data: Measurements) -> FunnelFit:
         freedom, skew = float(len(scores) - data.providers), of_patients / fit.patient_sd
     else:
         (low, high), freedom, skew = normal_interval(means, errors), np.inf, 0.0
-    average = float(to_natural(data.link, np.average(means, weights=errors**-2)))
     values = to_natural(data.link, means)
+    average = float(to_natural(data.link, np.average(means, weights=errors**-2)))
+    if indicator.scale == "skewed":  # the mean of means, where ratios have a geometric mean
+        average = float(np.average(values, weights=errors**-2))
     kind: Kind = "lognormal" if data.link == "log" else "normal"
     return FunnelFit(
         indicator=indicator,

@@ -133,6 +133,8 @@ def _intervals(fit: FunnelFit, exact: bool) -> str:
     if indicator.published and indicator.published.interval and not indicator.terms:
         return "as published"
     if not fit.funnel.is_of_counts:
+        if indicator.scale == "skewed":
+            return "normal on the log scale, widened for the amount's long tail"
         return "normal" if indicator.published else "Student's, from their own patients"
     if exact:
         return "exact"

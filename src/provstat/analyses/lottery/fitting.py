@@ -91,7 +91,7 @@ def fitted(survey: Survey, settings: Lottery) -> Fit:
     sample = survey.sample
     case_mix = read_case_mix(survey, settings) if settings.covariates else None
     if case_mix:
-        sample = replace(sample, covariates=case_mix.design.matrix)
+        sample = replace(sample, covariates=case_mix.design.matrix, recording=case_mix.recording)
     draw_errors = None
     if case_mix or settings.bootstrap:
         sample = sample.in_order(order := sample.order())

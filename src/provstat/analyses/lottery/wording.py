@@ -91,6 +91,11 @@ def method(fit: Fit) -> Iterator[str]:
             "Gaps in the case mix were filled by regression calibration. The standardised lottery "
             "indices are means over random draws of the missing values."
         )
+    if fit.case_mix and np.ptp(fit.case_mix.recording):
+        yield (
+            "The gaps go with the ratings, so the coefficients come from the rows that have none, "
+            "weighted by the inverse of their chance of being recorded."
+        )
     if "probit" in fit.plan.links:
         yield "The probit weighs each row by its responses, or equally where they are not known."
     if fit.errors:

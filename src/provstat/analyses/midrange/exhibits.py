@@ -5,6 +5,7 @@ import pandas as pd
 
 from provstat.analyses.midrange.fitting import Model
 from provstat.analyses.midrange.wording import SCALES
+from provstat.methods.complete_cases import error_factors
 from provstat.methods.ranks import league_ranks, rank_intervals
 from provstat.results.comparisons import Comparison, comparison, sides_of_interval
 from provstat.results.exhibits import Columns, Exhibit, exhibit
@@ -115,10 +116,13 @@ def chance(model: Model, ends: list[float]) -> Exhibit:
 
 def coefficients(model: Model) -> Exhibit:
     fit = model.real.reference
-    low, high = np.asarray(model.real.coefficient_limits)
+    of_slopes = error_factors(model.indicator.imputed, model.indicator.terms)
+    factors = np.append(of_slopes.max(), of_slopes)  # the intercept is an extrapolation by them
+    reach = np.asarray(model.real.coefficient_limits) - fit.coefficients
+    low, high = fit.coefficients + factors * reach
     columns: Columns = {
         "estimate": (fit.coefficients, Field("Coefficient")),
-        "se": (fit.coefficient_errors, Field("Standard error")),
+        "se": (factors * fit.coefficient_errors, Field("Standard error")),
         "low": (low, Field("Lower 95% limit")),
         "high": (high, Field("Upper 95% limit")),
     }

@@ -13,9 +13,6 @@ from provstat.analyses.midrange.fitting import Model
 from provstat.errors import InputError, counted, listing
 from provstat.inputs.indicator.reading import read_indicator
 from provstat.inputs.periods import current_of_two
-from provstat.methods.implied_counts import Scale
-from provstat.methods.midrange.counts import Counts
-from provstat.methods.midrange.normal_model import Measurements
 from provstat.methods.midrange.periods import Period, true_correlation
 from provstat.results.charts import Axis, Series, XYChart
 from provstat.results.exhibits import Columns, Exhibit, exhibit
@@ -24,12 +21,6 @@ from provstat.results.findings import Findings
 from provstat.tables import Table
 
 _FEWEST_PAIRS = 5
-_SCALES: dict[tuple[type, str], Scale] = {
-    (Measurements, "identity"): "natural",
-    (Measurements, "log"): "log",
-    (Counts, "log"): "rate",
-    (Counts, "logit"): "percentage",
-}
 _METHOD = (
     "The true correlation is from a bivariate random-intercept model of the providers in both "
     "periods, by maximum likelihood, with an interval from the restricted likelihood."
@@ -45,7 +36,7 @@ def two_periods(settings: Midrange, table: Table) -> dict[str, Model]:
     earlier, current = periods.names[1 - later], periods.names[later]
     latest = read_indicator(settings, table.take(periods.text == current))
     if settings.estimate:
-        settings = replace(settings, scale=_SCALES[type(latest.data), latest.data.link])
+        settings = replace(settings, scale=latest.scale)
     other = read_indicator(settings, table.take(periods.text == earlier))
     if other.lost_to_suppression:
         lost = counted(other.lost_to_suppression, "suppressed count")

@@ -10,6 +10,7 @@ from provstat.errors import FitError, listing
 from provstat.inputs.covariate_gaps import with_gaps_filled
 from provstat.inputs.covariates import SparseDesign, identified, sparse_design
 from provstat.methods.arrays import Floats, Ints
+from provstat.methods.complete_cases import error_factors
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.standardise.performance import Performance, performance
 from provstat.methods.standardise.risk_model import RiskModel, fit_risk_model, informative
@@ -44,6 +45,7 @@ def fit_regression(settings: Standardise, data: Events) -> Regression:
             "to compare. Leave out any of the `covariates` that records the outcome."
         )
     design, effects = sparse_design(table, headers), np.ones(data.counts.providers)
+    imputed = None
     if not (settings.total or settings.exposure):
         provider, events = np.empty(len(order), np.intp), np.empty(len(order))
         provider[order], events[order] = counts.provider, counts.least
@@ -55,6 +57,7 @@ def fit_regression(settings: Standardise, data: Events) -> Regression:
     design = design.only(identified(table, design))
     model = fit_risk_model(replace(counts, covariates=design.matrix[order]))
     _check(table, design, model, counts)
+    model = replace(model, errors=model.errors * error_factors(imputed, design.terms))
     risks[rows] = model.risks
     fit = performance(risks, data.counts.least, data.counts.size)
     return Regression(design.terms, _references(table, design), model, risks, fit, effects)

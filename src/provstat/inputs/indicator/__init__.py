@@ -97,8 +97,11 @@ class IndicatorAnalysis(Analysis):
         bool, Option("Count all of a provider's rows together, such as several years.")
     ] = False
     scale: Annotated[
-        Literal["natural", "log", "rate", "percentage"] | None,
-        Option("What the estimates are. A ratio is a rate. If left out, their errors show it."),
+        Literal["natural", "log", "rate", "percentage", "skewed"] | None,
+        Option(
+            "What the estimates are. A ratio is a rate, and a mean cost is skewed. If left out, "
+            "their errors show it."
+        ),
     ] = None
 
     @property

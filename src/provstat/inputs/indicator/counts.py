@@ -74,6 +74,7 @@ def read_counts(settings: IndicatorAnalysis, table: Table) -> Indicator:
         units=units,
         lost_to_suppression=lost,
         trials=trials,
+        imputed=rows.imputed,
         design_effects=rows.design_effects(least - data.pooled_rate * sizes),
         rows=len(rows.table),
     )

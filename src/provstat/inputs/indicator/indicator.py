@@ -11,9 +11,11 @@ import numpy as np
 from provstat.errors import counted
 from provstat.inputs.estimates import Estimates
 from provstat.methods.arrays import Floats, Ints
+from provstat.methods.implied_counts import Scale
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.links import to_natural
 from provstat.methods.midrange.normal_model import Measurements
+from provstat.methods.regression_calibration import Imputed
 from provstat.results.exhibits import Columns, Exhibit, exhibit, provider_index
 from provstat.results.fields import COUNT, NUMBER, PEOPLE, Field, Figure, Quantity, number, share
 
@@ -77,11 +79,11 @@ class Indicator:
     `lost_to_suppression` counts the rows left out because their counts were hidden. `names`
     are the providers' by id, where `label` gives them.
 
-    `published` has estimates as they were given, in the units shown. Their `data` may be the counts
-    that they imply, which are never shown. `shrunken` ones vary less than their errors allow.
-    `overall` is the value of the file's own national row. A ratio whose patients' risks are known
-    has the `trials` (providers,) of a binomial with their variance. `predicted` scores have had
-    their predictions taken off, and the mean prediction added.
+    `published` has estimates as they were given, in the units shown. By their `scale`, their `data`
+    may be the counts that they imply, which are never shown. `shrunken` ones vary less than their
+    errors allow. `overall` is the value of the file's own national row. A ratio whose patients'
+    risks are known has the `trials` (providers,) of a binomial with their variance. `predicted`
+    scores have had their predictions taken off, and the mean prediction added.
     """
 
     providers: list[str]
@@ -89,10 +91,12 @@ class Indicator:
     terms: list[str]
     units: Units
     published: Estimates | None = None
+    scale: Scale | None = None
     shrunken: bool = False
     overall: float | None = None
     trials: Floats | None = None
     design_effects: Floats | None = None  # on counts' variances, for imputed covariates
+    imputed: Imputed | None = None
     predicted: bool = False
     lost_to_suppression: int = 0
     names: Mapping[str, str] = field(default_factory=dict)

@@ -1,16 +1,21 @@
 """Reading patients' scores, and published estimates with their errors."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 
 from provstat.errors import InputError
-from provstat.inputs.estimates import Estimates, are_shrunken, rates_are_shrunken, read_estimates
+from provstat.inputs.estimates import (
+    Estimates,
+    are_shrunken,
+    as_published,
+    likely_scale,
+    rates_are_shrunken,
+    read_estimates,
+)
 from provstat.inputs.indicator import IndicatorAnalysis
 from provstat.inputs.indicator.case_mix import Arranged, arranged
 from provstat.inputs.indicator.indicator import Indicator, Kind, Units
-from provstat.inputs.percentages import whole_of
 from provstat.inputs.providers import refuse_repeats
 from provstat.inputs.suppression import is_suppressed
 from provstat.methods.arrays import Floats
@@ -18,14 +23,16 @@ from provstat.methods.implied_counts import Published, Scale
 from provstat.methods.intervals import standard_error_of_interval
 from provstat.methods.midrange.counts import Counts
 from provstat.methods.midrange.normal_model import Measurements
+from provstat.methods.skewed_means import log_errors
 from provstat.tables import Table
 
-_COUNTED = re.compile(
-    r"%|per ?cent|per 10|proportion|prevalence|incidence|(?<![a-z])(rates?|ratio)(?![a-z])",
-    re.IGNORECASE,
-)
-_AS_LOGS = "a geometric mean, so it was analysed on the log scale"
 _AS_COUNTS = "a rate, ratio or percentage, so it was analysed as the counts that they imply"
+_READINGS: dict[Scale, str] = {
+    "log": "a geometric mean, so it was analysed on the log scale",
+    "skewed": "the mean of a skewed amount, so it was analysed on the log scale, with wider errors",
+    "rate": _AS_COUNTS,
+    "percentage": _AS_COUNTS,
+}
 
 
 def read_scores(settings: IndicatorAnalysis, table: Table) -> Indicator:
@@ -52,6 +59,7 @@ def read_scores(settings: IndicatorAnalysis, table: Table) -> Indicator:
         data=data,
         terms=rows.design.terms,
         units=units,
+        imputed=rows.imputed,
         predicted=bool(settings.expected),
         rows=len(rows.table),
     )
@@ -88,15 +96,12 @@ def read_published(settings: IndicatorAnalysis, table: Table) -> Indicator:
     exact = read_estimates(table, estimate, columns).errors == 0
     rows = arranged(settings, table.drop(exact, "Its standard error or interval is zero"))
     table, read = rows.table, read_estimates(rows.table, estimate, columns)
-    marked = table.holds_percentages(estimate)
-    whole = whole_of(read.values, marked=marked)
-    published = Published(read.values, read.errors, read.interval, whole)
-    named = bool(_COUNTED.search(table.header(estimate)))
-    scale = settings.scale or published.likely_scale(marked=marked, named=named)
+    header, marked = table.header(estimate), table.holds_percentages(estimate)
+    published = as_published(read, marked=marked)
+    scale = settings.scale or likely_scale(published, header, marked=marked)
     if scale != "natural" and not settings.scale:
-        reading = _AS_LOGS if scale == "log" else _AS_COUNTS
-        table.note(f"To judge by its errors, '{table.header(estimate)}' is {reading}.", "model")
-    per = whole if scale == "percentage" else 1
+        table.note(f"To judge by its errors, '{header}' is {_READINGS[scale]}.", "model")
+    per = published.whole if scale == "percentage" else 1
     data = _on_scale(rows, estimate, published, scale)
     units = _units(table, estimate, "estimate", read.values / per)
     return Indicator(
@@ -105,6 +110,7 @@ def read_published(settings: IndicatorAnalysis, table: Table) -> Indicator:
         terms=rows.design.terms,
         units=replace(units, per=per),
         published=read,
+        scale=scale,
         shrunken=_is_shrunken(data),
         lost_to_suppression=lost,
         rows=len(table),
@@ -128,6 +134,7 @@ def read_standardised_rates(settings: IndicatorAnalysis, table: Table) -> Indica
         terms=rows.design.terms,
         units=_units(table, estimate, "estimate", rates),
         published=Estimates(rates, rates / np.sqrt(counts), None),
+        scale="rate",
         lost_to_suppression=lost,
         rows=len(rows.table),
     )
@@ -140,6 +147,10 @@ def _on_scale(
     if scale == "natural":
         return Measurements(*design, "identity", values, errors)
     remedy = f"They do not suit scale={scale}: use scale=natural, or give the counts."
+    if scale == "skewed":
+        rows.table.refuse(estimate, values <= 0, "has values of zero or less", remedy)
+        least, most = log_errors(values, errors)
+        return Measurements(*design, "log", np.log(values), most, least_errors=least)
     if scale == "log":
         lowest = np.minimum(values, published.interval[0]) if published.interval else values
         rows.table.refuse(estimate, lowest <= 0, "has values or limits of zero or less", remedy)
@@ -159,7 +170,8 @@ def _on_scale(
 
 def _is_shrunken(data: Counts | Measurements) -> bool:
     if isinstance(data, Measurements):
-        return data.errors is not None and are_shrunken(data.values, data.errors)
+        errors = data.errors if data.least_errors is None else data.least_errors
+        return errors is not None and are_shrunken(data.values, errors)
     return rates_are_shrunken(data.events / data.size, data.size, shares=data.link == "logit")
 
 

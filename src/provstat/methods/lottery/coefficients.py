@@ -29,7 +29,7 @@ def slope_errors(sample: Sample, strata: Ints, link: Link, fit: Standardised) ->
     """
     outcomes, covariates = cumulative_shares(sample), sample.covariates
     if link == "linear":
-        weights = sample.weights
+        weights = sample.weights * sample.recording
         residuals = within_strata(outcomes - predictions(covariates, fit.slopes), weights, strata)
         return _jackknife(Regression.of(covariates, weights, strata), residuals, sample.providers)
     errors = np.full(fit.slopes.shape, np.nan)
@@ -37,7 +37,8 @@ def slope_errors(sample: Sample, strata: Ints, link: Link, fit: Standardised) ->
         index = intercepts[strata] + covariates @ fit.slopes[:, cut]
         rows = np.flatnonzero(~np.isnan(index))
         score, curvature = probit_derivatives(index[rows], outcomes[rows, cut])
-        working = Regression.of(covariates[rows], sample.row_trials[rows] * curvature, strata[rows])
+        trials = (sample.row_trials * sample.recording)[rows]
+        working = Regression.of(covariates[rows], trials * curvature, strata[rows])
         errors[:, [cut]] = _jackknife(working, (score / curvature)[:, None], sample.providers[rows])
     return errors
 

@@ -67,7 +67,7 @@ class Sample:
 
     `weights`, `providers` and `covariates` have an entry per row, and `groups` one per
     provider. What a bootstrap did not draw has no weight. `trials` is the responses behind each
-    row, which weigh it in a probit.
+    row, which weigh it in a probit. `recording` multiplies its weight in any regression.
     """
 
     answers: Answers
@@ -76,10 +76,15 @@ class Sample:
     groups: Ints
     covariates: ModelMatrix
     trials: Floats | float = 1.0
+    recording: Floats | float = 1.0
 
     @property
     def row_trials(self) -> Floats:
         return np.broadcast_to(self.trials, len(self.weights))
+
+    @property
+    def row_recording(self) -> Floats:
+        return np.broadcast_to(self.recording, len(self.weights))
 
     @property
     def provider_count(self) -> int:
@@ -130,6 +135,7 @@ class Sample:
             providers=self.providers[order],
             covariates=self.covariates[order],
             trials=self.row_trials[order],
+            recording=self.row_recording[order],
         )
 
 

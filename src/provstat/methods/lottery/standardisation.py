@@ -32,11 +32,12 @@ def standardise(
 ) -> Standardised:
     """Fit every cut with an intercept per stratum, then predict with the strata's mean."""
     rows = np.flatnonzero(sample.weights)
-    at_or_below, trials = cumulative_shares(sample)[rows], sample.row_trials[rows]
+    at_or_below, recording = cumulative_shares(sample)[rows], sample.row_recording[rows]
+    trials = sample.row_trials[rows] * recording
     weights, strata = sample.weights[rows] / sample.weights.sum(), strata[rows]
     covariates, means = sample.covariates[rows], weights @ at_or_below
 
-    linear = Regression.of(covariates, weights, strata).slopes(at_or_below)
+    linear = Regression.of(covariates, weights * recording, strata).slopes(at_or_below)
     linear_intercepts = means - covariates.totals(weights) @ linear
     slopes, linear_cuts, probit_intercepts, mean_intercepts = linear.copy(), 0, {}, {}
     for cut in range(len(means) if link == "probit" else 0):

@@ -4,7 +4,7 @@ Estimates and their interval are by restricted maximum likelihood (REML), and th
 likelihood. Both need only each provider's means and the pooled products within providers.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -20,13 +20,15 @@ from provstat.methods.midrange.variation import Variation, sd_interval
 class Measurements(Rows):
     """`values` (rows,) are on the link scale. With `errors`, each provider has one row.
 
-    `design_effects` (providers,) multiply the variances of the providers' means.
+    `design_effects` (providers,) multiply the variances of the providers' means. Where `errors`
+    are cautious, `least_errors` are the smallest that they could be, and set the SD's upper limit.
     """
 
     link: Literal["identity", "log"]
     values: Floats
     errors: Floats | None = None
     design_effects: Floats | None = None
+    least_errors: Floats | None = None
 
     @property
     def effective_sizes(self) -> Floats:
@@ -46,12 +48,12 @@ class Measurements(Rows):
 
     def take(self, rows: Ints) -> "Measurements":
         """Some whole providers."""
-        errors = None if self.errors is None else self.errors[rows]
-        covariates, effects = self.matrix[rows], self.design_effects
+        errors, least = (None if x is None else x[rows] for x in (self.errors, self.least_errors))
+        covariates, values, effects = self.matrix[rows], self.values[rows], self.design_effects
         if effects is not None:
             effects = effects[self.provider[rows][np.diff(self.provider[rows], prepend=-1) != 0]]
         return Measurements(
-            self._renumbered(rows), covariates, self.link, self.values[rows], errors, effects
+            self._renumbered(rows), covariates, self.link, values, errors, effects, least
         )
 
     def adjusted_means(self, fit: Variation) -> Floats:
@@ -108,6 +110,9 @@ def fit_measurements(data: Measurements, *, tested: bool = True) -> Variation:
         _, low, high = sd_interval(profile, null, peaks, LARGEST_SD)
         _, plain_null, (plain_best, *_) = model.maximised(restricted=False)
         likelihood_ratio = 2 * (plain_best.value - plain_null.value)
+        if data.least_errors is not None:
+            bold = replace(data, errors=data.least_errors, least_errors=None)
+            high = max(high, fit_measurements(bold).sd_high / data.unit)
     variances = model.variances(best.others)
     coefficients, covariance, deviations = model.regression(best.others, sd)
     reliability = sd**2 / (sd**2 + variances)

@@ -9,6 +9,7 @@ from provstat.analyses.dominance.descriptives import moments
 from provstat.analyses.dominance.fitting import STATUSES, Assessment
 from provstat.analyses.dominance.reading.dataset import Dataset, Outcome
 from provstat.methods.arrays import Floats
+from provstat.methods.complete_cases import error_factors
 from provstat.methods.dominance.fitting.choice import ChoiceFit
 from provstat.methods.dominance.inference.probabilities import confidence_box
 from provstat.methods.dominance.model.estimates import Covariance
@@ -77,10 +78,12 @@ def correlations(found: Assessment) -> Exhibit:
 def coefficients(found: Assessment) -> Exhibit:
     dataset, fit = found.dataset, found.fit
     outcome, term = np.nonzero(fit.uses)
+    factors = [error_factors(dataset.imputed, dataset.terms, k) for k in range(len(fit.uses))]
+    errors = (fit.coefficient_errors * factors)[fit.uses]
     columns: Columns = {
         "outcome": ([dataset.names.outcomes[k] for k in outcome], Field("Outcome")),
         "term": ([dataset.terms[place] for place in term], Field("Term")),
-        **_tested(_wald(fit.coefficients[fit.uses], fit.coefficient_errors[fit.uses]), _PRECISE),
+        **_tested(_wald(fit.coefficients[fit.uses], errors), _PRECISE),
     }
     caption = (
         "On the model's scales. Terms are centred, so the intercept is for the average case mix. "

@@ -13,9 +13,10 @@ from provstat.analyses.dominance.reading.dataset import (
     outcome_names,
     refuse_too_few_providers,
 )
+from provstat.analyses.dominance.reading.skewed import as_logs, is_skewed
 from provstat.errors import InputError, listing
 from provstat.inputs.covariates import drop_numeric_gaps
-from provstat.inputs.estimates import read_estimates
+from provstat.inputs.estimates import Estimates, read_estimates
 from provstat.inputs.events import refuse_more_than_total
 from provstat.inputs.levels import written_as_shares
 from provstat.inputs.long_form import long_form
@@ -29,19 +30,9 @@ from provstat.methods.dominance.fitting.summary_fit import Summaries
 from provstat.tables import Table
 
 _FOR_PATIENTS = (
-    *(
-        "event",
-        "continuous",
-        "log",
-        "counts",
-        "censored",
-        "top_code",
-        "provider_means",
-        "period",
-        "lowess",
-        "missing_shift",
-    ),
-    *("patient_location", "provider_location", "coordinates", "distances", "origin"),
+    *("event", "counts", "censored", "top_code", "provider_means", "period", "lowess"),
+    *("missing_shift", "patient_location", "provider_location", "coordinates", "distances"),
+    "origin",
 )
 
 
@@ -66,6 +57,9 @@ def read_results(settings: Dominance, table: Table, column: str) -> Dataset:
     refuse_unused(settings, _FOR_PATIENTS, "to providers' results, only to rows of patients")
     table, names, value = (_long if settings.measure else _wide)(settings, table, column)
     sources = _sources(settings, table, names, value)
+    logged = names.among("log", settings.log)
+    if counts := [each.name for each in sources if each.binary and each.name in logged]:
+        raise InputError(f"{listing(counts)} is a count out of `totals`. Leave it out of `log`.")
     covariates = terms.covariates_of(settings, table, names)
     if terms.headers_of(covariates):
         refuse_unused(settings, ["effects"], "to providers' results with `covariates`")
@@ -88,16 +82,28 @@ def read_results(settings: Dominance, table: Table, column: str) -> Dataset:
         owners, own = provider[seen], equations.design.matrix[np.flatnonzero(seen)].dense().T
         wide_values[k, owners], wide_sizes[k, owners] = values[k, seen], sizes[k, seen]
         design[k, 0], design[k][1:, owners] = 1, own - own.mean(axis=1, keepdims=True)
+    observed = wide_values / np.where(binary[:, None], wide_sizes, 1)
+    outcomes = []
+    for source, own, errors in zip(sources, wide_values, wide_sizes, strict=True):
+        seen = ~np.isnan(own)
+        read = Estimates(own[seen], errors[seen], None)
+        skewed = not source.binary and is_skewed(
+            settings, table, names, source.name, source.values, read
+        )
+        if skewed:
+            own[seen], errors[seen] = as_logs(read)
+        higher = source.name in names.higher
+        outcomes.append(Outcome(source.name, higher, source.binary, 0.0 if skewed else None))
     return Dataset(
         table=table,
         provider=provider,
         providers=providers,
         names=names,
-        outcomes=[Outcome(each.name, each.name in names.higher, each.binary) for each in sources],
+        outcomes=outcomes,
         terms=equations.names,
         data=Summaries(wide_values, wide_sizes, binary, design, equations.uses),
         counts=np.where(binary[:, None], wide_sizes, np.nan),
-        observed=wide_values / np.where(binary[:, None], wide_sizes, 1),
+        observed=observed,
         unadjusted=[name for name, own in covariates.items() if not own],
         suppressed=suppressed,
     )

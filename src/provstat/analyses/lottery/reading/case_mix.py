@@ -10,7 +10,8 @@ from provstat.errors import InputError, counted, listing
 from provstat.inputs.covariate_gaps import with_gaps_filled
 from provstat.inputs.covariates import SparseDesign, identified, sparse_design
 from provstat.inputs.levels import without_reference_shares
-from provstat.methods.arrays import Bools, Ints
+from provstat.methods.arrays import Bools, Floats, Ints
+from provstat.methods.complete_cases import recording_weights
 from provstat.methods.lottery.sample import starts_of
 from provstat.methods.model_matrix import ModelMatrix
 from provstat.methods.regression_calibration import Imputed
@@ -24,6 +25,7 @@ class CaseMix:
     intercepts: str  # the same in words
     imputed: Imputed | None
     kept: Bools  # which of the terms that were imputed with are in the design
+    recording: Floats | float
 
     def drawn_errors(self, order: Ints, rng: np.random.Generator) -> ModelMatrix:
         """In the design's terms, for the rows in this order."""
@@ -52,7 +54,9 @@ def read_case_mix(survey: Survey, settings: Lottery) -> CaseMix:
             f"{len(table):,} rows are too few for {counted(len(design.terms), 'covariate')} "
             f"and {intercepts}: they would explain everything. Use fewer covariates."
         )
-    return CaseMix(design, strata, intercepts, imputed, np.isin(filled.terms, design.terms))
+    recording = recording_weights(imputed, imputed.outcomes[0]) if imputed else 1.0
+    kept = np.isin(filled.terms, design.terms)
+    return CaseMix(design, strata, intercepts, imputed, kept, recording)
 
 
 def _varies_within(matrix: ModelMatrix, strata: Ints) -> Bools:
