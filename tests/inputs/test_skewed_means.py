@@ -84,3 +84,7 @@ def test_means_of_zero_cannot_be_logged():
         provstat.funnel(frame, **ROLES, scale="skewed")
     with pytest.raises(InputError, match="zero or less"):
         provstat.dominance(frame, **AS_OUTCOME, log="Mean cost")
+
+
+def test_a_ratio_of_mean_costs_is_not_called_a_rate_ratio():
+    assert "rate ratio" not in provstat.midrange(costs(0.2)[0], **ROLES).figures["ratio"].label

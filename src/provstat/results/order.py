@@ -9,8 +9,8 @@ from provstat.methods.arrays import Floats, Ints
 _BITS = 30  # about nine digits: sums taken in another order differ only beyond them
 
 
-def lowest_first(values: Floats, providers: Sequence[str]) -> Ints:
-    """Positions by value, then by id, without the NaNs."""
+def lowest_first(values: Floats, providers: Sequence[str], *then: Floats) -> Ints:
+    """Positions by value, `then` by other keys, and last by id, without the NaNs."""
     fraction, power = np.frexp(values)
     rounded = np.ldexp(np.round(fraction * 2**_BITS), power - _BITS)
     known = np.flatnonzero(~np.isnan(values))
@@ -19,5 +19,5 @@ def lowest_first(values: Floats, providers: Sequence[str]) -> Ints:
     tied[1:] = rising[1:] == rising[:-1]
     tied[:-1] |= tied[1:]
     by_id = np.array(sorted(np.sort(order[tied]).tolist(), key=providers.__getitem__), np.intp)
-    order[tied] = by_id[np.argsort(rounded[by_id], kind="stable")]
+    order[tied] = by_id[np.lexsort([key[by_id] for key in (*then[::-1], rounded)])]
     return order

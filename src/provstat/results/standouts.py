@@ -34,7 +34,8 @@ def standouts(comparison: Comparison) -> list[Standouts]:
     distance = np.nan_to_num(np.abs(comparison.estimate - comparison.benchmark))
     distance[comparison.sides == 0] = np.nan
     sides = dict(zip((-1, 1), side_words(comparison.better), strict=True))
-    order, found = lowest_first(-distance, comparison.providers), []
+    inwards = comparison.rank * comparison.sides * (-1 if comparison.better == "lower" else 1)
+    order, found = lowest_first(-distance, comparison.providers, inwards), []
     for side in (-1, 1) if comparison.better == "higher" else (1, -1):
         if rows := order[comparison.sides[order] == side].tolist():
             found.append(Standouts(comparison, sides[side], rows))

@@ -105,3 +105,23 @@ def test_intervals_give_the_same_answer_as_their_errors(wide):
         provstat.dominance(data, **WIDE | limits | {"interval_high": []})
     with pytest.raises(provstat.InputError, match="outside their intervals"):
         provstat.dominance(data, **WIDE | limits | {"interval_high": ["Low"]})
+
+
+def test_providers_that_are_all_certain_are_named_furthest_first():
+    scores = dict(zip("ABCDEFGHIJ", [20, 40, 30, 1, -1, 2, -2, -30, -20, -40], strict=True))
+    frame = pd.DataFrame({"Id": list(scores), "Score": scores.values(), "SE": 0.1})
+    frame = pd.concat(
+        [frame, frame[3:7].assign(Id=list("KLMN")), frame[3:7].assign(Id=list("OPQR"))]
+    )
+    result = provstat.dominance(
+        frame, provider="Id", lower="Score", standard_errors="SE", benchmark={"Score": 0}
+    )
+    assert "Worse: B, C, A and" in result.verdict
+    assert "Better: J, H, I and" in result.verdict
+    assert list(result.providers.index[[0, 1, 2, -3, -2, -1]]) == list("JHIACB")
+
+
+def test_only_the_papers_chances_need_a_caution_about_shared_patients(wide):
+    for rate_by in ("cautious", "paper"):
+        notes = provstat.dominance(wide, **WIDE, rate_by=rate_by).notes
+        assert any("same patients" in note for note in notes) == (rate_by == "paper")

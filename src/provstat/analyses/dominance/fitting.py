@@ -39,6 +39,7 @@ from provstat.methods.dominance.model.estimates import Fit, NotConverged, Univar
 from provstat.methods.dominance.model.fixed_effects import FixedForProviders
 from provstat.methods.dominance.model.patients import Patients
 from provstat.methods.dominance.model.regression import Separation
+from provstat.methods.ranks import league_ranks
 
 DOMINANT, DOMINATED, NON_COMPARABLE, INCOMPLETE = STATUSES = (
     "dominant",
@@ -108,10 +109,22 @@ class Assessment:
         return int(np.count_nonzero(self.status_by(self.cautious.chances) == status))
 
     @property
+    def net_chances(self) -> Floats:
+        """Of being dominant, less dominated. Later digits would order the certain by noise."""
+        return np.asarray((self.chances.dominant - self.chances.dominated).round(6))
+
+    @property
+    def ranks(self) -> Floats:
+        """By net chance and, where that ties, by the mean lead. NaN if an outcome is lacking."""
+        merit = 1e6 * self.net_chances + np.arctan(self.standardised_leads.mean(axis=0)) / np.pi
+        ranks = np.full(len(merit), np.nan)
+        ranks[self.complete] = league_ranks(merit[self.complete])
+        return ranks
+
+    @property
     def best_first(self) -> Ints:
         """Providers that lack an outcome come last."""
-        balance = self.chances.dominant - self.chances.dominated
-        return np.lexsort((-balance.round(6), ~self.complete))
+        return np.lexsort((-self.net_chances, self.ranks))
 
     def reported(self, effects: Floats) -> Floats:
         """Effects (K, ...) as rates and ordinary means, for the case mix of all the patients."""

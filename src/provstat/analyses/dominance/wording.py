@@ -120,10 +120,10 @@ def _add_notes_on_data(found: Assessment, table: Table) -> None:
     if isinstance(dataset.data, Patients):
         for text in _about_pairs(dataset, dataset.data):
             table.note(text, "model")
-    elif len(names) > 1:
+    elif len(names) > 1 and found.by_paper:
         table.caution(
-            "Chance is taken to act on each outcome separately. If the same patients lie behind "
-            "several outcomes, rows of patients give a sounder answer."
+            "The paper's chances take chance to act on each outcome separately. If the same "
+            "patients lie behind several outcomes, go by the cautious ones."
         )
 
 

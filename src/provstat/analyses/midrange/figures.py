@@ -13,6 +13,7 @@ from provstat.methods.midrange.links import to_link
 from provstat.results.fields import P_VALUE, Figure, number, share
 
 _RATIOS = {"logit": "odds ratio", "log": "rate ratio", "identity": "ratio"}
+_MEANS = ("log", "skewed")
 
 
 def figures(model: Model, ends: list[float], *, any_scale: bool) -> dict[str, Figure]:
@@ -52,7 +53,8 @@ def _ratios(model: Model, ends: list[float], any_scale: bool) -> dict[str, Figur
     gaps = np.column_stack([sizes, spread.gap_limits(real, *ends)])
     low, high = to_link(fit.link, model.observed_centiles(ends)).tolist()
     observed = high - low
-    ratio = "odds or rate ratio" if any_scale else _RATIOS[fit.link]
+    own = "ratio" if model.indicator.scale in _MEANS else _RATIOS[fit.link]
+    ratio = "ratio (of odds, for percentages)" if any_scale else own
 
     def labels(noun: str) -> tuple[str, str]:
         between = f"{noun}, centile {ends[1]:g} to {ends[0]:g}"

@@ -160,11 +160,12 @@ def on_every_outcome(found: Assessment) -> Comparison:
         "Net chance of being better on all",
         share(0),
         found.dataset.providers,
-        np.where(found.complete, found.chances.dominant - found.chances.dominated, np.nan),
+        np.where(found.complete, found.net_chances, np.nan),
         better="higher",
         sides=sides,
         benchmark=0,
         size=found.dataset.patients,
+        rank=found.ranks,
         reason=np.select([~found.complete, mixed], reasons, ""),
     )
 
