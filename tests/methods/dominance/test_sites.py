@@ -5,10 +5,10 @@ import pytest
 from scipy.special import log_ndtr, ndtr
 from scipy.stats import binom, multivariate_normal, norm, truncnorm
 
-from provstat.methods.dominance.algebra import normals
+from provstat.methods.dominance.algebra import normals, orthants
 from provstat.methods.dominance.fitting import (
+    joint_correction,
     linear_model,
-    pair_correction,
     sites,
     skew_correction,
     summary_fit,
@@ -68,7 +68,7 @@ def test_the_cut_of_a_pair_has_the_right_derivatives(slope):
     signs, covariance = np.array([[1.0], [-1.0]]), np.array([[1.5, 0.6], [0.6, 0.8]])[:, :, None]
 
     def truncate(mean):
-        return pair_correction.truncate_pair(signs, mean[:, None], covariance)
+        return orthants.truncate(signs, mean[:, None], covariance)
 
     mean = np.array([-0.7, 0.2])
     assert truncate(mean).slope == pytest.approx(slope(lambda m: np.log(truncate(m).chance), mean))
@@ -76,13 +76,13 @@ def test_the_cut_of_a_pair_has_the_right_derivatives(slope):
 
 
 @pytest.mark.parametrize("outcomes", [(1, 1), (1, 0), (0, 0)])
-def test_the_pair_correction_is_exact_without_provider_effects(outcomes, settled, slope):
+def test_the_joint_correction_is_exact_without_provider_effects(outcomes, settled, slope):
     block, signs = binary_block(np.array(outcomes)[:, None]), 2 * np.array(outcomes) - 1
     point = np.array([-1.0, -0.4, 0.7])  # two intercepts and a correlation
     within, between = [[1, point[2]], [point[2], 1]], np.zeros((2, 2))
     observations, solution = settled(block, point[:2, None], between, within)
     singles = sites.truncations(block, observations, solution)
-    found = pair_correction.correction(block, observations, solution, singles)
+    found = joint_correction.correction(block, observations, solution, singles)
 
     def exact(point):
         return np.log(normals.bivariate_cdf(*(signs * point[:2]), signs.prod() * point[2]))

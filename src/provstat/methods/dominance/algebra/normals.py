@@ -39,7 +39,7 @@ def bivariate_cdf(first: Floats, second: Floats, correlation: Floats) -> Floats:
     Substituting ρ = 2x / (1 + x²) makes the integrand smooth enough for a few nodes.
     """
     strongest = np.abs(correlation).max(initial=0)
-    nodes, weights = _legendre(next(n for limit, n in _NODES.items() if strongest < limit))
+    nodes, weights = legendre(next(n for limit, n in _NODES.items() if strongest < limit))
     end = correlation / (1 + np.sqrt(1 - correlation**2))
     cross, squares = first * second, (first**2 + second**2) / 2
     integral = np.zeros_like(cross)
@@ -63,6 +63,6 @@ def tilt(weights: Floats, log_factors: Floats) -> tuple[Floats, Floats]:
 
 
 @cache
-def _legendre(count: int) -> tuple[Floats, Floats]:
+def legendre(count: int) -> tuple[Floats, Floats]:
     nodes, weights = np.polynomial.legendre.leggauss(count)
     return (nodes + 1) / 2, weights / 2

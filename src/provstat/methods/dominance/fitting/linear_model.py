@@ -19,7 +19,7 @@ from provstat.methods.dominance.model.patients import Block, Parameters, Pattern
 class Observations:
     """Normal observations (K, n): `values` ỹ with `extra` variance d on top of Ω's.
 
-    For a continuous outcome ỹ is the outcome and d is 0. `corrections` c are the pair correction.
+    For a continuous outcome ỹ is the outcome and d is 0. `corrections` c are the joint correction.
     """
 
     values: Floats

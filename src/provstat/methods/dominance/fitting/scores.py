@@ -8,7 +8,7 @@ import numpy as np
 
 from provstat.methods.arrays import Bools, Floats
 from provstat.methods.dominance.algebra import covariances, stacks
-from provstat.methods.dominance.fitting import linear_model, pair_correction, sites, skew_correction
+from provstat.methods.dominance.fitting import joint_correction, linear_model, sites, skew_correction
 from provstat.methods.dominance.fitting.linear_model import Observations, Solution
 from provstat.methods.dominance.fitting.skew_correction import Skew
 from provstat.methods.dominance.model.effects import Evidence
@@ -84,30 +84,32 @@ def one_pass(
     block, observations, wide = state.block, state.observations, state.wide
     solution = linear_model.solve(block, observations, parameters)
     singles = sites.truncations(block, observations, solution)
-    pairs = pair_correction.correction(block, observations, solution, singles)
+    joint = joint_correction.correction(block, observations, solution, singles)
     if find_skew:
         # A provider keeps its correction, or one on the borderline would stop the fit converging.
         wide = wide | skew_correction.wide_posteriors(block, solution)
     skew = skew_correction.correction(block, observations, solution, wide)
+    if joint.overstated is not None:
+        skew = skew.plus(-block.total(joint.overstated), solution)
 
-    within_scores, ending = pairs.within_scores(solution, basis), None
+    within_scores, ending = joint.within_scores(solution, basis), None
     if for_errors:
         ending = ForErrors(
             block.total(within_scores),
             _information(block, solution, parameters.within, basis, within_scores),
             linear_model.log_likelihood(block, observations, solution, parameters.between)
-            + pairs.log_likelihood(sites.log_ratios(block, observations, solution, singles))
+            + joint.log_likelihood(sites.log_ratios(block, observations, solution, singles))
             + skew.log_likelihood,
         )
     observations = sites.updated(block, observations, singles, share)
     return Pass(
-        coefficient_scores=block.design.totals(solution.scores + pairs.corrections) + skew.scores,
+        coefficient_scores=block.design.totals(solution.scores + joint.corrections) + skew.scores,
         skew=skew,
         precision=solution.precision.sum(axis=-1),
         within_scores=within_scores.sum(axis=-1),
         within_information=covariances.information(basis, solution.information),
         evidence=skew.evidence(solution.precision, solution.weighted_sum),
-        state=State(block, replace(observations, corrections=pairs.corrections), wide),
+        state=State(block, replace(observations, corrections=joint.corrections), wide),
         for_errors=ending,
     )
 

@@ -22,7 +22,7 @@ _NARROW = 0.02  # a posterior variance, on the probit scale, below which the ske
 
 
 class Skew(NamedTuple):
-    """Additions to P's diagonal (K, J), to h (K, J), to B's scores (K, p) and to the total."""
+    """Additions to P (K, K, J), to h (K, J), to B's scores (K, p) and to the total."""
 
     precision: Floats
     weighted_sum: Floats
@@ -30,8 +30,18 @@ class Skew(NamedTuple):
     log_likelihood: float
 
     def evidence(self, precision: Floats, weighted_sum: Floats) -> Evidence:
-        precision = precision + stacks.diagonal_matrices(self.precision)
-        return Evidence.from_precision(precision, weighted_sum + self.weighted_sum)
+        return Evidence.from_precision(precision + self.precision, weighted_sum + self.weighted_sum)
+
+    def plus(self, precision: Floats, solution: Solution) -> "Skew":
+        """With more `precision`, centred on the posterior mean.
+
+        That may weaken a provider's evidence, but never make its precision negative.
+        """
+        variances = self.evidence(solution.precision, solution.weighted_sum).variances
+        lost = np.linalg.eigvals(-stacks.product(precision, variances).T).real.max(axis=1)
+        precision = precision * 0.95 / np.maximum(lost, 0.95)
+        weighted_sum = self.weighted_sum + stacks.times(precision, solution.posterior.mean)
+        return self._replace(precision=self.precision + precision, weighted_sum=weighted_sum)
 
 
 def wide_posteriors(block: Block, solution: Solution) -> Bools:
@@ -79,11 +89,8 @@ def correction(block: Block, observations: Observations, solution: Solution, wid
             information / information[k] * missed - loadings * moved
         )
         log_likelihood += float(gains.sum())
-    if counted.any():
-        precision = _keep_positive(precision, solution)
-    return Skew(
-        precision, weighted_sum + precision * solution.posterior.mean, scores, log_likelihood
-    )
+    skew = Skew(np.zeros_like(solution.precision), weighted_sum, scores, log_likelihood)
+    return skew.plus(stacks.diagonal_matrices(precision), solution) if counted.any() else skew
 
 
 def _normal_factor(nodes: Floats, weights: Floats) -> Floats:
@@ -91,11 +98,3 @@ def _normal_factor(nodes: Floats, weights: Floats) -> Floats:
     mean = nodes @ weights
     variance = nodes**2 @ weights - mean**2
     return np.array([1 / variance - 1, mean / variance])
-
-
-def _keep_positive(additions: Floats, solution: Solution) -> Floats:
-    """A correction may weaken a provider's evidence, but never make its precision negative."""
-    variances = Evidence.from_precision(solution.precision, solution.weighted_sum).variances
-    sds = np.sqrt(np.maximum(-additions, 0))
-    share_lost = np.linalg.eigvalsh((stacks.outer(sds, sds) * variances).T)[:, -1]
-    return np.asarray(additions * 0.95 / np.maximum(share_lost, 0.95))
