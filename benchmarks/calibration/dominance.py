@@ -36,6 +36,9 @@ _CHOICE_SLOPE = 8
 FEW = (Design("12 small providers", 12, size=60),)
 _FIXED = (Design("50 small providers", 50, size=40), DESIGNS[1], DESIGNS[4], DESIGNS[6])
 _OF_RESULTS = (*DESIGNS[:2], DESIGNS[3], DESIGNS[4], DESIGNS[6])
+_LINKED_EVENTS = Design("40 providers", 40, size=100, rate=0.05)
+_LINKED_SCORES = (Design("12 providers", 12, size=25), Design("40 providers", 40, size=25))
+_LINKS = ((2, 0.9), (4, 0.9), (6, 0.7))  # outcomes, and their correlation within patients
 _HAUSMAN = (*DESIGNS[:2], *FEW)  # a data set gives one test, and only these have hundreds
 _OVERHEAD = 20_000  # the fixed cost of a call, in patients
 _SHARE = 6e5  # of patients, with which each design starts
@@ -49,6 +52,15 @@ def checks(effort):
         *(Tally.of(of_counts_and_times, design, work=2) for design in every),
         *(Tally.of(of_results, design, work=0.5) for design in _OF_RESULTS),
         *(Tally.of(of_fixed_effects, design) for design in _FIXED),
+        *(
+            Tally.of(partial(of_linked, "events", *link), _LINKED_EVENTS, 4 * link[0])
+            for link in _LINKS
+        ),
+        *(
+            Tally.of(partial(of_linked, "scores", *link), design, link[0] / 2)
+            for link in _LINKS
+            for design in _LINKED_SCORES
+        ),
         Tally.of(of_imputation, DESIGNS[1], work=2),
         Tally.of(of_choice, Design("10 providers", 10, size=100), work=0.5),
     ]
@@ -178,6 +190,29 @@ def of_fixed_effects(design, seed, tally):
     result = provstat.dominance(data, **_PATIENTS, min_patients=1, effects="fixed")
     tally.add_statuses("fixed effects: status", result, effects)
     tally.add_levels("fixed effects: providers' intervals", result.comparisons, levels)
+
+
+def of_linked(kind, count, correlation, design, seed, tally):
+    """Events or scores that go together within patients, as complications or survey items do."""
+    rng = np.random.default_rng([count, seed])
+    provider = np.repeat(np.arange(design.providers), design.sizes(rng))
+
+    def linked(share, rows):
+        common, own = rng.normal(size=(rows, 1)), rng.normal(size=(rows, count))
+        return np.sqrt(share) * common + np.sqrt(1 - share) * own
+
+    names, ids = [f"y{k}" for k in range(count)], [f"P{n}" for n in range(design.providers)]
+    effects = pd.DataFrame(_PROVIDER_SD * linked(rng.uniform(0, 0.9), len(ids)), ids, names)
+    latent = ndtri(design.rate) + effects.iloc[provider] + linked(correlation, len(provider))
+    data = (latent > 0 if kind == "events" else latent).rename_axis("Id").reset_index()
+    result = provstat.dominance(data, provider="Id", lower=names, min_patients=1)
+    among, found = f"{count} {kind} correlated at {correlation}: ", result.comparisons
+    cells = list(zip(found["provider"], found["measure"], strict=True))
+    truth = ndtri(design.rate) + effects.stack()[cells].to_numpy()
+    tally.add_intervals(
+        among + "providers' intervals", found, ndtr(truth) if kind == "events" else truth
+    )
+    tally.add_statuses(among + "status", result, effects)
 
 
 def of_imputation(design, seed, tally):

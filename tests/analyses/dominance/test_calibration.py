@@ -23,6 +23,15 @@ def test_stated_rates_hold(trial, providers, trials):
     assert true >= stated - 0.03
 
 
+@pytest.mark.parametrize(("kind", "count", "size"), [("events", 4, 100), ("scores", 6, 15)])
+def test_intervals_cover_for_outcomes_that_befall_the_same_patients(kind, count, size):
+    tally, design = dominance.Tally("", None, 0), Design("", 40, size=size, rate=0.05)
+    for seed in range(3):
+        dominance.of_linked(kind, count, 0.9, design, seed, tally)
+    intervals = next(each for (_, kind), each in tally.statements.items() if kind == "interval")
+    assert np.vstack(intervals)[:, 1].mean() >= 0.92
+
+
 def test_more_data_sets_go_to_rates_near_their_bound_on_either_side():
     def with_wrong(count):
         true = np.arange(100) >= count

@@ -288,6 +288,17 @@ def test_a_pair_with_no_joint_events_has_a_stable_estimate(small, monkeypatch):
     assert usual == pytest.approx(longer, abs=0.005)
 
 
+def test_events_whose_likelihood_rises_to_a_singular_matrix_still_converge(small):
+    """The third's latent value is the others' difference, which leaves no pair an empty cell."""
+    outcomes, random = small.outcomes.copy(), np.random.default_rng(1)
+    first, second = random.normal(size=(2, outcomes.shape[1]))
+    outcomes[:] = [first > 0.5, second > 0, first - second > 0.2]
+    events = replace(small, outcomes=outcomes, binary=np.ones(3, dtype=bool))
+    assert not patients.sparse_pairs(events).any()
+    found = fit(events).within.correlations
+    assert found[np.triu_indices(3, 1)] == pytest.approx([0, 0.5**0.5, -(0.5**0.5)], abs=0.08)
+
+
 def test_the_wald_test_of_one_coefficient_is_its_z_squared(small_fit):
     tested = np.zeros((3, 3), dtype=bool)
     tested[2, 1] = True

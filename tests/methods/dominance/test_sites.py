@@ -75,6 +75,26 @@ def test_the_cut_of_a_pair_has_the_right_derivatives(slope):
     assert truncate(mean).curvature == pytest.approx(-slope(lambda m: truncate(m).slope, mean))
 
 
+@pytest.mark.parametrize("signs", [(-1, -1, -1, -1), (1, -1, -1, -1), (1, 1, -1, -1), (1, 1, 1, 1)])
+def test_the_cut_of_four_correlated_values_matches_integration_over_their_factor(signs, slope):
+    signs, loadings = np.array(signs, dtype=float), np.array([0.95, 0.9, 0.97, 0.8])
+    mean = np.array([-1.6, -2.0, -1.2, -1.6])
+    order = np.argsort(signs * mean)  # the least likely first, as the fit has them
+    signs, loadings, mean = signs[order], loadings[order], mean[order]
+    own = 1 - loadings**2
+
+    def exact(mean):
+        given = log_ndtr(signs * (mean + GRID[:, None] * loadings) / np.sqrt(own))
+        return moments(norm.logpdf(GRID) + given.sum(axis=1))[0]
+
+    covariance = np.outer(loadings, loadings) + np.diag(own)
+    found = orthants.truncate(signs[:, None], mean[:, None], covariance[:, :, None])
+    assert np.log(found.chance.item()) == pytest.approx(exact(mean), abs=0.01)
+    assert found.slope[:, 0] == pytest.approx(slope(exact, mean), rel=0.02, abs=0.002)
+    curvature = -slope(lambda m: slope(exact, m), mean)
+    assert found.curvature[..., 0] == pytest.approx(curvature, abs=0.03 * curvature.max())
+
+
 @pytest.mark.parametrize("outcomes", [(1, 1), (1, 0), (0, 0)])
 def test_the_joint_correction_is_exact_without_provider_effects(outcomes, settled, slope):
     block, signs = binary_block(np.array(outcomes)[:, None]), 2 * np.array(outcomes) - 1

@@ -26,6 +26,7 @@ from provstat.methods.dominance.inference.cautious import (
 from provstat.methods.dominance.inference.limits import Observed, within_likelihood
 from provstat.methods.dominance.inference.probabilities import Chances
 from provstat.methods.dominance.inference.sampling_correlation import with_correlated_errors
+from provstat.methods.dominance.inference.shared_luck import widened
 from provstat.methods.dominance.inference.standards import (
     IdentityLink,
     IntervalLink,
@@ -207,7 +208,7 @@ def assess(settings: Dominance, dataset: Dataset, criteria: Criteria) -> Assessm
         univariate_leads=_univariate_leads(dataset, criteria, fit, univariate, fixed),
         paper=probabilities.chances(lead, rays),
         draws=draws,
-        cautious=against_benchmark(draws, standard, rays),
+        cautious=widened(against_benchmark(draws, standard, rays), draws, between, settings.seed),
     )
 
 

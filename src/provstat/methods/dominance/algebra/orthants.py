@@ -45,15 +45,23 @@ class Orthant(NamedTuple):
         left *= stacks.outer(units, units)
         return Orthant(limits, np.clip(left, -_STRONGEST, _STRONGEST, out=left))
 
-    def chance(self) -> Floats:
-        """Each value in turn is truncated, and the rest are taken to stay normal."""
+    def chance(self, integrated: int = 0) -> Floats:
+        """The first few values are `integrated` out. Later ones leave the rest taken as normal."""
         if len(self.limits) < 2:
             return np.asarray(ndtr(self.limits).prod(axis=0))
         if len(self.limits) == 2:
             return bivariate_cdf(self.limits[0], self.limits[1], self.correlations[0, 1])
         log_chance, mills = log_cdf_and_slope(self.limits[0])
-        rest = self.given(0, -mills, mills * (mills + self.limits[0]))
-        return np.asarray(np.exp(log_chance) * rest.chance())
+        first = np.maximum(np.exp(log_chance), SMALLEST_CHANCE**2)
+        if not integrated:
+            return np.asarray(
+                first * self.given(0, -mills, mills * (mills + self.limits[0])).chance()
+            )
+        rest = (
+            weight * self.given(0, ndtri(first * node)).chance(integrated - 1)
+            for node, weight in _quantiles()
+        )
+        return np.asarray(first * sum(rest))
 
 
 class Truncation(NamedTuple):
@@ -72,7 +80,7 @@ def truncate(signs: Floats, mean: Floats, covariance: Floats) -> Truncation:
     units = signs / np.sqrt(stacks.diagonal(covariance))
     scales, z = stacks.outer(units, units), units * mean
     whole = Orthant(z, np.clip(covariance * scales, -_STRONGEST, _STRONGEST))
-    chance = np.maximum(_integrate(whole), SMALLEST_CHANCE)
+    chance = np.maximum(whole.chance(integrated=2), SMALLEST_CHANCE)
     slope, edges = density(z) / chance, np.zeros_like(covariance)
     for k in range(len(z)):
         face = whole.given(k, z[k])
@@ -80,19 +88,10 @@ def truncate(signs: Floats, mean: Floats, covariance: Floats) -> Truncation:
             limit, sd = face.limits[other], np.sqrt(1 - whole.correlations[k, other] ** 2)
             edge = slope[k] * density(limit) / sd
             edges[k, other] = edges[other, k] = edge * face.given(other, limit).chance()
-        slope[k] *= face.chance()
+        slope[k] *= face.chance(integrated=1)
     curvature = stacks.outer(slope, slope) - edges
     stacks.diagonal(curvature)[...] += z * slope + (whole.correlations * edges).sum(axis=0)
     return Truncation(chance, units * slope, scales * curvature)
-
-
-def _integrate(whole: Orthant) -> Floats:
-    """The whole has all its correlation left, so its first value is integrated out."""
-    if len(whole.limits) <= 2:
-        return whole.chance()
-    first = np.maximum(ndtr(whole.limits[0]), SMALLEST_CHANCE)
-    rest = (weight * whole.given(0, ndtri(first * node)).chance() for node, weight in _quantiles())
-    return np.asarray(first * sum(rest))
 
 
 @cache

@@ -64,7 +64,9 @@ def correction(
     block: Block, observations: Observations, solution: Solution, singles: sites.Truncation
 ) -> JointCorrection:
     if block.latent.sum() < 2:
-        return JointCorrection(np.zeros_like(solution.scores), None, np.zeros_like(singles.slope), 0)
+        return JointCorrection(
+            np.zeros_like(solution.scores), None, np.zeros_like(singles.slope), 0
+        )
     latent, known = block.latent_rows, block.known
     own = sites.own_information(block, observations, solution)
     reach = solution.information[:, latent]
@@ -96,7 +98,9 @@ def correction(
     first -= joined * miss / own
     stacks.diagonal(second)[...] -= joined * (own - singles.curvature + miss**2) / own**2
     second -= stacks.outer(first, first)
-    return JointCorrection(stacks.times(reach, first), stacks.sandwich(reach, second), joined, log_ratios)
+    return JointCorrection(
+        stacks.times(reach, first), stacks.sandwich(reach, second), joined, log_ratios
+    )
 
 
 def _groups(block: Block) -> Iterator[_Group]:

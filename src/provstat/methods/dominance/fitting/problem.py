@@ -27,6 +27,8 @@ from provstat.methods.dominance.model.regression import (
 )
 from provstat.methods.dominance.model.steps import penalty
 
+_NEARLY_SINGULAR = 0.2  # the least eigenvalue of the patients' correlations
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -123,10 +125,19 @@ class Problem:
         return used.ravel()
 
     def within_penalty(self, within: Floats) -> tuple[Floats, Floats]:
-        """Its score and information, which are zero unless a pair of binary outcomes needs it."""
-        if self.sparse_pairs:
-            return penalty(self.basis, within)
-        return np.zeros(len(self.basis)), np.zeros((len(self.basis),) * 2)
+        """Its score and information.
+
+        Latent outcomes can have their maximum at a singular Ω even with no empty cell, so the
+        penalty also comes in, smoothly, on the way there.
+        """
+        weight = float(self.sparse_pairs)
+        if not weight and self.whole.latent.sum() > 1:
+            least = np.linalg.eigvalsh(covariances.correlations(within))[0]
+            weight = max(1 - least / _NEARLY_SINGULAR, 0)
+        if not weight:
+            return np.zeros(len(self.basis)), np.zeros((len(self.basis),) * 2)
+        slope, information = penalty(self.basis, within)
+        return weight * slope, weight * information
 
 
 class Converged(NamedTuple):

@@ -8,7 +8,12 @@ import numpy as np
 
 from provstat.methods.arrays import Bools, Floats
 from provstat.methods.dominance.algebra import covariances, stacks
-from provstat.methods.dominance.fitting import joint_correction, linear_model, sites, skew_correction
+from provstat.methods.dominance.fitting import (
+    joint_correction,
+    linear_model,
+    sites,
+    skew_correction,
+)
 from provstat.methods.dominance.fitting.linear_model import Observations, Solution
 from provstat.methods.dominance.fitting.skew_correction import Skew
 from provstat.methods.dominance.model.effects import Evidence
