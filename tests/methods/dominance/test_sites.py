@@ -88,7 +88,7 @@ def test_the_cut_of_four_correlated_values_matches_integration_over_their_factor
         return moments(norm.logpdf(GRID) + given.sum(axis=1))[0]
 
     covariance = np.outer(loadings, loadings) + np.diag(own)
-    found = orthants.truncate(signs[:, None], mean[:, None], covariance[:, :, None])
+    found = orthants.truncate(signs[:, None], mean[:, None], covariance[..., None], 1 in signs)
     assert np.log(found.chance.item()) == pytest.approx(exact(mean), abs=0.01)
     assert found.slope[:, 0] == pytest.approx(slope(exact, mean), rel=0.02, abs=0.002)
     curvature = -slope(lambda m: slope(exact, m), mean)

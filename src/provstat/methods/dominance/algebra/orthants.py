@@ -72,15 +72,15 @@ class Truncation(NamedTuple):
     curvature: Floats
 
 
-def truncate(signs: Floats, mean: Floats, covariance: Floats) -> Truncation:
+def truncate(signs: Floats, mean: Floats, covariance: Floats, rare: bool = True) -> Truncation:
     """The chance that latent values (m, n) fall on the sides of zero that were seen.
 
-    It is most accurate with the least likely first.
+    It is most accurate with the least likely first. A `rare` pattern needs one more integral.
     """
     units = signs / np.sqrt(stacks.diagonal(covariance))
     scales, z = stacks.outer(units, units), units * mean
     whole = Orthant(z, np.clip(covariance * scales, -_STRONGEST, _STRONGEST))
-    chance = np.maximum(whole.chance(integrated=2), SMALLEST_CHANCE)
+    chance = np.maximum(whole.chance(integrated=1 + rare), SMALLEST_CHANCE)
     slope, edges = density(z) / chance, np.zeros_like(covariance)
     for k in range(len(z)):
         face = whole.given(k, z[k])
@@ -88,7 +88,7 @@ def truncate(signs: Floats, mean: Floats, covariance: Floats) -> Truncation:
             limit, sd = face.limits[other], np.sqrt(1 - whole.correlations[k, other] ** 2)
             edge = slope[k] * density(limit) / sd
             edges[k, other] = edges[other, k] = edge * face.given(other, limit).chance()
-        slope[k] *= face.chance(integrated=1)
+        slope[k] *= face.chance(integrated=rare)
     curvature = stacks.outer(slope, slope) - edges
     stacks.diagonal(curvature)[...] += z * slope + (whole.correlations * edges).sum(axis=0)
     return Truncation(chance, units * slope, scales * curvature)

@@ -7,6 +7,7 @@ time, or the lowest count, is a half-line too, and is treated alike.
 """
 
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from provstat.methods.dominance.fitting.linear_model import Observations, Soluti
 from provstat.methods.dominance.model.patients import Block
 
 _MOST = 0.8
+_USUAL = 0.5  # of the patients, on one side of an outcome
 _CELLS = 100_000  # of the matrices worked on at a time, so that they stay in the cache
 
 
@@ -26,11 +28,13 @@ class _Group(NamedTuple):
     """Patients with equally many half-lines, as places in arrays over the latent outcomes.
 
     `vectors` picks (m, n) from (latent, all), and `matrices` likewise. `counted` (n,) is 1 or 0.
+    They are `rare` if on the less usual side of some outcome.
     """
 
     vectors: tuple[Ints | slice, ...]
     matrices: tuple[Ints | slice, ...]
     counted: Floats
+    rare: bool = True
 
 
 class JointCorrection(NamedTuple):
@@ -81,7 +85,7 @@ def correction(
         spread, log_information = stacks.invert(information)  # given all other observations
         residuals = stacks.times(spread, scores)
         cavity = values - residuals, spread - stacks.diagonal_matrices(extra)
-        truncation = orthants.truncate(signs, *cavity)
+        truncation = orthants.truncate(signs, *cavity, group.rare)
         counted = group.counted * (truncation.chance > orthants.SMALLEST_CHANCE)
         miss = (truncation.slope - scores) * counted
         misfit = (information - truncation.curvature) * counted + stacks.outer(miss, miss)
@@ -112,11 +116,15 @@ def _groups(block: Block) -> Iterator[_Group]:
         return
     # Rarest first. An order that followed the fit would stop it converging.
     sides = np.array([one_sided & (block.known.signs == sign) for sign in (1, -1)])
-    shares = (sides * sides.mean(axis=-1, keepdims=True)).sum(axis=0)
-    order = np.argsort(np.where(one_sided, shares, np.inf), axis=0, kind="stable")
-    for count in range(2, len(one_sided) + 1):
-        alike, size = np.flatnonzero(counts == count), max(_CELLS // count**2, 2000)
+    totals = sides.sum(axis=-1, keepdims=True)
+    order = np.argsort(np.where(one_sided, (sides * totals).sum(0), np.inf), axis=0, kind="stable")
+    rarely = (sides & (totals < _USUAL * len(counts))).any(axis=(0, 1))
+    for count, rare in product(range(2, len(one_sided) + 1), (False, True)):
+        alike = np.flatnonzero((counts == count) & (rarely == rare))
+        size = max(_CELLS // count**2, 2000)
         for start in range(0, len(alike), size):
             rows = alike[start : start + size]
             members = order[:count, rows]
-            yield _Group((members, rows), (members[:, None], members, rows), np.ones(len(rows)))
+            yield _Group(
+                (members, rows), (members[:, None], members, rows), np.ones(len(rows)), rare
+            )
