@@ -37,18 +37,14 @@ class Check:
         return self.measured <= self.bound
 
 
-def errors_from_bound(check, outcomes):
-    """Standard errors between a rate and its bound, on either side, given data sets' outcomes."""
+def is_settled(check, outcomes):
+    """Whether a rate is two standard errors from its bound, on either side."""
     # A yes or no varies as it would at the bound, and a share as it was seen to.
     binary = np.isin(outcomes, [0, 1]).all()
     if binary and len(outcomes) < FEWEST_OUTCOMES:
-        return 0.0
+        return False
     variance = check.bound * (1 - check.bound) if binary else np.var(outcomes)
-    return abs(check.measured - check.bound) / np.sqrt(max(variance, 1e-300) / len(outcomes))
-
-
-def is_settled(check, outcomes):
-    return errors_from_bound(check, outcomes) > 2
+    return abs(check.measured - check.bound) >= 2 * np.sqrt(variance / len(outcomes))
 
 
 def settled_checks(design, trial, batch, most_batches):

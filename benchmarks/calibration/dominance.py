@@ -11,7 +11,7 @@ from scipy.special import ndtr, ndtri
 from scipy.stats import nbinom
 
 import provstat
-from benchmarks.calibration.checks import Check, errors_from_bound
+from benchmarks.calibration.checks import FEWEST_OUTCOMES, Check, is_settled
 from benchmarks.calibration.designs import DESIGNS, Design
 
 OUTCOMES = ["Score", "Cost", "Event"]
@@ -41,8 +41,8 @@ _LINKED_SCORES = (Design("12 providers", 12, size=25), Design("40 providers", 40
 _LINKS = ((2, 0.9), (4, 0.9), (6, 0.7))  # outcomes, and their correlation within patients
 _HAUSMAN = (*DESIGNS[:2], *FEW)  # a data set gives one test, and only these have hundreds
 _OVERHEAD = 20_000  # the fixed cost of a call, in patients
-_SHARE = 6e5  # of patients, with which each design starts
-_MOST_SHARES = 24
+_SHARE = 6e5  # of patients, simulated at a time
+_MOST_SHARES, _FEWEST_SETS = 20, 10
 
 
 def checks(effort):
@@ -64,7 +64,8 @@ def checks(effort):
         Tally.of(of_imputation, DESIGNS[1], work=2),
         Tally.of(of_choice, Design("10 providers", 10, size=100), work=0.5),
     ]
-    run(tallies, effort * _SHARE)
+    for tally in tallies:
+        tally.settle(effort * _SHARE)
     return [check for tally in [*tallies, all_statuses(tallies)] for check in tally.checks()]
 
 
@@ -76,18 +77,6 @@ def all_statuses(tallies):
             if what.endswith("status"):
                 every.statements["status, of every kind", kind] += sets
     return every
-
-
-def run(tallies, share):
-    """Each design gets one share. Thrice as many go, one by one, to whichever is least settled.
-
-    That is the one with a rate nearest to its bound, above or below, so passing is not favoured.
-    """
-    for tally in tallies:
-        tally.spend(share)
-    for _ in range(3 * len(tallies)):
-        waiting = [each for each in tallies if each.shares < _MOST_SHARES]
-        min(waiting, key=Tally.errors_from_bounds).spend(share)
 
 
 @dataclass
@@ -110,17 +99,22 @@ class Tally:
         patients *= 11 if design.giant else 1
         return cls(design.name, partial(trial, design), work * (patients + _OVERHEAD))
 
+    def settle(self, share):
+        """Until every rate is clear of its bound, above or below, so passing is not favoured."""
+        while self.trials < _FEWEST_SETS or (self.shares < _MOST_SHARES and not self.is_settled()):
+            self.spend(share)
+
     def spend(self, share):
         self.shares += 1
         for _ in range(max(round(share / self.cost), 2)):
             self.trial(self.trials, self)
             self.trials += 1
 
-    def checks(self):
-        """Each check, with the independent outcomes behind it."""
+    def checks(self, fewest=FEWEST_OUTCOMES):
+        """Each check of so many statements, with the independent outcomes behind it."""
         found = {}
         for (what, kind), sets in self.statements.items():
-            if len(rows := np.vstack(sets)):
+            if len(rows := np.vstack(sets)) >= fewest:
                 name, rates = f"{what} ({len(rows):,})", rows.mean(axis=0)
                 # The intervals of one data set's providers share its errors, and so count as one.
                 shared = "providers' intervals" in what
@@ -128,8 +122,10 @@ class Tally:
                 found[Check(name, self.design, kind, *rates, self.trials)] = outcomes
         return found
 
-    def errors_from_bounds(self):
-        return min((errors_from_bound(*each) for each in self.checks().items()), default=0)
+    def is_settled(self):
+        """A kind of statement too scarce ever to be checked does not hold up the rest."""
+        in_reach = self.checks(fewest=FEWEST_OUTCOMES * self.shares / _MOST_SHARES)
+        return all(is_settled(*each) for each in in_reach.items())
 
     def add(self, what, kind, stated, true):
         self.statements[what, kind].append(np.column_stack(np.broadcast_arrays(stated, true)))

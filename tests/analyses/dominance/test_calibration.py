@@ -15,7 +15,7 @@ from benchmarks.calibration.designs import Design
 def test_stated_rates_hold(trial, providers, trials):
     tally = dominance.Tally.of(trial, Design("", providers, size=80))
     tally.spend(trials * tally.cost)
-    checks = tally.checks()
+    checks = tally.checks(fewest=1)
     assert len(checks) == 6
     # Each kind has too few statements to be held to its bound, but none may plainly miss.
     assert all(check.holds or not is_settled(check, each) for check, each in checks.items())
@@ -38,5 +38,6 @@ def test_more_data_sets_go_to_rates_near_their_bound_on_either_side():
         return dominance.Tally("", lambda _, tally: tally.add("", "interval", 0.95, true), 1)
 
     tallies = list(map(with_wrong, [1, 7, 9, 15]))  # the bound is 8
-    dominance.run(tallies, 2)
-    assert [tally.shares for tally in tallies] == [1, 7, 7, 1]
+    for tally in tallies:
+        tally.settle(2)
+    assert [tally.shares for tally in tallies] == [5, 15, 15, 5]  # 1 point is 2 errors at 2,944
