@@ -4,7 +4,7 @@ from typing import Any
 
 import xlwings as xw
 
-from provstat_addin.excel import Excel
+from provstat_addin.excel import Excel, let_go
 from provstat_addin.formulas.answers import answer
 
 
@@ -24,4 +24,5 @@ def press(*arguments: Any) -> Any:
 
     caller, workbook, action = arguments
     macros.run(Excel.on_windows(*caller), workbook, action)
+    let_go()
     return [[True]]

@@ -1,5 +1,6 @@
 """The Excel that called. Whatever Python wants of it is a request to `Serve`, in Requests.bas."""
 
+import gc
 import json
 from collections.abc import Callable
 from functools import partial
@@ -45,3 +46,11 @@ class Excel:
         if problem:
             raise ExcelError(problem)
         return answer
+
+
+def let_go() -> None:
+    """Excel cannot quit while Python holds it, as garbage with a cycle in it would for ever.
+
+    Libraries leave tracebacks in such cycles, and with them the arguments of every caller.
+    """
+    gc.collect()

@@ -34,7 +34,6 @@ def _warm_up(excel, case):
 
 def _both(excel, case, frame, show):
     from provstat_addin import door
-    from provstat_addin.ribbon import macros
 
     analysis = ANALYSES[case.workload.analysis]
     corner = f"{column_letter(frame.shape[1])}{len(frame) + 1}"
@@ -43,7 +42,7 @@ def _both(excel, case, frame, show):
     with _sheets_as_arrays() as held:
         excel.write("Sheet1!A1", [[held(_as_cells(frame))]])
         excel.write(f"Sheet1!{corner}", [[0.0]])
-        with _own_time(macros, "run") as by_ribbon:
+        with _own_time(door, "press") as by_ribbon:
             ribbon.seconds_to_run(excel)
         with _own_time(door, "answer", kept=slice(2)) as by_formula:
             formula = formula_for(analysis, f"Sheet1!A1:{corner}", case.settings, show)

@@ -14,6 +14,7 @@ from provstat import InputError, Result
 from provstat.declaration import Analysis
 from provstat.pipeline import analyse
 from provstat.tables import Grid
+from provstat_addin.excel import let_go
 from provstat_addin.ranges import LiveGrid
 
 MOST_FITS = 32
@@ -46,6 +47,8 @@ def fitted(settings: Analysis, grid: Grid) -> Result:
     fit = _recent.pop(key, None)
     if fit is None or not fit.holds_for(grid):
         fit = _fit(settings, grid)
+        if isinstance(grid, LiveGrid):
+            let_go()
     _recent[key] = fit
     while len(_recent) > 1 and _too_many():
         del _recent[next(iter(_recent))]

@@ -66,6 +66,8 @@ class Excel:
     def collect_seldom(self):
         """The model makes an object of every cell, and Python would keep looking through them."""
         gc.set_threshold(100_000)
+        import_module("provstat_addin.ribbon.macros")
+        gc.freeze()  # or each button's collection would look through every library
 
     def open(self, path):
         self.model.application.vba_get("Workbooks").vba_get("Open", [str(path)])
