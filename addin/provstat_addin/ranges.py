@@ -50,6 +50,7 @@ class Described(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class LiveGrid(Grid):
     read_ahead: Callable[[Iterable[Where]], None] = lambda _: None  # in one request
+    holds_excel: bool = False  # a small range's cells come with the call
 
 
 def is_range(argument: Any) -> bool:
@@ -75,7 +76,8 @@ def live_grid(excel: Excel, workbook: str, sheet: str, area: Area) -> Grid:
         return excel.ask("Blocks", workbook, sheet, "/".join(each.address for each in areas))
 
     height, width = _shape(area)
-    return _Cells(sheet, area, fetch, whole=height * width <= MOST_CELLS_READ_WHOLE).grid()
+    cells = _Cells(sheet, area, fetch, whole=height * width <= MOST_CELLS_READ_WHOLE)
+    return replace(cells.grid(), holds_excel=True)
 
 
 def plain_rows(values: Any) -> Sequence[Row]:
@@ -102,7 +104,7 @@ class _Cells:
         self._sheet, self._area, self._fetch, self._whole = sheet, area, fetch, whole
         self._blocks: dict[Area, _Block] = {}
 
-    def grid(self) -> Grid:
+    def grid(self) -> LiveGrid:
         left = self._area.left
         return LiveGrid(
             *_shape(self._area),

@@ -1,6 +1,7 @@
 """An Excel that Python still held would keep running, unseen, after the user had closed it."""
 
 import gc
+from unittest import mock
 
 from tests.addin.harness import Harness
 from tests.addin.harness.direct import Dispatch
@@ -30,3 +31,16 @@ def test_after_the_first_formula_on_a_large_range():
     with Harness() as excel:  # a new process, since importing leaves cycles
         formula = formula_for(LOTTERY, excel.write_frame("A1", patients(4, 6000)), SETTINGS)
         assert excel.inside(held_after, "formula", formula) == 0
+
+
+def collections_in(excel, formula):
+    with mock.patch.object(gc, "collect") as collect:
+        excel.formula(formula)
+    return collect.call_count
+
+
+def test_a_small_range_holds_nothing_so_waits_for_no_collection(excel):
+    formula = formula_for(LOTTERY, excel.write_frame("A1", patients(5, 200)), SETTINGS)
+    assert excel.inside(held_after, "formula", formula) == 0
+    excel.write_frame("A1", patients(6, 200))
+    assert excel.inside(collections_in, formula) == 0
