@@ -15,7 +15,7 @@ from provstat.methods.midrange.links import to_link, to_natural
 from provstat.methods.newton import maximise, uphill_inverse
 
 _BLOCK_ROWS = 8_000  # a block's arrays stay in the processor's cache
-_ROWS_PER_TERM = 20  # enough to repay a block's terms × terms information
+_ROWS_PER_TERM = 100  # enough to repay a block's terms × terms information
 _PILOT_BLOCKS = 8  # one in this many gives the starting point
 _RIDGE = 1e-8  # keeps a coefficient finite where the data do not, so that it can be named
 _SMALL_CORRECTION = 0.01  # of the largest coefficient: one step of this size is nearly exact
