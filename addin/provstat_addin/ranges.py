@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
@@ -49,8 +49,9 @@ class Described(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class LiveGrid(Grid):
+    """Holds Excel, to ask it for cells."""
+
     read_ahead: Callable[[Iterable[Where]], None] = lambda _: None  # in one request
-    holds_excel: bool = False  # a small range's cells come with the call
 
 
 def is_range(argument: Any) -> bool:
@@ -77,7 +78,7 @@ def live_grid(excel: Excel, workbook: str, sheet: str, area: Area) -> Grid:
 
     height, width = _shape(area)
     cells = _Cells(sheet, area, fetch, whole=height * width <= MOST_CELLS_READ_WHOLE)
-    return replace(cells.grid(), holds_excel=True)
+    return cells.grid(partial(LiveGrid, read_ahead=cells.read_ahead))
 
 
 def plain_rows(values: Any) -> Sequence[Row]:
@@ -104,9 +105,9 @@ class _Cells:
         self._sheet, self._area, self._fetch, self._whole = sheet, area, fetch, whole
         self._blocks: dict[Area, _Block] = {}
 
-    def grid(self) -> LiveGrid:
+    def grid(self, make: Callable[..., Grid] = Grid) -> Grid:
         left = self._area.left
-        return LiveGrid(
+        return make(
             *_shape(self._area),
             read_rows=self._rows,
             read_column=cache(lambda at: self._block(at).column(left + at, leads=at == 0)),
@@ -114,7 +115,6 @@ class _Cells:
             sheet=self._sheet,
             top=self._area.top,
             left=left,
-            read_ahead=self._read_ahead,
         )
 
     def _rows(self, start: int, stop: int) -> Sequence[Row]:
@@ -123,10 +123,10 @@ class _Cells:
         return block.rows[start - skipped : stop - skipped]
 
     def _block(self, *where: int) -> "_Block":
-        self._read_ahead([where])
+        self.read_ahead([where])
         return self._blocks[self._holding(where)]
 
-    def _read_ahead(self, places: Iterable[Where]) -> None:
+    def read_ahead(self, places: Iterable[Where]) -> None:
         wanted = dict.fromkeys(map(self._holding, places))
         if missing := [area for area in wanted if area not in self._blocks]:
             for area, sent in zip(missing, self._fetch(missing), strict=True):

@@ -47,7 +47,7 @@ def fitted(settings: Analysis, grid: Grid) -> Result:
     fit = _recent.pop(key, None)
     if fit is None or not fit.holds_for(grid):
         fit = _fit(settings, grid)
-        if isinstance(grid, LiveGrid) and grid.holds_excel:
+        if isinstance(grid, LiveGrid):
             let_go()
     _recent[key] = fit
     while len(_recent) > 1 and _too_many():
