@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
@@ -83,16 +83,22 @@ def live_grid(excel: Excel, workbook: str, sheet: str, area: Area) -> Grid:
 
 def plain_rows(values: Any) -> Sequence[Row]:
     """A value, a row or rows as Excel sends them, as rows of the cells that a `Grid` holds."""
+    rows = _as_rows(values)
+    return [list(map(_plain, x)) for x in rows] if _has_errors(chain.from_iterable(rows)) else rows
+
+
+def _as_rows(values: Any) -> Sequence[Row]:
     if not isinstance(values, tuple | list):
         values = [values]
-    rows: Sequence[Row] = values if isinstance(values[0], tuple | list) else [values]
-    if int not in set(map(type, chain.from_iterable(rows))):
-        return rows
-    return [[_plain(cell) for cell in row] for row in rows]
+    return values if isinstance(values[0], tuple | list) else [values]
+
+
+def _has_errors(cells: Iterable[Any]) -> bool:
+    """Every number is sent as a float, so a whole number is an error's code."""
+    return int in set(map(type, cells))
 
 
 def _plain(cell: Any) -> Any:
-    """Every number is sent as a float, so a whole number is an error's code."""
     return ERRORS.get(cell & 0xFFFF, "#UNKNOWN!") if type(cell) is int else cell
 
 
@@ -120,7 +126,7 @@ class _Cells:
     def _rows(self, start: int, stop: int) -> Sequence[Row]:
         block = self._block(start, stop)
         skipped = block.area.top - self._area.top
-        return block.rows[start - skipped : stop - skipped]
+        return block.rows(start - skipped, stop - skipped)
 
     def _block(self, *where: int) -> "_Block":
         self.read_ahead([where])
@@ -141,40 +147,41 @@ class _Cells:
         return replace(area, left=area.left + where[0], right=area.left + where[0])
 
 
-@dataclass
 class _Block:
-    """What `BlockOf` sends, in Reading.bas."""
+    """Made from what `BlockOf` sends, in Reading.bas.
 
-    area: Area
-    values: Any
-    format_runs: Sequence[Sequence[tuple[int, str | None]]]  # for each column: rows, and format
-    merges: Sequence[Sequence[int]]
-    raised: Sequence[tuple[int, int, str]]  # row, column, and a 1 for each raised character
-    from_1904: bool
+    The cells are one list, row by row: a long column arrives with a tuple round every cell.
+    """
 
-    @cached_property
-    def rows(self) -> Sequence[Row]:
-        rows = plain_rows(self.values)
-        if (len(rows), *set(map(len, rows))) != _shape(self.area):
-            raise ExcelError(f"The cells of {self.area.address} arrived in another shape.")
-        dated = [
-            at for at, runs in enumerate(self.format_runs) if any(_is_date(x) for _, x in runs)
-        ]
-        if not dated and not self.raised:
-            return rows
-        edited = list(map(list, rows))
-        for number, column, marks in self.raised:
-            row, index = edited[number - self.area.top], column - self.area.left
-            row[index] = _with_raised(row[index], marks)
-        for index in dated:
-            for span, format in self._spans(index, [row[index] for row in rows]):
-                for row in edited[span] if _is_date(format) else ():
-                    row[index] = self._date(row[index])
-        return edited
+    def __init__(
+        self,
+        area: Area,
+        values: Any,
+        format_runs: Sequence[Sequence[tuple[int, str | None]]],  # each column's rows and formats
+        merges: Sequence[Sequence[int]],
+        raised: Sequence[tuple[int, int, str]],  # row, column, and a 1 for each raised character
+        from_1904: bool,
+    ) -> None:
+        self.area, self._format_runs, self._merges = area, format_runs, merges
+        (height, self._width), rows = _shape(area), _as_rows(values)
+        cells = list(chain.from_iterable(rows))
+        if (len(rows), len(rows[0]), len(cells)) != (height, self._width, height * self._width):
+            raise ExcelError(f"The cells of {area.address} arrived in another shape.")
+        self._flat = list(map(_plain, cells)) if _has_errors(cells) else cells
+        for row, column, marks in raised:
+            at = (row - area.top) * self._width + column - area.left
+            self._flat[at] = _with_raised(self._flat[at], marks)
+        for index, runs in enumerate(format_runs):
+            if any(_is_date(format) for _, format in runs):
+                self._flat[index :: self._width] = self._with_dates(index, from_1904)
+
+    def rows(self, start: int, stop: int) -> Sequence[Row]:
+        width = self._width
+        return [self._flat[row * width : (row + 1) * width] for row in range(start, stop)]
 
     def column(self, number: int, *, leads: bool) -> Row:
         cells = self._cells(number - self.area.left)
-        for top, left, bottom, _ in self.merges:
+        for top, left, bottom, _ in self._merges:
             start, stop = top - self.area.top, min(bottom - self.area.top + 1, len(cells))
             if left == number and fills_merged_rows(cells[start], leads=leads):
                 cells[start:stop] = [cells[start]] * (stop - start)
@@ -191,19 +198,22 @@ class _Block:
             formats[span] = [format] * (span.stop - span.start)
         return formats
 
-    @cached_property
-    def _flat(self) -> list[Any]:
-        return list(chain.from_iterable(self.rows))
-
     def _cells(self, index: int) -> list[Any]:
-        return self._flat[index :: _shape(self.area)[1]]
+        return self._flat[index :: self._width]
+
+    def _with_dates(self, index: int, from_1904: bool) -> list[Any]:
+        cells = self._cells(index)
+        for span, format in self._spans(index, cells):
+            if _is_date(format):
+                cells[span] = [_date(cell, from_1904) for cell in cells[span]]
+        return cells
 
     def _spans(self, index: int, cells: Row) -> list[tuple[slice, str | None]]:
         """The runs of one format that hold a number.
 
         Where formats change too often to be listed, the first number's stands for the whole column.
         """
-        lengths, formats = zip(*self.format_runs[index], strict=True)
+        lengths, formats = zip(*self._format_runs[index], strict=True)
         stops = list(accumulate(lengths))
         spans = zip(map(slice, [0, *stops], stops), formats, strict=True)
         found = [(span, format) for span, format in spans if float in map(type, cells[span])]
@@ -211,13 +221,14 @@ class _Block:
             return [(slice(0, len(cells)), found[0][1] if found else None)]
         return found
 
-    def _date(self, cell: Any) -> Any:
-        """A number that no date can stand for stays a number."""
-        if type(cell) is float and cell >= 0:
-            epoch = datetime(1904, 1, 1) if self.from_1904 else datetime(1899, 12, 30)
-            with suppress(OverflowError):
-                return epoch + timedelta(seconds=round(cell * 86_400))
-        return cell
+
+def _date(cell: Any, from_1904: bool) -> Any:
+    """A number that no date can stand for stays a number."""
+    if type(cell) is float and cell >= 0:
+        epoch = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 30)
+        with suppress(OverflowError):
+            return epoch + timedelta(seconds=round(cell * 86_400))
+    return cell
 
 
 def _with_raised(text: str, marks: str) -> str:

@@ -101,7 +101,10 @@ def encode(text: Any) -> tuple[Ints, pa.Array]:
 
 
 def text_array(texts: list[str]) -> pa.Array:
-    return pa.array([text.encode(errors="replace") for text in texts], pa.string())
+    try:
+        return pa.array(texts, pa.string())
+    except UnicodeEncodeError:  # a cell can hold half of a character, as LEFT leaves an emoji
+        return pa.array([text.encode(errors="replace") for text in texts], pa.string())
 
 
 def flags(booleans: Any) -> Bools:
