@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from provstat.errors import CodeError, InputError, listing
-from provstat.methods.arrays import Bools, Floats, Ints
+from provstat.methods.arrays import Bools, Floats, Ints, starts_of
 from provstat.methods.model_matrix import ModelMatrix
 from provstat.tables import Table, limits
 from provstat.tables.layout.headers import words_of
@@ -239,7 +239,7 @@ def _correlations(matrix: ModelMatrix, rows: Ints, groups: Ints) -> Floats | Non
     if not len(complete):
         return None
     matrix, groups = matrix[complete], groups[complete]
-    varies, starts = matrix.varies_within(groups), np.flatnonzero(np.diff(groups, prepend=-1))
+    varies, starts = matrix.varies_within(groups), starts_of(groups)
     products = matrix.within_groups(starts)[1] * np.outer(varies, varies)
     scale = np.sqrt(np.diag(products).clip(1e-300))
     return np.asarray(products / np.outer(scale, scale))

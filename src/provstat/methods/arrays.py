@@ -1,4 +1,4 @@
-"""Names for the kinds of array, and two operations that allow for gaps."""
+"""Names for the kinds of array, and the few operations that every method needs."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,3 +19,8 @@ def expanded(values: Floats | Ints, known: Bools) -> Floats:
     every = np.full(len(known), np.nan)
     every[known] = values
     return every
+
+
+def starts_of(codes: Ints) -> Ints:
+    """Where each run of equal codes begins."""
+    return np.flatnonzero(np.diff(codes, prepend=-1))

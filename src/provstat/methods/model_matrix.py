@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from provstat.methods.arrays import Bools, Floats, Ints
+from provstat.methods.arrays import Bools, Floats, Ints, starts_of
 
 _BLOCK_ROWS = 8192
 _ROWS_PER_TERM = 64
@@ -172,7 +172,7 @@ class ModelMatrix:
             products -= scaled @ scaled.T
         # A row of codes costs next to nothing, so many more are needed to repay each result.
         rows = max(self.block_rows, int(self.coded.sum()) ** 2)
-        firsts = np.flatnonzero(np.diff(starts // rows, prepend=-1))
+        firsts = starts_of(starts // rows)
         for first, last in zip(firsts, [*firsts[1:], groups], strict=True):
             block, own = self[edges[first] : edges[last]], slice(first, last)
             centres = np.add.reduceat(block.numbers, starts[own] - edges[first], 1) / sizes[own]

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from provstat.methods.arrays import Bools, Floats, Ints
+from provstat.methods.arrays import Bools, Floats, Ints, starts_of
 from provstat.methods.model_matrix import ModelMatrix
 
 _SPARE_ROWS = 10  # beyond the number of predictors, or else none is used
@@ -233,7 +233,7 @@ def _within_fit(matrix: ModelMatrix, targets: Floats, provider: Ints) -> tuple[F
     """
     order = np.argsort(provider, kind="stable")
     matrix, provider = matrix[order], provider[order]
-    starts = np.flatnonzero(np.diff(provider, prepend=-1))
+    starts = starts_of(provider)
     sizes = np.diff(starts, append=len(provider))
 
     def centred(values: Floats) -> Floats:

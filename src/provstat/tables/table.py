@@ -189,7 +189,7 @@ class Table:
         place = replace(self.whole.columns[0].place, row_numbers=self.row_numbers[mask])
         columns = {}
         for old in self.whole.columns:
-            rows = self._positions[donors.get(old.header, slice(None))][mask]
+            rows = self.positions[donors.get(old.header, slice(None))][mask]
             columns[old.header] = replace(old, place=place, load=partial(_cells_at, old, rows))
         for header, cells in values.items():
             added = Column(Heading(header, ""), place, Cells.of(cells[mask].tolist()).take)
@@ -210,7 +210,11 @@ class Table:
         picked = np.asarray(rows)
         if picked.dtype == bool and len(picked) == len(self) and picked.all():
             return self
-        return replace(self, rows=self._positions[picked if picked.size else slice(0)])
+        return self.at(self.positions[picked if picked.size else slice(0)])
+
+    def at(self, positions: Ints) -> "Table":
+        """The rows at these places in the source."""
+        return replace(self, rows=positions)
 
     def only(self, mask: Bools) -> "Table":
         """The rows that were asked for. The others are counted as filtered out."""
@@ -218,7 +222,7 @@ class Table:
         return self.take(mask)
 
     def with_totals(self, mask: Bools) -> "Table":
-        return replace(self, total_rows=self._positions[mask])
+        return replace(self, total_rows=self.positions[mask])
 
     @property
     def totals(self) -> "Table":
@@ -230,7 +234,7 @@ class Table:
         unwanted = np.asarray(mask, dtype=bool)
         if not unwanted.any():
             return self
-        self.ledger.exclusions.append((self._positions[unwanted], reason))
+        self.ledger.exclusions.append((self.positions[unwanted], reason))
         return self.take(~unwanted)
 
     def drop_gaps(self, *names: str) -> "Table":
@@ -238,7 +242,7 @@ class Table:
         for name, mask in zip(names, masks, strict=True):
             if not mask.any():
                 continue
-            rows = self._positions[mask]
+            rows = self.positions[mask]
             marks = gap_marks(self.whole.column(name), rows)
             for code, mark in enumerate(marks.names):
                 reason = f"No value in '{self.header(name)}' ({mark})"
@@ -284,7 +288,8 @@ class Table:
         return Table(self.whole, self.ledger.excluded()[0], Ledger())
 
     @cached_property
-    def _positions(self) -> Ints:
+    def positions(self) -> Ints:
+        """The rows' places in the source, from 0."""
         return np.arange(len(self)) if isinstance(self.rows, slice) else self.rows
 
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from provstat.analyses.trend import Trend
 from provstat.errors import InputError, counted, listing
@@ -11,7 +10,6 @@ from provstat.inputs.indicator.indicator import Indicator, Units
 from provstat.inputs.indicator.measurements import read_plain_values
 from provstat.inputs.indicator.reading import read_indicator
 from provstat.inputs.periods import Timeline, read_periods, timeline, without_overlap
-from provstat.inputs.providers import first_rows
 from provstat.inputs.settings_checks import refuse_double_roles
 from provstat.methods.arrays import Floats, ratio
 from provstat.methods.funnel.expected import expected_rates
@@ -51,11 +49,10 @@ def read(settings: Trend, table: Table) -> History:
     table = without_overlap(table, settings.period)
     indicator = read_plain_values(settings, table) or read_indicator(settings, table)
 
-    cells = table.ids(*settings.key_columns)
-    rows = first_rows(cells)[pd.Index(cells.names, object).get_indexer(indicator.providers)]
+    assert indicator.positions is not None
     # Periods are read in the order of the file, which can be all that shows their order in time.
-    in_file = np.argsort(rows)
-    table = table.take(rows[in_file])
+    in_file = np.argsort(indicator.positions)
+    table = table.at(indicator.positions[in_file])
     _refuse_one_period(table, settings.period)
     ids, periods = table.ids(settings.provider).in_order(), read_periods(table, settings.period)
     shape = len(ids.names), len(periods.names)

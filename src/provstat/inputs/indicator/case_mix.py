@@ -14,7 +14,7 @@ from provstat.inputs.covariates import (
     sparse_design,
 )
 from provstat.inputs.indicator import IndicatorAnalysis
-from provstat.methods.arrays import Floats, Ints
+from provstat.methods.arrays import Floats, Ints, starts_of
 from provstat.methods.regression_calibration import Imputed
 from provstat.tables import Table
 
@@ -28,6 +28,11 @@ class Arranged:
     codes: Ints
     design: SparseDesign
     imputed: Imputed | None
+
+    @property
+    def positions(self) -> Ints:
+        """Where each provider's first row is in the source."""
+        return self.table.positions[starts_of(self.codes)]
 
     def design_effects(self, outcome: Floats) -> Floats | None:
         """The factor on each provider's sampling variance, if gaps in covariates were filled."""

@@ -69,6 +69,7 @@ def read_counts(settings: IndicatorAnalysis, table: Table) -> Indicator:
     units = Units(table.title(events), kind, settings.per or 1.0, percent, typical, out_of)
     return Indicator(
         providers=rows.providers,
+        positions=rows.positions,
         data=data,
         terms=rows.design.terms,
         units=units,

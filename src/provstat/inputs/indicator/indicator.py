@@ -87,6 +87,7 @@ class Indicator:
     """
 
     providers: list[str]
+    positions: Ints | None = None  # of each one's first row in the source, if it was read from one
     data: Counts | Measurements
     terms: list[str]
     units: Units

@@ -56,6 +56,7 @@ def read_scores(settings: IndicatorAnalysis, table: Table) -> Indicator:
     units = _units(table, score, "score", data.values)
     return Indicator(
         providers=rows.providers,
+        positions=rows.positions,
         data=data,
         terms=rows.design.terms,
         units=units,
@@ -80,6 +81,7 @@ def read_plain_values(settings: IndicatorAnalysis, table: Table) -> Indicator | 
     errors = np.zeros(len(values))
     return Indicator(
         providers=rows.providers,
+        positions=rows.positions,
         data=Measurements(rows.codes, rows.design.matrix, "identity", values, errors),
         terms=[],
         units=_units(table, column, "estimate", values),
@@ -106,6 +108,7 @@ def read_published(settings: IndicatorAnalysis, table: Table) -> Indicator:
     units = _units(table, estimate, "estimate", read.values / per)
     return Indicator(
         providers=rows.providers,
+        positions=rows.positions,
         data=data,
         terms=rows.design.terms,
         units=replace(units, per=per),
@@ -130,6 +133,7 @@ def read_standardised_rates(settings: IndicatorAnalysis, table: Table) -> Indica
     counts, rates = rows.table.counts(events), rows.table.numbers(estimate)
     return Indicator(
         providers=rows.providers,
+        positions=rows.positions,
         data=Counts(rows.codes, rows.design.matrix, "log", counts, counts, counts / rates),
         terms=rows.design.terms,
         units=_units(table, estimate, "estimate", rates),

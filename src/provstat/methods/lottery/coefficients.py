@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from provstat.methods.arrays import Floats, Ints
+from provstat.methods.arrays import Floats, Ints, starts_of
 from provstat.methods.lottery.least_squares import Regression, predictions, within_strata
-from provstat.methods.lottery.sample import Sample, starts_of
+from provstat.methods.lottery.sample import Sample
 from provstat.methods.lottery.standardisation import (
     Link,
     Standardised,

@@ -5,9 +5,9 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from provstat.methods.arrays import Floats, Ints
+from provstat.methods.arrays import Floats, Ints, starts_of
 from provstat.methods.lottery.indices import Indices, indices
-from provstat.methods.lottery.sample import Profiles, Sample, starts_of
+from provstat.methods.lottery.sample import Profiles, Sample
 from provstat.methods.lottery.standardisation import Link, Standardised, standardise
 from provstat.methods.model_matrix import ModelMatrix
 from provstat.progress import OnStep, silent

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from provstat.methods.arrays import Bools, Floats, Ints
+from provstat.methods.arrays import Bools, Floats, Ints, starts_of
 from provstat.methods.lottery.differences import advantage, summed_differences
-from provstat.methods.lottery.sample import Profiles, dense, starts_of
+from provstat.methods.lottery.sample import Profiles, dense
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from provstat.methods.arrays import Floats, Ints
-from provstat.methods.lottery.sample import starts_of
+from provstat.methods.arrays import Floats, Ints, starts_of
 from provstat.methods.model_matrix import ModelMatrix
 
 _COLLINEAR = 1e-11

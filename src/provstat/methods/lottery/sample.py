@@ -151,8 +151,3 @@ def effective_sizes(owners: Ints, weights: Floats, responses: Floats | float = 1
 
 def dense(profiles: Profiles) -> Floats:
     return profiles if isinstance(profiles, np.ndarray) else np.asarray(profiles.toarray())
-
-
-def starts_of(codes: Ints) -> Ints:
-    """Where each run of equal codes begins."""
-    return np.flatnonzero(np.diff(codes, prepend=-1))

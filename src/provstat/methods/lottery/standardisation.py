@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri
 
-from provstat.methods.arrays import Floats, Ints
+from provstat.methods.arrays import Floats, Ints, starts_of
 from provstat.methods.lottery.least_squares import Regression, predictions, within_strata
-from provstat.methods.lottery.sample import Sample, starts_of
+from provstat.methods.lottery.sample import Sample
 from provstat.methods.model_matrix import ModelMatrix
 
 Link = Literal["linear", "probit"]

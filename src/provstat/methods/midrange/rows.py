@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from provstat.methods.arrays import Bools, Floats, Ints
+from provstat.methods.arrays import Bools, Floats, Ints, starts_of
 from provstat.methods.model_matrix import ModelMatrix
 
 
@@ -23,7 +23,7 @@ class Rows:
     @cached_property
     def starts(self) -> Ints:
         """Each provider's first row."""
-        return np.flatnonzero(np.diff(self.provider, prepend=-1))
+        return starts_of(self.provider)
 
     @cached_property
     def rows_each(self) -> Ints:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from provstat.methods.arrays import Floats
+from provstat.methods.arrays import Floats, starts_of
 
 _GROUPS = 10
 
@@ -34,6 +34,6 @@ def performance(risks: Floats, events: Floats, sizes: Floats) -> Performance:
     concordant = events @ (np.cumsum(spared) - spared / 2)
     pairs = events.sum() * spared.sum()
     tenth = ((np.cumsum(sizes) - sizes / 2) * (_GROUPS / sizes.sum())).astype(np.intp)
-    firsts = np.flatnonzero(np.diff(tenth, prepend=-1))
+    firsts = starts_of(tenth)
     groups = (np.add.reduceat(each, firsts) for each in (sizes, events, risks * sizes))
     return Performance(float(concordant / pairs) if pairs else np.nan, *groups)

@@ -76,9 +76,10 @@ def following(panel: Panel, course: Floats) -> Floats:
     own = mean(panel.values, panel.sizes)
     own = np.where(panel.at_limit, 0.5, own)
     levels = to_link(panel.link, own) - mean(course, panel.sizes)
+    shares = ratio(panel.sizes, panel.sizes.sum(axis=1, keepdims=True))
     for _ in range(_STEPS):
         rates = to_natural(panel.link, (levels[:, None] + course) * panel.present)
-        step = ratio(own - mean(rates, panel.sizes), mean(panel.gradient(rates), panel.sizes))
+        step = ratio(own - np.vecdot(rates, shares), np.vecdot(panel.gradient(rates), shares))
         levels += np.clip(step, -1, 1)
         if np.abs(step).max() < 1e-8:
             break

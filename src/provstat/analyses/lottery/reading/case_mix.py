@@ -10,9 +10,8 @@ from provstat.errors import InputError, counted, listing
 from provstat.inputs.covariate_gaps import with_gaps_filled
 from provstat.inputs.covariates import SparseDesign, identified, sparse_design
 from provstat.inputs.levels import without_reference_shares
-from provstat.methods.arrays import Bools, Floats, Ints
+from provstat.methods.arrays import Bools, Floats, Ints, starts_of
 from provstat.methods.complete_cases import recording_weights
-from provstat.methods.lottery.sample import starts_of
 from provstat.methods.model_matrix import ModelMatrix
 from provstat.methods.regression_calibration import Imputed
 from provstat.tables import Table
