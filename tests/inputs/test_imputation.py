@@ -1,5 +1,7 @@
 """Gaps in patients' covariates. All the data are synthetic."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -140,3 +142,51 @@ def test_a_covariate_with_no_values_is_refused():
     data.loc[0, "Age"] = 50.5
     with pytest.raises(provstat.InputError, match="'Age' has 1 value"):
         provstat.funnel(data, provider="Id", score="Score", covariates=["Age"])
+
+
+def with_a_rare_category(flag):
+    """Eight patients of two providers are in it, none has an event, and a tenth have a gap."""
+    random = np.random.default_rng(3)
+    data = graded_patients().assign(Event=1.0 * (random.random(len(PROVIDER)) < 0.1))
+    rare = data.index.isin([*range(4), *range(40, 44)])
+    data["Grade"] = 1.0 * rare if flag else data["Grade"].mask(rare, "Rare")
+    data["Event"] *= ~rare
+    return data, ~rare & (random.random(len(data)) < 0.1)
+
+
+def rare_effect(result):
+    return result.tables["coefficients"]["estimate"].iloc[-1]
+
+
+@pytest.mark.parametrize("flag", [False, True])
+def test_gaps_do_not_set_the_effect_of_a_rare_category_with_no_events(flag):
+    data, gaps = with_a_rare_category(flag)
+    settings = {"provider": "Id", "lower": ["Event"], "covariates": ["Grade"]}
+    whole = provstat.dominance(data, **settings)
+    found = provstat.dominance(data.assign(Grade=data["Grade"].mask(gaps)), **settings)
+    assert rare_effect(found) == pytest.approx(rare_effect(whole), abs=0.05)
+    assert any("never or always" in note for note in found.notes)
+
+
+def test_a_common_category_with_no_events_keeps_its_share_of_the_gaps():
+    random = np.random.default_rng(4)
+    day_case, gaps = random.random((2, len(PROVIDER))) < [[0.3], [0.2]]
+    events = ~day_case & (random.random(len(PROVIDER)) < 0.2)
+    imputed = impute(np.where(gaps, np.nan, day_case)[:, None], PROVIDER)
+    cleared = replace(imputed, outcomes=1.0 * events[None]).clear_of_separation()
+    assert cleared.filled.dense()[gaps].mean() == pytest.approx(0.3, abs=0.02)
+
+
+@pytest.mark.parametrize("with_gaps", [False, True])
+@pytest.mark.parametrize("case", ["nobody at the worst level", "one provider's"])
+def test_lottery_gives_no_p_value_that_a_rare_category_cannot_support(case, with_gaps):
+    data, gaps = with_a_rare_category(flag=False)
+    data["Rating"] = np.where(data["Event"], 1, 2 + data.index % 2)
+    if case == "one provider's":
+        data.loc[40:43, "Grade"] = "Grade 00"
+    data["Grade"] = data["Grade"].mask(gaps & with_gaps)
+    settings = {"score": "Rating", "better": "higher", "covariates": ["Grade"]}
+    table = provstat.lottery(data, provider="Id", **settings).tables["coefficients"]
+    lacking = table[table["p_value"].isna()]
+    assert set(lacking["term"]) == {"Grade: Rare"}
+    assert lacking["cut"].tolist() == (["1", "2"] if case == "one provider's" else ["1"])

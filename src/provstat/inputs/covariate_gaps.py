@@ -46,6 +46,7 @@ def with_gaps_filled(
         return design, None
     for header in (each for each in gaps if each in informative):
         imputed = imputed.shifted(columns == header)
+    imputed = imputed.clear_of_separation()
     return replace(own, matrix=imputed.filled), imputed
 
 

@@ -124,6 +124,22 @@ class Imputed:
         selected = gaps if self.selected is None else gaps | self.selected
         return replace(self, filled=filled, selected=selected)
 
+    def clear_of_separation(self) -> "Imputed":
+        """With no share in a category that has no events, or nothing else, where shares are slight.
+
+        Such a category has no finite effect. A few slight shares would set one, by their noise.
+        """
+        terms = np.isin(np.arange(self.filled.width), self.terms)
+        values = self.filled.only(terms).dense().T
+        for own, gaps in zip(values, self.gaps.T, strict=True):
+            low, high = own[~gaps].min(), own[~gaps].max()
+            usual, rare = (low, high) if 2 * own[~gaps].mean() <= low + high else (high, low)
+            if low < high and ((own == low) | (own == high) | gaps).all():
+                shares = (own - usual) / (rare - usual)
+                if any(_is_separated(shares, gaps, outcome) for outcome in self.outcomes):
+                    own[gaps] = usual
+        return replace(self, filled=self.filled.with_numbers(terms, values))
+
     def _lacking(self, terms: Bools) -> Bools:
         """The rows that lack the covariate whose terms these are."""
         return self.gaps[:, terms[self.terms].argmax()]
@@ -178,6 +194,14 @@ def shrunken_means(values: Floats, provider: Ints, counts: Floats) -> tuple[Floa
     between = max(explained - (groups - 1) * within, 0) / max(total - counts @ counts / total, 1)
     reliability = counts * between / (counts * between + within).clip(1e-300)
     return reliability * means, (1 - reliability) * between
+
+
+def _is_separated(shares: Floats, gaps: Bools, outcome: Floats) -> bool:
+    """Whether a category's own rows are all at one end of the outcome, and its shares in the gaps
+    come to less than a standard error of the number that are not.
+    """
+    others = outcome > np.nanmin(outcome), outcome < np.nanmax(outcome)
+    return any(not shares[x & ~gaps].any() and np.sum(shares[x & gaps] ** 2) < 1 for x in others)
 
 
 def _alike(gaps: Bools) -> list[Ints]:

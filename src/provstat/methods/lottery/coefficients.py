@@ -1,12 +1,13 @@
 """Standard errors for the distribution regression, by leaving out each provider in turn."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from provstat.methods.arrays import Floats, Ints, starts_of
+from provstat.methods.arrays import Bools, Floats, Ints, starts_of
 from provstat.methods.lottery.least_squares import Regression, predictions, within_strata
 from provstat.methods.lottery.sample import Sample
 from provstat.methods.lottery.standardisation import (
@@ -27,7 +28,33 @@ def slope_errors(sample: Sample, strata: Ints, link: Link, fit: Standardised) ->
     """(covariates, cuts). Cluster-robust (CR3, or HC3 with a row each), since providers differ by
     more than binomial noise. NaN where a slope has no fit, or rests on one provider.
     """
-    outcomes, covariates = cumulative_shares(sample), sample.covariates
+    outcomes = cumulative_shares(sample)
+    errors = _robust_errors(sample, outcomes, strata, link, fit)
+    return np.where(_unsupported(sample, outcomes), np.nan, errors)
+
+
+def _unsupported(sample: Sample, outcomes: Floats) -> Bools:
+    """(covariates, cuts): categories that are one provider's, or all on one side of the cut.
+
+    The second kind have no residuals, so would seem exact however few they are. Slight shares in
+    the rows with gaps make no difference.
+    """
+    matrix = sample.covariates
+    members = matrix.numbers == 1
+    members &= (np.vecdot(matrix.numbers, matrix.numbers) < members.sum(axis=1) + 1)[:, None]
+    categories = replace(matrix, numbers=1.0 * members)
+    sizes = categories.totals(np.ones(len(outcomes)))[:, None]
+    below = np.array([categories.totals(each) for each in outcomes.T]).reshape(-1, len(sizes)).T
+    found = (sizes > 0) & (np.minimum(below, sizes - below) < 1e-9 * sizes)
+    for place, own in zip(matrix.places, members, strict=True):
+        found[place] |= own.any() and not np.ptp(sample.providers[own])
+    return np.asarray(found)
+
+
+def _robust_errors(
+    sample: Sample, outcomes: Floats, strata: Ints, link: Link, fit: Standardised
+) -> Floats:
+    covariates = sample.covariates
     if link == "linear":
         weights = sample.weights * sample.recording
         residuals = within_strata(outcomes - predictions(covariates, fit.slopes), weights, strata)
