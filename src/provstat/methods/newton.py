@@ -12,6 +12,7 @@ Objective = Callable[[Floats], tuple[float, Floats, Floats]]
 """Gives the value, the gradient and the information (minus the Hessian) at a point."""
 
 _HALVINGS = 30
+LONG_STEP = 2.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +33,7 @@ def maximise(
     point = start
     value, gradient, information = objective(point)
     for _ in range(most_steps):
-        step = uphill_inverse(information) @ gradient
+        step = damped_inverse(information, gradient) @ gradient
         if np.abs(step).max() < tolerance:
             return Maximum(point, value, information, step, converged=True)
         lowest = value - 1e-12 * (1 + abs(value))
@@ -45,6 +46,19 @@ def maximise(
         else:
             break
     return Maximum(point, value, information, step, converged=False)
+
+
+def damped_inverse(information: Floats, gradient: Floats) -> Floats:
+    """With Levenberg's damping, if Newton's step would be long.
+
+    A rare category has so little information that its step can be vast. Shortening the whole step
+    to suit it would stall every other parameter.
+    """
+    inverse = uphill_inverse(information)
+    if np.abs(inverse @ gradient).max(initial=0) <= LONG_STEP:
+        return inverse
+    damping = min(np.abs(gradient).max() / LONG_STEP, 1)
+    return uphill_inverse(information + damping * np.eye(len(gradient)))
 
 
 def uphill_inverse(information: Floats) -> Floats:

@@ -192,7 +192,7 @@ def test_quality_is_not_taken_for_case_mix(patients):
     assert result.charts[-1].title == "Calibration of the risk model"
 
 
-@pytest.mark.parametrize("levels", [("Minor", "Major"), (0, 1)])
+@pytest.mark.parametrize("levels", [("Minor", "Major"), (0, 1), (2, 1)])
 def test_a_category_with_no_events_is_expected_to_have_none(patients, levels):
     safe = patients.assign(Died="no", Risk=levels[0])
     both = pd.concat([safe, safe, patients.assign(Risk=levels[1])], ignore_index=True)
@@ -225,6 +225,14 @@ def test_a_scorecard_takes_the_results(areas):
 def test_stated_rates_hold(form):
     found = checks(1, [form], [DESIGNS[2], FEW_EVENTS[0]], fewest=0)
     assert [each for each in found if not each.holds] == []
+
+
+def test_deaths_by_diagnosis_where_one_of_two_patients_died(real_data):
+    stays = pd.read_csv(real_data / "sparcs-musculoskeletal-2020.csv")
+    roles = {"provider": "Permanent.Facility.Id", "events": "death"}
+    result = provstat.standardise(stays, **roles, covariates=["APR.DRG.Code", "Gender"])
+    assert result.providers["expected"].sum() == pytest.approx(281)
+    assert result.tables["coefficients"]["coefficient"].idxmax() == "APR.DRG.Code: 5"
 
 
 def test_deaths_in_new_york(real_data):

@@ -3,6 +3,7 @@ from math import inf
 import numpy as np
 import pytest
 import statsmodels.api as sm
+from scipy.optimize import minimize
 from scipy.special import expit
 from scipy.stats import mannwhitneyu
 from statsmodels.discrete.conditional_models import ConditionalLogit
@@ -95,3 +96,40 @@ def test_the_standards_add_up_and_agree_with_their_other_published_forms():
 def test_a_standard_is_merged_to_match(name, edges, people):
     standard, edges = POPULATIONS[name], np.array(edges, float)
     assert standard.between(edges[standard.merged(edges)]) == pytest.approx(people)
+
+
+def with_a_rare_category(others_have_events):
+    """One patient in each of the first two providers is in it, and the first has the event."""
+    rng, provider = np.random.default_rng(2), np.repeat(np.arange(10), 2000)
+    terms = np.column_stack([rng.random(len(provider)) < 0.2, np.zeros(len(provider))])
+    events = 1.0 * (rng.random(len(provider)) < expit(-6.5 + 3 * terms[:, 0]))
+    events[provider == 1] *= others_have_events
+    terms[[0, 2000]], events[[0, 2000]] = [0, 1], [1, 0]
+    used = (np.bincount(provider, events) > 0)[provider]
+    design = np.column_stack([terms, provider[:, None] == np.unique(provider[used])])[used]
+    counts = Counts(provider, terms, "logit", events, events, np.ones(len(events)))
+    return counts, design, events[used]
+
+
+def best_by_search(design, events, precisions):
+    def loss(point):
+        index, pull = design @ point, np.pad(precisions, (0, len(point) - 2)) * point
+        value = np.logaddexp(0, index).sum() - events @ index + pull @ point / 2
+        return value, design.T @ (expit(index) - events) + pull
+
+    return minimize(loss, np.zeros(design.shape[1]), jac=True, tol=1e-9).x[:2]
+
+
+def test_a_rare_category_with_a_finite_effect_gets_no_prior():
+    counts, *explicit = with_a_rare_category(others_have_events=True)
+    found = risk_model.fit_risk_model(counts, modified=False, categories=True)
+    assert not (found.unbounded | found.restrained).any()
+    assert found.coefficients == pytest.approx(best_by_search(*explicit, [0, 0]), abs=1e-4)
+
+
+def test_a_category_that_separates_only_within_providers_gets_a_prior():
+    counts, *explicit = with_a_rare_category(others_have_events=False)
+    assert risk_model.fit_risk_model(counts).unbounded.tolist() == [False, True]
+    found = risk_model.fit_risk_model(counts, modified=False, categories=True)
+    assert found.restrained.tolist() == [False, True]
+    assert found.coefficients == pytest.approx(best_by_search(*explicit, [0, 4.0**-2]), abs=1e-4)

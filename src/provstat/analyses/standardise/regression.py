@@ -6,6 +6,7 @@ import numpy as np
 
 from provstat.analyses.standardise import Standardise
 from provstat.analyses.standardise.reading import Events
+from provstat.arguments import as_text
 from provstat.errors import FitError, listing
 from provstat.inputs.covariate_gaps import with_gaps_filled
 from provstat.inputs.covariates import SparseDesign, identified, sparse_design
@@ -55,7 +56,9 @@ def fit_regression(settings: Standardise, data: Events) -> Regression:
     if len(rows) < len(risks):  # which can leave a column, such as a flag, with one value
         design = design.only(design.matrix.ranges > 0)
     design = design.only(identified(table, design))
-    model = fit_risk_model(replace(counts, covariates=design.matrix[order]))
+    categorical = [header for header in headers if _categories(table, header)]
+    counts = replace(counts, covariates=design.matrix[order])
+    model = fit_risk_model(counts, categories=np.isin(design.columns, categorical))
     _check(table, design, model, counts)
     model = replace(model, errors=model.errors * error_factors(imputed, design.terms))
     risks[rows] = model.risks
@@ -92,12 +95,15 @@ def _certain_risks(table: Table, headers: list[str], counts: Counts, order: Ints
 
 
 def _categories(table: Table, header: str) -> tuple[Ints, list[str]] | None:
-    """A flag of 0 and 1 counts as two."""
+    """A flag counts as two, be it 0 and 1 or any other pair of numbers."""
     if table.is_categorical(header):
         labels = table.ids(header)
         return labels.codes + 1, ["(no value)", *labels.names]
     flags = table.peek(header)
-    return (flags.astype(np.int8), ["0", "1"]) if ((flags == 0) | (flags == 1)).all() else None
+    low, high = flags.min(), flags.max()
+    if not ((flags == low) | (flags == high)).all():
+        return None
+    return (flags > low).astype(np.intp), [as_text(low), as_text(high)]
 
 
 def _references(table: Table, design: SparseDesign) -> list[str]:
@@ -114,6 +120,12 @@ def _check(table: Table, design: SparseDesign, model: RiskModel, counts: Counts)
             f"The effect of {listing(np.array(design.terms)[model.unbounded])} cannot be told from "
             "that of the providers, or it parts the events from the rest. Case mix must vary "
             "within providers. Group rare categories, or leave the column out of `covariates`."
+        )
+    if model.restrained.any():
+        table.note(
+            f"Within providers, {listing(np.array(design.terms)[model.restrained])} parts the "
+            "events from the rest, so its effect was kept finite by a weak prior.",
+            "model",
         )
     is_share, events = counts.link == "logit", counts.least.sum()
     if is_share and model.rows_each < _FEWEST_EACH:

@@ -9,11 +9,10 @@ import numpy as np
 from provstat.errors import FitError
 from provstat.methods.arrays import Floats
 from provstat.methods.intervals import Z_95
-from provstat.methods.newton import uphill_inverse
+from provstat.methods.newton import LONG_STEP, damped_inverse
 
 _MOST_STEPS = 200
 _STEPS_BEFORE_BISECTION = 25
-_LONGEST_STEP = 2.0
 NEGLIGIBLE_ERROR = 1e-5  # in log-likelihood
 _JOINT_STEPS = 8
 _CLOSE = 1e-4  # of the parameter's size; what is left after a step this short is its square
@@ -163,7 +162,7 @@ def best_others(
 
 def _quadratic(here: Surface, others: Floats, at: float) -> tuple[Point, float]:
     """The profile, were the surface quadratic, and about how far out its value could be."""
-    covariance = uphill_inverse(-here.hessian[:-1, :-1])
+    covariance = damped_inverse(-here.hessian[:-1, :-1], here.gradient[:-1])
     step, cross = covariance @ here.gradient[:-1], here.hessian[-1, :-1]
     gains, drift = step * here.gradient[:-1] / 2, covariance @ cross
     point = Point(
@@ -180,7 +179,7 @@ def _quadratic(here: Surface, others: Floats, at: float) -> tuple[Point, float]:
 
 
 def _shortened(step: Floats) -> Floats:
-    return step * (_LONGEST_STEP / float(np.abs(step).max(initial=_LONGEST_STEP)))
+    return step * (LONG_STEP / float(np.abs(step).max(initial=LONG_STEP)))
 
 
 def _root(

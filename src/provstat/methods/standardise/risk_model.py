@@ -20,6 +20,8 @@ _PILOT_BLOCKS = 8  # one in this many gives the starting point
 _RIDGE = 1e-8  # keeps a coefficient finite where the data do not, so that it can be named
 _SMALL_CORRECTION = 0.01  # of the largest coefficient: one step of this size is nearly exact
 _UNBOUNDED = 300  # a standard error, across the term's whole range, that only the ridge limits
+_RUNAWAY = 8  # a coefficient, likewise; one that cannot be told from the providers stays near 0
+_PRIOR_SD = 4.0  # about DOMINANCE's 2.5 probits
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,32 +36,40 @@ class RiskModel:
     coefficients: Floats
     errors: Floats
     unbounded: Bools
+    restrained: Bools  # by the prior
     risks: Floats
     rows_each: float
 
 
-def fit_risk_model(counts: Counts, *, modified: bool = True) -> RiskModel:
+def fit_risk_model(
+    counts: Counts, *, modified: bool = True, categories: Bools | bool = False
+) -> RiskModel:
     """Some provider must have events and, under a logit link, patients without them.
 
-    Unless `modified`, the coefficients are those of plain maximum likelihood.
+    Unless `modified`, the coefficients are those of plain maximum likelihood. Any of the terms in
+    `categories` that would be infinite gets a weak prior.
     """
     ranges, size = counts.matrix.ranges, max(_BLOCK_ROWS, _ROWS_PER_TERM * counts.matrix.width)
     starts = counts.starts[np.unique(counts.starts // size, return_index=True)[1]]
     blocks = [_Block(counts, rows) for rows in map(slice, starts, [*starts[1:], None])]
     blocks = [block for block in blocks if len(block.effects)]
-    point = np.zeros(len(ranges))
+    point, ridge = np.zeros(len(ranges)), np.full(len(ranges), _RIDGE)
     if len(blocks) > 2 * _PILOT_BLOCKS:
-        point, errors = _fit(blocks[::_PILOT_BLOCKS], point, tolerance=0.01)
+        point, errors = _fit(blocks[::_PILOT_BLOCKS], point, ridge, tolerance=0.01)
         point[errors > _UNBOUNDED / 10] = 0
-    point, errors = _fit(blocks, point, tolerance=1e-4)
+    point, errors = _fit(blocks, point, ridge, tolerance=1e-4)
+    if (restrained := categories & (errors > _UNBOUNDED) & (np.abs(point) > _RUNAWAY)).any():
+        ridge[restrained], point[restrained] = _PRIOR_SD**-2, 0
+        point, errors = _fit(blocks, point, ridge, tolerance=1e-4)
     # Only the plain fit shows a term that parts the events from the rest.
     if modified and counts.link == "logit" and (errors <= _UNBOUNDED).all():
         tolerance = _SMALL_CORRECTION * np.abs(point).max(initial=1)
-        point, errors = _fit(blocks, point, tolerance=tolerance, modified=True)
+        point, errors = _fit(blocks, point, ridge, tolerance=tolerance, modified=True)
     intercept, risks = _calibrated(counts, counts.matrix @ (point / ranges))
     patients = sum(block.counts.size.sum() for block in blocks)
     each = patients / sum(len(block.effects) for block in blocks)
-    return RiskModel(intercept, point / ranges, errors / ranges, errors > _UNBOUNDED, risks, each)
+    unbounded = errors > _UNBOUNDED
+    return RiskModel(intercept, point / ranges, errors / ranges, unbounded, restrained, risks, each)
 
 
 def informative(counts: Counts) -> Bools:
@@ -113,13 +123,13 @@ class _Block:
 
 
 def _fit(
-    blocks: list[_Block], start: Floats, tolerance: float, *, modified: bool = False
+    blocks: list[_Block], start: Floats, ridge: Floats, tolerance: float, *, modified: bool = False
 ) -> tuple[Floats, Floats]:
     """The coefficients and their errors, which are infinite for any that would not settle."""
 
     def objective(point: Floats) -> tuple[float, Floats, Floats]:
-        value, gradient = -_RIDGE * point @ point / 2, -_RIDGE * point
-        information = _RIDGE * np.eye(len(point))
+        value, gradient = -ridge @ point**2 / 2, -ridge * point
+        information = np.diag(ridge)
         for block in blocks:
             own = block.profile(point, modified=modified)
             value, gradient, information = value + own[0], gradient + own[1], information + own[2]
