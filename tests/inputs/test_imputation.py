@@ -190,3 +190,30 @@ def test_lottery_gives_no_p_value_that_a_rare_category_cannot_support(case, with
     lacking = table[table["p_value"].isna()]
     assert set(lacking["term"]) == {"Grade: Rare"}
     assert lacking["cut"].tolist() == (["1", "2"] if case == "one provider's" else ["1"])
+
+
+def test_lotterys_probit_has_no_fit_at_a_cut_that_a_rare_category_never_crosses():
+    data, gaps = with_a_rare_category(flag=False)
+    data["Rating"], data["Grade"] = (
+        np.where(data["Event"], 1, 2 + data.index % 2),
+        data["Grade"].mask(gaps),
+    )
+    settings = {"score": "Rating", "better": "higher", "covariates": ["Grade"], "model": "probit"}
+    table = provstat.lottery(data, provider="Id", **settings).tables["coefficients"]
+    assert table["coefficient"].isna().tolist() == (table["cut"] == "1").tolist()
+
+
+def test_a_rare_outcome_does_not_cost_another_its_imputed_category():
+    """No day case has the event, and no gap does. Day cases' scores are 2 higher."""
+    random = np.random.default_rng(5)
+    day_case = random.random(len(PROVIDER)) < 0.3
+    gaps = (PROVIDER < 20) & (random.random(len(PROVIDER)) < 0.7)
+    data = pd.DataFrame({"Id": PROVIDER, "Score": random.normal(2.0 * day_case)})
+    data["Event"] = 1.0 * (~day_case & ~gaps & (random.random(len(data)) < 0.01))
+    data["Kind"] = pd.Series(np.where(day_case, "Day case", "Inpatient")).mask(gaps)
+    result = provstat.dominance(data, provider="Id", lower=["Score", "Event"], covariates=["Kind"])
+    assert any("It was predicted" in note for note in result.notes)
+    scores = result.comparisons.query("measure == 'Score'")
+    means = scores.groupby(scores["provider"].astype(int) < 20)["estimate"].mean()
+    assert means[True] == pytest.approx(means[False], abs=0.05)  # providers are all alike
+    assert -5 < rare_effect(result) < 0

@@ -180,7 +180,7 @@ def check_separation(
     numbers = dict(zip(matrix.places.tolist(), matrix.numbers, strict=True))
     for place in np.flatnonzero(apart).tolist():
         term = design.terms[place]
-        if place in numbers and len(np.unique(numbers[place])) > 2:
+        if not design.indicators[place] and len(np.unique(numbers[place])) > 2:
             raise InputError(
                 f"'{term}' separates the rows with events in '{outcome}' from those without, so "
                 "nothing is left to compare. Leave it out of `covariates`."

@@ -136,7 +136,7 @@ class Imputed:
             usual, rare = (low, high) if 2 * own[~gaps].mean() <= low + high else (high, low)
             if low < high and ((own == low) | (own == high) | gaps).all():
                 shares = (own - usual) / (rare - usual)
-                if any(_is_separated(shares, gaps, outcome) for outcome in self.outcomes):
+                if _is_better_cleared(shares, gaps, self.outcomes):
                     own[gaps] = usual
         return replace(self, filled=self.filled.with_numbers(terms, values))
 
@@ -196,12 +196,16 @@ def shrunken_means(values: Floats, provider: Ints, counts: Floats) -> tuple[Floa
     return reliability * means, (1 - reliability) * between
 
 
-def _is_separated(shares: Floats, gaps: Bools, outcome: Floats) -> bool:
-    """Whether a category's own rows are all at one end of the outcome, and its shares in the gaps
-    come to less than a standard error of the number that are not.
+def _is_better_cleared(shares: Floats, gaps: Bools, outcomes: Floats) -> bool:
+    """Whether a category's own rows are all at one end of some outcome, and in every outcome its
+    shares of the gaps are worth less than a standard error.
     """
-    others = outcome > np.nanmin(outcome), outcome < np.nanmax(outcome)
-    return any(not shares[x & ~gaps].any() and np.sum(shares[x & gaps] ** 2) < 1 for x in others)
+    separated, slight = False, True
+    for outcome in outcomes:
+        off_each_end = outcome > np.nanmin(outcome), outcome < np.nanmax(outcome)
+        separated |= not all(shares[rows & ~gaps].any() for rows in off_each_end)
+        slight &= any(np.sum(shares[rows & gaps] ** 2) < 1 for rows in off_each_end)
+    return separated and slight
 
 
 def _alike(gaps: Bools) -> list[Ints]:

@@ -1,19 +1,20 @@
 """Standard errors for the distribution regression, by leaving out each provider in turn."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from provstat.methods.arrays import Bools, Floats, Ints, starts_of
+from provstat.methods.arrays import Floats, Ints, starts_of
 from provstat.methods.lottery.least_squares import Regression, predictions, within_strata
 from provstat.methods.lottery.sample import Sample
 from provstat.methods.lottery.standardisation import (
     Link,
     Standardised,
     cumulative_shares,
+    memberships,
+    on_one_side,
     probit_derivatives,
 )
 from provstat.methods.model_matrix import ModelMatrix
@@ -26,29 +27,17 @@ _TOLERANCE = 1e-10
 
 def slope_errors(sample: Sample, strata: Ints, link: Link, fit: Standardised) -> Floats:
     """(covariates, cuts). Cluster-robust (CR3, or HC3 with a row each), since providers differ by
-    more than binomial noise. NaN where a slope has no fit, or rests on one provider.
+    more than binomial noise. NaN where a slope has no fit, rests on one provider, or is that of a
+    category wholly on one side of the cut.
     """
-    outcomes = cumulative_shares(sample)
+    outcomes, categories = cumulative_shares(sample), memberships(sample.covariates)
     errors = _robust_errors(sample, outcomes, strata, link, fit)
-    return np.where(_unsupported(sample, outcomes), np.nan, errors)
-
-
-def _unsupported(sample: Sample, outcomes: Floats) -> Bools:
-    """(covariates, cuts): categories that are one provider's, or all on one side of the cut.
-
-    The second kind have no residuals, so would seem exact however few they are. Slight shares in
-    the rows with gaps make no difference.
-    """
-    matrix = sample.covariates
-    members = matrix.numbers == 1
-    members &= (np.vecdot(matrix.numbers, matrix.numbers) < members.sum(axis=1) + 1)[:, None]
-    categories = replace(matrix, numbers=1.0 * members)
-    sizes = categories.totals(np.ones(len(outcomes)))[:, None]
-    below = np.array([categories.totals(each) for each in outcomes.T]).reshape(-1, len(sizes)).T
-    found = (sizes > 0) & (np.minimum(below, sizes - below) < 1e-9 * sizes)
-    for place, own in zip(matrix.places, members, strict=True):
-        found[place] |= own.any() and not np.ptp(sample.providers[own])
-    return np.asarray(found)
+    # With no residuals, a category would seem exact however few were in it.
+    errors[on_one_side(categories, outcomes)] = np.nan
+    for place, members in zip(categories.places, categories.numbers > 0, strict=True):
+        if members.any() and not np.ptp(sample.providers[members]):
+            errors[place] = np.nan
+    return errors
 
 
 def _robust_errors(

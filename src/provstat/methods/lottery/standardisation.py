@@ -1,13 +1,13 @@
 """Indirect standardisation by distribution regression (section 2.4). Rows must be in order."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri
 
-from provstat.methods.arrays import Floats, Ints, starts_of
+from provstat.methods.arrays import Bools, Floats, Ints, starts_of
 from provstat.methods.lottery.least_squares import Regression, predictions, within_strata
 from provstat.methods.lottery.sample import Sample
 from provstat.methods.model_matrix import ModelMatrix
@@ -73,6 +73,20 @@ def cumulative_shares(sample: Sample) -> Floats:
     return sample.answers.table(rows, np.ones(len(rows)), len(rows)).cumsum(axis=1)[:, :-1]
 
 
+def memberships(covariates: ModelMatrix) -> ModelMatrix:
+    """Categories and flags without any slight shares that gaps were given. Other terms are 0."""
+    numbers, members = covariates.numbers, covariates.numbers == 1
+    members &= (np.vecdot(numbers, numbers) < members.sum(axis=1) + 1)[:, None]
+    return replace(covariates, numbers=1.0 * members)
+
+
+def on_one_side(categories: ModelMatrix, outcomes: Floats) -> Bools:
+    """(terms, cuts): whether a category's rows are all below a cut, or all above it."""
+    sizes = categories.totals(np.ones(len(outcomes)))[:, None]
+    below = np.array([categories.totals(each) for each in outcomes.T]).reshape(-1, len(sizes)).T
+    return np.asarray(np.minimum(below, sizes - below) < _CERTAIN * sizes)
+
+
 def probit_fit(
     covariates: ModelMatrix, outcome: Floats, weights: Floats, strata: Ints
 ) -> tuple[Floats, Floats] | None:
@@ -86,6 +100,8 @@ def probit_fit(
     if not len(mixed):
         return None
     covariates, outcome, strata = covariates[mixed], outcome[mixed], strata[mixed]
+    if on_one_side(memberships(covariates), outcome[:, None]).any():
+        return None
     weights, index = weights[mixed] / weights[mixed].sum(), ndtri(rates[mixed])
     for _ in range(_MOST_STEPS):
         score, curvature = probit_derivatives(index, outcome)

@@ -43,7 +43,7 @@ def read_patients(settings: Dominance, table: Table, column: str) -> Dataset:
         equations = equations.plus("Choice residual", choice.residuals)
         first_stage = choice.sensitivities - choice.sensitivities.mean(axis=1, keepdims=True)
     equations = terms.identified_terms(table, equations, names.outcomes, ~np.isnan(values))
-    design = Regressors.centred(equations.design.matrix)
+    design = Regressors.centred(equations.design.matrix, equations.design.indicators)
     outcomes.refuse_derived(described, values, design)
     terms.check_events(table, equations, names, np.array(binary), values, np.ones(len(values)))
     return Dataset(

@@ -20,6 +20,7 @@ _ROUNDS = 5  # of generalised least squares and new variances
 _STARTING_VARIANCE = 0.09
 _FURTHEST_START = 1.5  # that one term may move a probit
 _PRIOR_SD = 2.5  # of a category's coefficient, on the probit scale
+_VAST = 2 * _PRIOR_SD
 
 
 class Separation(Exception):
@@ -120,7 +121,7 @@ def probit(
     # Far out in a tail, Newton's steps are so short that separation would pass for convergence.
     most = _FURTHEST_START / np.abs(design.extremes).max(axis=0).clip(1e-300)
     start = np.append(ndtri(counts @ (signs > 0) / counts.sum()), slopes.clip(-most, most)[1:])
-    ridge = np.zeros(len(used))
+    ridge, ranges = np.zeros(len(used)), np.ptp(design.extremes, axis=0)
 
     def search() -> Floats:
         terms = partial(_probit_terms, design, signs, counts, ridge)
@@ -130,7 +131,10 @@ def probit(
     low, high = design[np.flatnonzero(signs * counts > 0)].extremes
     if not design.indicator_steps(used & (low == high)).any():
         with suppress(Separation):
-            return search(), ridge
+            # Shares in gaps can hold such a category's coefficient at some vast value.
+            found = search()
+            if not design.indicator_steps(used & (np.abs(found) * ranges > _VAST)).any():
+                return found, ridge
     ridge = (design.indicator_steps(used) / _PRIOR_SD) ** 2
     return search(), ridge
 

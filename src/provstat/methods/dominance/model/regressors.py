@@ -15,28 +15,32 @@ class Regressors:
     """X (p, n), whose first term is the intercept: `matrix`, less `centres` (p,).
 
     Only coded terms have a centre. Taking it off would make them dense, so it comes off results.
+    `categories` (p,) marks those that count as indicators even if gaps were given shares of them.
     """
 
     matrix: ModelMatrix
     centres: Floats
+    categories: Bools
 
     @classmethod
     def of(cls, terms: Floats) -> "Regressors":
-        return cls(ModelMatrix.of(terms.T), np.zeros(len(terms)))
+        return cls(ModelMatrix.of(terms.T), np.zeros(len(terms)), np.zeros(len(terms), bool))
 
     @classmethod
-    def centred(cls, terms: ModelMatrix) -> "Regressors":
+    def centred(cls, terms: ModelMatrix, categories: Bools | bool = False) -> "Regressors":
         """An intercept, and these terms about their means."""
         matrix = terms.with_intercept(terms.means, np.ones(terms.width))
-        return cls(matrix, np.append(0, terms.means * terms.coded))
+        centres = np.append(0, terms.means * terms.coded)
+        return cls(matrix, centres, np.append(False, terms.coded | categories))
 
     def __getitem__(self, rows: Ints | slice) -> "Regressors":
-        return Regressors(self.matrix[rows], self.centres)
+        return Regressors(self.matrix[rows], self.centres, self.categories)
 
     def plus(self, numbers: Floats) -> "Regressors":
         """With more terms (m, n) at the end."""
-        centres = np.append(self.centres, np.zeros(len(numbers)))
-        return Regressors(extended(self.matrix, numbers), centres)
+        more = 0, len(numbers)
+        centres, categories = np.pad(self.centres, more), np.pad(self.categories, more)
+        return Regressors(extended(self.matrix, numbers), centres, categories)
 
     def predict(self, coefficients: Floats) -> Floats:
         """BX, from (..., p) to (..., n)."""
@@ -86,10 +90,10 @@ class Regressors:
         return np.asarray(np.array(self.matrix.extremes) - self.centres)
 
     def indicator_steps(self, wanted: Bools) -> Floats:
-        """The gap (p,) between the two values of each wanted term, or zero if it has more."""
+        """The range (p,) of each wanted term that is a category or has two values, or else zero."""
         (low, high), two_valued = self.extremes, wanted.copy()
         for place, values in zip(self.matrix.places, self.matrix.numbers, strict=True):
-            if wanted[place]:
+            if wanted[place] and not self.categories[place]:
                 two_valued[place] = ((values == low[place]) | (values == high[place])).all()
         return np.asarray((high - low) * two_valued)
 
