@@ -36,7 +36,7 @@ def main() -> None:
     report_peer(f"{case}, with patients", with_patients, f"{peer}, without", loop, target=30)
 
     tenfold = episodes("tenfold", seed=1)
-    large = seconds(lambda: provstat.wrscost(tenfold, **ROLES), repeats=1)
+    large = seconds(lambda: provstat.wrscost(tenfold, **ROLES), repeats=3)
     report_target("Times as long at ten times the size", large / ours, at_most=15)
     megabytes = added_megabytes(lambda: provstat.wrscost(tenfold, **ROLES))
     megabytes += tenfold.memory_usage(deep=True).sum() / 1e6
