@@ -164,9 +164,9 @@ class _Block:
     ) -> None:
         self.area, self._format_runs, self._merges = area, format_runs, merges
         (height, self._width), rows = _shape(area), _as_rows(values)
-        cells = list(chain.from_iterable(rows))
-        if (len(rows), len(rows[0]), len(cells)) != (height, self._width, height * self._width):
+        if (len(rows), *set(map(len, rows))) != (height, self._width):
             raise ExcelError(f"The cells of {area.address} arrived in another shape.")
+        cells = list(chain.from_iterable(rows))
         self._flat = list(map(_plain, cells)) if _has_errors(cells) else cells
         for row, column, marks in raised:
             at = (row - area.top) * self._width + column - area.left

@@ -179,6 +179,13 @@ def test_on_a_mac_every_kind_of_cell_arrives_exactly_and_in_its_place(excel):
     assert excel.inside(read_on_a_mac) == [["#N/A", None, True, "#SPILL!"], text, *numbers]
 
 
+def test_ragged_rows_are_refused_even_if_the_cells_add_up():
+    block = [[[1.0, 2.0], [3.0], [4.0, 5.0, 6.0]], [[(3, "General")]] * 2, [], [], False]
+    grid = ranges.live_grid(mock.Mock(ask=lambda *_: [block]), "Book1", "Data", Area(1, 1, 3, 2))
+    with pytest.raises(ExcelError, match="another shape"):
+        grid.rows()
+
+
 def test_cells_that_arrive_in_another_shape_are_refused():
     block = [[[1.0, 2.0], [3.0]], [[(2, "General")]] * 2, [], [], False]
     grid = ranges.live_grid(mock.Mock(ask=lambda *_: [block]), "Book1", "Data", Area(1, 1, 2, 2))
