@@ -56,7 +56,7 @@ def fit_regression(settings: Standardise, data: Events) -> Regression:
     if len(rows) < len(risks):  # which can leave a column, such as a flag, with one value
         design = design.only(design.matrix.ranges > 0)
     design = design.only(identified(table, design))
-    categorical = [header for header in headers if _categories(table, header)]
+    categorical = [x for x in headers if table.is_categorical(x) or _categories(table, x)]
     counts = replace(counts, covariates=design.matrix[order])
     model = fit_risk_model(counts, categories=np.isin(design.columns, categorical))
     _check(table, design, model, counts)
