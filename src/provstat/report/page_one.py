@@ -144,13 +144,13 @@ def _is_index(findings: Findings, comparison: Comparison) -> bool:
 def _standout_line(findings: Findings, found: Standouts, most: int) -> Text:
     comparison = found.comparison
     text = suited(comparison.quantity, comparison.estimate).text
-    entries, count = found.names(most + 1), len(found.rows)
+    entries = found.names
     values = [text(comparison.estimate[row]) for row in found.rows[: most + 1]]
     if all(values) and not _is_index(findings, comparison):
-        entries = [f"{name} ({value})" for name, value in zip(entries, values, strict=True)]
+        entries[: most + 1] = [f"{x} ({value})" for x, value in zip(entries, values, strict=False)]
     measure = f" on {comparison.measure}" if len(findings.leading) > 1 else ""
-    lead = f"{count:,} {found.phrase or found.verdict + measure}:"
-    return Text(f"{names_of(entries, most, count)}.", cast("Style", found.verdict), lead)
+    lead = f"{len(entries):,} {found.phrase or found.verdict + measure}:"
+    return Text(f"{names_of(entries, most)}.", cast("Style", found.verdict), lead)
 
 
 def _highlights(run: Run, most: int) -> Iterator[Text]:
@@ -239,7 +239,7 @@ def _group_standouts(group: Group) -> str:
     parts = [
         f"{len(each.rows):,} {each.phrase or each.verdict}"
         + (f" on {each.comparison.measure}" if len(leading) > 1 and not each.phrase else "")
-        + f": {each.names(1)[0]}{' and others' * (len(each.rows) > 1)}."
+        + f": {each.names[0]}{' and others' * (len(each.rows) > 1)}."
         for each in found[:2]
     ]
     return " ".join(parts) + " More on other measures." * (len(found) > 2) or "Nobody"

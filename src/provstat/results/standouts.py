@@ -23,9 +23,10 @@ class Standouts:
     rows: Sequence[int]  # of the comparison
     phrase: str = ""  # says what they share, in place of the verdict and the measure
 
-    def names(self, first: int) -> list[str]:
+    @property
+    def names(self) -> list[str]:
         names = self.comparison.names or self.comparison.providers
-        return [names[row] for row in self.rows[:first]]
+        return [names[row] for row in self.rows]
 
 
 def standouts(comparison: Comparison) -> list[Standouts]:
@@ -51,14 +52,13 @@ def leading_standouts(findings: Findings) -> list[list[Standouts]]:
     return [[Standouts(first, x.verdict, [rows[y] for y in x.providers], x.phrase) for x in named]]
 
 
-def names_of(names: Sequence[str], most: int, count: int = 0) -> str:
-    """Where `count` says how many there are, the first `most + 1` names are enough."""
-    count = count or len(names)
-    most += count == most + 1  # "and 1 more" is as long as the name
-    shown, rest = names[:most], [f"{count - most:,} more"] * (count > most)
-    if any(", " in name for name in shown):  # commas would run into those of "Bristol, City of"
-        return "; and ".join(["; ".join(shown), *rest])
-    return listing([*shown, *rest], most + 1, quote=False)
+def names_of(names: Sequence[str], most: int) -> str:
+    """Semicolons part the names, where commas would run into those of "Bristol, City of"."""
+    most += len(names) == most + 1  # "and 1 more" is as long as the name
+    if not any(", " in name for name in names[:most]):
+        return listing(names, most, quote=False)
+    rest = f"; and {len(names) - most:,} more" if len(names) > most else ""
+    return "; ".join(names[:most]) + rest
 
 
 def with_standouts(findings: Findings) -> str:
@@ -68,8 +68,7 @@ def with_standouts(findings: Findings) -> str:
     sentences = [findings.verdict]
     for each in (x for own in found[:_MEASURES_IN_A_VERDICT] for x in own):
         measure = f" on '{each.comparison.measure}'" if len(comparisons) > 1 else ""
-        first = each.names(_NAMED_IN_A_VERDICT + 1)
-        names = names_of(first, _NAMED_IN_A_VERDICT, len(each.rows)).rstrip(".")
+        names = names_of(each.names, _NAMED_IN_A_VERDICT).rstrip(".")
         phrase = each.phrase or each.verdict + measure
         sentences.append(f"{capitalised(phrase)}: {names}.")
     if len(found) > _MEASURES_IN_A_VERDICT:

@@ -92,7 +92,7 @@ def from_frame(frame: pd.DataFrame, *, first_row: int = 0) -> Source:
     def load(at: int, rows: Ints | slice) -> Cells:
         if at < len(named):
             return Cells.of(pd.Series(index.get_level_values(named[at]))).take(rows)
-        return Cells.of(frame.iloc(axis=1)[at - len(named)]).take(rows)
+        return Cells.of(frame.iloc[:, at - len(named)]).take(rows)
 
     headings = name_columns(header, [column_letter(at + 1) for at in range(len(labels))])
     columns = [Column(heading, place, partial(load, at)) for at, heading in enumerate(headings)]

@@ -101,10 +101,7 @@ def encode(text: Any) -> tuple[Ints, pa.Array]:
 
 
 def text_array(texts: list[str]) -> pa.Array:
-    try:
-        return pa.array(texts, pa.string())
-    except UnicodeEncodeError:  # a cell can hold half of a character, as LEFT leaves an emoji
-        return pa.array([text.encode(errors="replace") for text in texts], pa.string())
+    return pa.array([text.encode(errors="replace") for text in texts], pa.string())
 
 
 def flags(booleans: Any) -> Bools:
